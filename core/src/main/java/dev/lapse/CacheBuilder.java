@@ -31,8 +31,8 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Bounds the number of entries. A full cache makes room by dropping an expired entry, or else the least recently
-     * used. A maximum of zero stores nothing.
+     * Bounds the number of entries. A full cache makes room by dropping an expired entry, or else the one that
+     * {@link #eviction} chooses. A maximum of zero stores nothing.
      *
      * @throws IllegalArgumentException if it is negative
      * @throws IllegalStateException if {@link #maximumWeight} has been set
@@ -52,6 +52,12 @@ public final class CacheBuilder<K, V> {
      */
     public CacheBuilder<K, V> maximumWeight(long maximumWeight, ToLongBiFunction<? super K, ? super V> weigher) {
         settings.setMaximumWeight(maximumWeight, requireNonNull(weigher, "weigher"));
+        return this;
+    }
+
+    /** Sets how a full cache chooses the live entry to drop. The default is LRU. Without a maximum it has no effect. */
+    public CacheBuilder<K, V> eviction(Eviction eviction) {
+        settings.eviction = requireNonNull(eviction, "eviction");
         return this;
     }
 

@@ -1,5 +1,6 @@
 package dev.lapse.engine;
 
+import dev.lapse.Eviction;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * nothing here.
  */
 final class Bound<K, V> {
+    private static final double FORESIGHT = 16;
+
     private final long maximum;
     private final Segments<K, V> segments;
     private final AtomicLong used = new AtomicLong();
@@ -18,20 +21,20 @@ final class Bound<K, V> {
     /** No entry expires before this. Only writers move it, so for a lone writer it holds whatever the reaper does. */
     private final AtomicLong earliestDeadline = new AtomicLong(Deadlines.NEVER);
 
-    /** Null with one segment, whose order is exact. */
-    final @Nullable Epochs epochs;
+    final Policy<K, V> policy;
 
-    /** The stamp of the cache's oldest entry when it was last looked for. */
-    private volatile int oldestStamp;
-
-    Bound(long maximum, Segments<K, V> segments) {
+    Bound(long maximum, Eviction eviction, Segments<K, V> segments) {
         this.maximum = maximum;
         this.segments = segments;
-        this.epochs = segments.all.length == 1 ? null : new Epochs(segments::roughSize, segments.all.length);
+        this.policy = switch (eviction) {
+            case LRU -> new LruPolicy<>(segments);
+            case ADAPTIVE -> new AdaptivePolicy<>(this::capacity, segments.all.length);
+        };
     }
 
-    AccessOrder<K, V> newOrder() {
-        return epochs == null ? new ExactLru<>() : new EpochLru<>(epochs);
+    /** Estimates how many entries the full cache holds. A few light entries say little, so it looks only so far ahead. */
+    private long capacity() {
+        return (long) (segments.roughSize() * Math.min((double) maximum / Math.max(used.get(), 1), FORESIGHT));
     }
 
     /** Tells whether an entry could be stored in an empty cache. */
@@ -75,17 +78,12 @@ final class Bound<K, V> {
         return Deadlines.isExpired(earliestDeadline.get(), now);
     }
 
-    /** Tells whether a segment's own victim is nearly as old as any in the cache. */
-    boolean isOldEnough(Entry<K, V> victim) {
-        if (epochs == null || isNearlyOldest(victim, epochs.current())) {
-            return true;
-        }
-        return oldestSegment(null) == null || isNearlyOldest(victim, epochs.current());
-    }
-
-    private boolean isNearlyOldest(Entry<K, V> entry, int epoch) {
-        int oldest = oldestStamp;
-        return entry.stamp - oldest <= Math.max(1, (epoch - oldest) / 8);
+    /** Tells whether a segment's own victim is nearly as good a choice as any in the cache. */
+    boolean isFair(Entry<K, V> victim, @Nullable Entry<K, V> spared) {
+        return segments.all.length == 1
+                || policy.isNearlyFirst(victim)
+                || firstSegment(spared) == null
+                || policy.isNearlyFirst(victim);
     }
 
     /** Takes one step towards room for a writer that found none in its own segment. The caller holds no lock. */
@@ -94,22 +92,22 @@ final class Bound<K, V> {
             expireUntilThereIsRoom(write);
             return;
         }
-        Segment<K, V> oldest = oldestSegment(write.spared);
-        if (oldest == null) {
+        Segment<K, V> giver = firstSegment(write.spared);
+        if (giver == null) {
             // Writers hold all the room. Two heavy ones with a half each would wait for ever.
             giveBack(write);
             Waiting.pause(attempt);
             return;
         }
-        oldest.lock.lock();
+        giver.lock.lock();
         try {
-            Entry<K, V> victim = hasRoomFor(write) ? null : oldest.victim(write.spared);
+            Entry<K, V> victim = hasRoomFor(write) ? null : giver.victim(write.spared);
             if (victim != null) {
-                write.room += oldest.evict(victim, write.now);
-                oldest.afterRemovals();
+                write.room += giver.evict(victim, write.now);
+                giver.afterRemovals();
             }
         } finally {
-            oldest.lock.unlock();
+            giver.lock.unlock();
         }
     }
 
@@ -126,20 +124,19 @@ final class Bound<K, V> {
         noteDeadline(segments.nextDue());
     }
 
-    private @Nullable Segment<K, V> oldestSegment(@Nullable Entry<K, V> spared) {
+    /** Finds the segment with the best victim, and brings the policy up to date on it. */
+    private @Nullable Segment<K, V> firstSegment(@Nullable Entry<K, V> spared) {
         Segment<K, V> found = null;
-        int stamp = 0;
+        Entry<K, V> first = null;
         for (Segment<K, V> segment : segments.all) {
-            Entry<K, V> head = segment.oldest();
-            Entry<K, V> oldest = head != null && head == spared ? head.newer : head;
-            // Stamps wrap around, so compare their difference.
-            if (oldest != null && (found == null || oldest.stamp - stamp < 0)) {
+            Entry<K, V> offered = segment.peekVictim(spared);
+            if (offered != null && (first == null || policy.goesBefore(offered, first))) {
                 found = segment;
-                stamp = oldest.stamp;
+                first = offered;
             }
         }
-        if (found != null && stamp != oldestStamp) {
-            oldestStamp = stamp;
+        if (first != null) {
+            policy.noteFirst(first);
         }
         return found;
     }

@@ -26,8 +26,8 @@ public final class Engine<K, V> {
         segments = new Segments<>(settings.segmentCount());
         stats = settings.recordStats ? new Stats() : null;
         notices = new Notices<>(settings.listener, settings.executor, stats);
-        bound = settings.isBounded() ? new Bound<>(settings.maximum, segments) : null;
-        epochs = bound == null ? null : bound.epochs;
+        bound = settings.isBounded() ? new Bound<>(settings.maximum, settings.eviction, segments) : null;
+        epochs = bound == null ? null : bound.policy.epochs();
         segments.fill(() -> new Segment<>(settings, time, notices, bound));
         writer = new Writer<>(settings, time, bound);
         idleTimeout = settings.idleMillis();
@@ -123,7 +123,7 @@ public final class Engine<K, V> {
 
     /** Most hits in a large cache end at the comparison. Made here, it spares each of them two loads and a virtual call. */
     private void recordHit(Segment<K, V> segment, Entry<K, V> entry) {
-        if (epochs == null || entry.stamp != epochs.afterHit()) {
+        if (epochs == null || epochs.isFirstHit(entry.stamp)) {
             segment.recordHit(entry);
         }
     }

@@ -7,7 +7,7 @@ import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's value and deadline, and its links in the wheel and the access order: 48 bytes. Any thread may read or renew
+ * One key's value and deadline, and its links in the wheel and the eviction order: 48 bytes. Any thread may read or renew
  * it; the links, {@code pin} and the {@code take} methods belong to the holder of the segment's lock.
  *
  * <p>An entry's deadline only grows, and grows after the value changes. So a reader that loads the deadline and then
@@ -32,7 +32,7 @@ sealed class Entry<K, V> extends Timer permits ExtendedEntry {
     @Nullable
     Entry<K, V> newer;
 
-    /** When it was last used, in the {@link AccessOrder}'s terms. Readers write it racily: a lost write loses a hit. */
+    /** When it was last used, in the {@link EvictionOrder}'s terms. Under LRU, readers write it racily. */
     int stamp;
 
     /** Keeps other writers out of the entry for a few instructions, and gives readers the value meanwhile. */

@@ -13,16 +13,17 @@ import org.jspecify.annotations.Nullable;
  * of them is the least recently used. When none is left the list is sorted again, which costs a logarithm for each hit
  * or insert that led to it. Racing readers may share a number or lose one.
  */
-final class ExactLru<K, V> extends AccessOrder<K, V> {
+final class ExactLru<K, V> implements EvictionOrder<K, V> {
     private static final int UNUSED = 0;
 
     /** Sorting restarts the numbers, so ask for it long before they could overflow. */
     private static final int RENUMBER_AT = 1 << 30;
 
+    private final EntryList<K, V> list = new EntryList<>();
     private int lastStamp;
 
     @Override
-    boolean recordHit(Entry<K, V> entry) {
+    public boolean recordHit(Entry<K, V> entry) {
         int last = lastStamp;
         if (entry.stamp != last || last == UNUSED) {
             lastStamp = last + 1;
@@ -32,33 +33,50 @@ final class ExactLru<K, V> extends AccessOrder<K, V> {
     }
 
     @Override
-    void add(Entry<K, V> entry) {
-        append(entry);
+    public void add(Entry<K, V> entry) {
+        list.append(entry);
         if (!recordHit(entry)) {
             catchUp();
         }
     }
 
     @Override
-    @Nullable
-    Entry<K, V> victim() {
-        Entry<K, V> first = oldest();
-        Entry<K, V> entry = first;
-        while (entry != null && entry.stamp != UNUSED) {
-            moveToEnd(entry);
-            entry = oldest();
-            if (entry == first) {
-                catchUp();
-                return oldest();
-            }
-        }
-        return entry;
+    public void remove(Entry<K, V> entry) {
+        list.remove(entry);
     }
 
     @Override
-    void catchUp() {
+    public @Nullable Entry<K, V> victim(@Nullable Entry<K, V> spared) {
+        if (spared != null) {
+            recordHit(spared);
+        }
+        Entry<K, V> first = list.oldest();
+        Entry<K, V> entry = first;
+        while (entry != null && entry.stamp != UNUSED) {
+            list.moveToEnd(entry);
+            entry = list.oldest();
+            if (entry == first) {
+                catchUp();
+                break;
+            }
+        }
+        return peek(spared);
+    }
+
+    @Override
+    public @Nullable Entry<K, V> peek(@Nullable Entry<K, V> spared) {
+        return list.oldestOtherThan(spared);
+    }
+
+    @Override
+    public List<Entry<K, V>> validate() {
+        return list.validate();
+    }
+
+    @Override
+    public void catchUp() {
         List<Entry<K, V>> used = new ArrayList<>();
-        for (Entry<K, V> entry = oldest(); entry != null; entry = entry.newer) {
+        for (Entry<K, V> entry = list.oldest(); entry != null; entry = entry.newer) {
             if (entry.stamp != UNUSED) {
                 used.add(entry);
             }
@@ -70,7 +88,7 @@ final class ExactLru<K, V> extends AccessOrder<K, V> {
         for (long stampAndIndex : sorted) {
             Entry<K, V> entry = used.get((int) stampAndIndex);
             entry.stamp = UNUSED;
-            moveToEnd(entry);
+            list.moveToEnd(entry);
         }
         lastStamp = UNUSED;
     }

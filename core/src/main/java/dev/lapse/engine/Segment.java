@@ -9,7 +9,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stripe of the cache: it keeps a map, a timing wheel, an access order and any tag index in step under one lock. Any thread. No
+ * One stripe of the cache: it keeps a map, a timing wheel, an eviction order and any tag index in step under one lock. Any thread. No
  * method is called with a lock held, except those marked as guarded.
  */
 final class Segment<K, V> {
@@ -33,7 +33,7 @@ final class Segment<K, V> {
     /** Both null in an unbounded cache, which needs no order. */
     private final @Nullable Bound<K, V> bound;
 
-    private final @Nullable AccessOrder<K, V> order;
+    private final @Nullable EvictionOrder<K, V> order;
 
     @GuardedBy("lock")
     private final TimerWheel<Entry<K, V>> wheel = new TimerWheel<>();
@@ -53,7 +53,7 @@ final class Segment<K, V> {
         this.time = time;
         this.notices = notices;
         this.bound = bound;
-        this.order = bound == null ? null : bound.newOrder();
+        this.order = bound == null ? null : bound.policy.newOrder();
     }
 
     long nextDue() {
@@ -66,9 +66,10 @@ final class Segment<K, V> {
         return size;
     }
 
+    /** Guesses at the {@link #victim} without the lock. */
     @Nullable
-    Entry<K, V> oldest() {
-        return order == null ? null : order.oldest();
+    Entry<K, V> peekVictim(@Nullable Entry<K, V> spared) {
+        return order == null ? null : order.peek(spared);
     }
 
     /** For a reader whose entry left after the lookup: returns its successor, if it has one. */
@@ -123,6 +124,7 @@ final class Segment<K, V> {
             untag(entry);
             throw keyFailed;
         }
+        reorder(old, entry);
         link(entry, deadline, now);
         if (old != null) {
             V replaced = old.take();
@@ -138,7 +140,7 @@ final class Segment<K, V> {
     @GuardedBy("lock")
     @Nullable
     Entry<K, V> victim(@Nullable Entry<K, V> spared) {
-        return order == null ? null : order.victimOtherThan(spared);
+        return order == null ? null : order.victim(spared);
     }
 
     /** Returns the room that the victim had, which passes to the caller. */
@@ -263,6 +265,7 @@ final class Segment<K, V> {
     /** Completes the removal of an entry whose value has been taken. Its room passes to the caller. */
     @GuardedBy("lock")
     private void leave(Entry<K, V> entry, V value, RemovalCause cause, long now) {
+        reorder(entry, null);
         unlink(entry);
         try {
             loads.supersede(entry.key);
@@ -278,13 +281,26 @@ final class Segment<K, V> {
         return Deadlines.isExpired(left.lastDeadline(), now) ? RemovalCause.EXPIRED : ifLive;
     }
 
+    /** Tells the order that a key's entry changes. It has no weightless entries, as evicting one would free nothing. */
+    @GuardedBy("lock")
+    private void reorder(@Nullable Entry<K, V> old, @Nullable Entry<K, V> entry) {
+        if (order == null) {
+            return;
+        }
+        if (entry == null || entry.weight() == 0) {
+            if (old != null && old.weight() > 0) {
+                order.remove(old);
+            }
+        } else if (old == null || old.weight() == 0) {
+            order.add(entry);
+        } else {
+            order.replace(old, entry);
+        }
+    }
+
     @GuardedBy("lock")
     private void link(Entry<K, V> entry, long deadline, long now) {
         size++;
-        // Evicting a weightless entry would free nothing.
-        if (order != null && entry.weight() > 0) {
-            order.add(entry);
-        }
         schedule(entry, deadline, now);
         if (deadline < nextDue) {
             nextDue = deadline;
@@ -294,9 +310,6 @@ final class Segment<K, V> {
     @GuardedBy("lock")
     private void unlink(Entry<K, V> entry) {
         size--;
-        if (order != null && entry.weight() > 0) {
-            order.remove(entry);
-        }
         wheel.cancel(entry);
         untag(entry);
     }

@@ -1,6 +1,7 @@
 package dev.lapse.engine;
 
 import dev.lapse.CoarseClock;
+import dev.lapse.Eviction;
 import dev.lapse.RemovalListener;
 import java.time.Duration;
 import java.time.Instant;
@@ -29,6 +30,7 @@ public final class Settings<K, V> {
     @Nullable
     ToLongBiFunction<? super K, ? super V> weigher;
 
+    public Eviction eviction = Eviction.LRU;
     public @Nullable Duration defaultTtl;
     public @Nullable BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt;
     public @Nullable RemovalListener<? super K, ? super V> listener;

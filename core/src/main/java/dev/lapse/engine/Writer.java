@@ -109,7 +109,7 @@ final class Writer<K, V> {
                 break;
             }
             Entry<K, V> victim = bound.mayHoldExpired(write.now) ? null : segment.victim(old);
-            if (victim == null || !bound.isOldEnough(victim)) {
+            if (victim == null || !bound.isFair(victim, old)) {
                 write.missing = growth - write.room;
                 write.spared = old;
                 return false;
