@@ -23,7 +23,7 @@ import org.jfree.data.category.DefaultCategoryDataset;
 /** Groups of bars for ratios, with a line at 1. It needs Java's graphics only when it is saved. */
 final class Chart {
     /** Okabe and Ito's palette, for colour-blind readers. */
-    private static final int[] COLOURS = {0x0072B2, 0x56B4E9, 0x009E73, 0xE69F00, 0xCC79A7, 0x999999};
+    static final int[] COLOURS = {0x0072B2, 0xD55E00, 0x009E73, 0x999999, 0x56B4E9, 0xE69F00, 0xCC79A7};
 
     private record Bar(String group, String series, double ratio) {}
 

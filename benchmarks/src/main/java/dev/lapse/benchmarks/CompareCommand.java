@@ -2,7 +2,6 @@ package dev.lapse.benchmarks;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -93,9 +92,7 @@ final class CompareCommand extends Report {
         if (chartFile != null && contenders.stream().noneMatch(Contender::isCaffeine)) {
             throw badInput("--chart needs a Caffeine among the --caches, as its unit");
         }
-        if (chartFile != null && (Files.isDirectory(chartFile) || !Files.isDirectory(chartFile.resolveSibling(".")))) {
-            throw badInput("--chart must name a file in a folder that exists, not " + chartFile);
-        }
+        checkChartFile(chartFile);
         return contenders;
     }
 

@@ -1,6 +1,7 @@
 package dev.lapse.benchmarks;
 
 import dev.lapse.CoarseClock;
+import dev.lapse.Eviction;
 import java.time.Duration;
 
 /**
@@ -9,6 +10,7 @@ import java.time.Duration;
  */
 public enum Contender {
     LAPSE("Lapse"),
+    LAPSE_ADAPTIVE("Lapse, adaptive eviction"),
     LAPSE_TICKING("Lapse, ticking clock (can be late)"),
     LAPSE_KERNEL("Lapse, kernel clock"),
     CAFFEINE_EXPIRY("Caffeine, Expiry, common pool"),
@@ -32,10 +34,16 @@ public enum Contender {
     /** Only Lapse and Caffeine are measured with statistics. */
     Subject create(long maximum, boolean stats) {
         return switch (this) {
-            case LAPSE -> Subjects.lapse(maximum, stats, null);
-            case LAPSE_TICKING -> Subjects.lapse(maximum, stats, CoarseClock.ticking(Duration.ofSeconds(10)));
+            case LAPSE -> Subjects.lapse(maximum, stats, builder -> builder);
+            case LAPSE_ADAPTIVE -> Subjects.lapse(maximum, stats, builder -> builder.eviction(Eviction.ADAPTIVE));
+            case LAPSE_TICKING ->
+                Subjects.lapse(
+                        maximum, stats, builder -> builder.coarseClock(CoarseClock.ticking(Duration.ofSeconds(10))));
             case LAPSE_KERNEL ->
-                Subjects.lapse(maximum, stats, Subjects.kernelClock().orElseThrow());
+                Subjects.lapse(
+                        maximum,
+                        stats,
+                        builder -> builder.coarseClock(Subjects.kernelClock().orElseThrow()));
             case CAFFEINE_EXPIRY -> Subjects.caffeine(maximum, stats, true, false);
             case CAFFEINE_EXPIRY_INLINE -> Subjects.caffeine(maximum, stats, true, true);
             case CAFFEINE_FIXED -> Subjects.caffeine(maximum, stats, false, false);

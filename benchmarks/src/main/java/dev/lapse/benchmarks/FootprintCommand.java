@@ -10,6 +10,10 @@ import picocli.CommandLine.Command;
 @Command(name = "footprint", description = "Measures the heap that each cache needs beyond its keys and values.")
 final class FootprintCommand extends Report {
     private static final int ENTRIES = 1_000_000;
+
+    /** More keys than fit, as some policies allocate their history at the first eviction. */
+    private static final int OVERFLOW = ENTRIES / 10;
+
     private static final int SMALL_CACHES = 1000;
 
     private Long[] keys = {};
@@ -17,11 +21,12 @@ final class FootprintCommand extends Report {
 
     @Override
     protected void run() throws JMException {
-        keys = Workload.keys(ENTRIES);
+        keys = Workload.keys(ENTRIES + OVERFLOW);
         values = Arrays.stream(keys).map(Value::forKey).toArray(Value[]::new);
         print("%s%n%n%-42s %24s %24s", platform(), "bytes", "an entry, of 1,000,000", "a cache, 10 of 1,000");
         for (Contender contender : List.of(
                 Contender.LAPSE,
+                Contender.LAPSE_ADAPTIVE,
                 Contender.CAFFEINE_EXPIRY_INLINE,
                 Contender.CAFFEINE_FIXED_INLINE,
                 Contender.CACHE2K,
@@ -31,7 +36,7 @@ final class FootprintCommand extends Report {
             print(
                     "%-42s %24.1f %,24.0f",
                     contender.label,
-                    bytesPerCache(contender, 1, ENTRIES, ENTRIES) / ENTRIES,
+                    bytesPerCache(contender, 1, ENTRIES, ENTRIES + OVERFLOW) / ENTRIES,
                     bytesPerCache(contender, SMALL_CACHES, 1000, 10));
         }
     }

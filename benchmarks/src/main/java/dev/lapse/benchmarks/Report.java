@@ -1,7 +1,10 @@
 package dev.lapse.benchmarks;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
@@ -45,6 +48,12 @@ public abstract class Report implements Callable<Integer> {
     protected final void checkRange(String option, long value, long least, long most) {
         if (value < least || value > most) {
             throw badInput(option + " must be from " + least + " to " + most + ", not " + value);
+        }
+    }
+
+    protected final void checkChartFile(@Nullable Path file) {
+        if (file != null && (Files.isDirectory(file) || !Files.isDirectory(file.resolveSibling(".")))) {
+            throw badInput("--chart must name a file in a folder that exists, not " + file);
         }
     }
 

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.cache2k.Cache2kBuilder;
@@ -27,16 +28,13 @@ final class Subjects {
 
     private Subjects() {}
 
-    static Subject lapse(long maximum, boolean stats, @Nullable CoarseClock coarse) {
+    static Subject lapse(long maximum, boolean stats, UnaryOperator<CacheBuilder<Object, Value>> options) {
         CacheBuilder<Object, Value> builder =
                 Cache.<Object, Value>builder().maximumSize(maximum).defaultTtl(FIXED_TTL);
         if (stats) {
             builder.recordStats();
         }
-        if (coarse != null) {
-            builder.coarseClock(coarse);
-        }
-        return of(builder.build());
+        return of(options.apply(builder).build());
     }
 
     /** The kernel clock needs Java 22, and this module is compiled for 17. */

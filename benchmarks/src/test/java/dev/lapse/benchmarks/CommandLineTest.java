@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.zip.GZIPOutputStream;
+import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,6 +91,17 @@ class CommandLineTest {
     }
 
     @Test
+    void chartCoversARangeOfSizesAndNeverReplacesTheTrace() throws IOException {
+        Path trace = Files.writeString(folder.resolve("t"), "a\nb\nc\nd\n".repeat(5));
+        Path chart = folder.resolve("chart.png");
+        Result result = run("replay", trace.toString(), "--threads=1", "--chart=" + chart);
+        assertThat(result.out.replaceAll(" +", " ")).contains("1 Optimum 20.00%", "2 Optimum 40.00%", "2 Adaptive");
+        assertThat(ImageIO.read(chart.toFile()).getWidth()).isPositive();
+        run("replay", trace.toString(), "--chart=" + trace).assertRefused("overwrite the trace");
+        assertThat(trace).content().startsWith("a");
+    }
+
+    @Test
     void badFilesGetOneLine() throws IOException {
         byte[] gzipped = gzip(TRACE);
         byte[] damaged = gzipped.clone();
@@ -116,6 +128,9 @@ class CommandLineTest {
         "replay --ttl=0s, --ttl",
         "replay --rate=0, --rate",
         "replay --rounds=0, --rounds",
+        "replay --generate=nope, --generate",
+        "replay keys.txt --generate=loop, not both",
+        "replay --chart=no/such/folder.png, --chart",
         "replay --nope, --nope",
         "compare --workloads=nope, --workloads",
         "compare --threads=0, --threads",

@@ -1,13 +1,19 @@
 package dev.lapse.benchmarks.replay;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lapse.Eviction;
+import dev.lapse.benchmarks.Curves;
 import dev.lapse.benchmarks.Paired;
 import dev.lapse.benchmarks.Report;
 import dev.lapse.benchmarks.Threads;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
@@ -17,11 +23,10 @@ import picocli.CommandLine.Parameters;
 /** The replay's options and its table. */
 @Command(
         name = "replay",
-        description = "Replays a trace through Lapse and Caffeine: a get for each request and a set after each miss, "
-                + "on a simulated clock.")
+        description = "Replays a trace through Lapse (with LRU, and with adaptive eviction), Caffeine and the optimum: "
+                + "a get for each request and a set after each miss, on a simulated clock.")
 public final class ReplayCommand extends Report {
-    private static final int GENERATED_KEYS = 1_000_000;
-    private static final int GENERATED_REQUESTS = 4_000_000;
+    private static final int CHART_SIZES = 8;
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     @Parameters(
@@ -32,10 +37,19 @@ public final class ReplayCommand extends Report {
     Path file;
 
     @Option(
+            names = "--generate",
+            paramLabel = "KIND",
+            description =
+                    "In place of a trace, one of ${COMPLETION-CANDIDATES}. Default: ZIPF. The others suit --size 2000.")
+    @Nullable
+    Generated generated;
+
+    @Option(
             names = {"--sizes", "--size"},
             split = ",",
             paramLabel = "N",
-            description = "Maximum sizes to try, such as 500,2000. Default: 5%% of the distinct keys.")
+            description =
+                    "Maximum sizes to try, such as 500,2000. Default: 5%% of the distinct keys, or a range for --chart.")
     @Nullable
     List<Long> sizes;
 
@@ -62,6 +76,11 @@ public final class ReplayCommand extends Report {
             description = "Timed passes of each cache. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
+    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws hit ratio against size, as a PNG.")
+    @Nullable
+    Path chartFile;
+
+    private final Curves curves = new Curves();
     private long lastOutput;
 
     static final class MixConverter implements ITypeConverter<TtlMix> {
@@ -97,19 +116,34 @@ public final class ReplayCommand extends Report {
             }
             sizes.forEach(size -> checkRange("--sizes", size, 1, 1_000_000_000));
         }
+        if (file != null && generated != null) {
+            throw badInput("give either a trace or --generate, not both");
+        }
+        checkChartFile(chartFile);
         try (Threads threads = new Threads(threadCount)) {
-            Trace trace =
-                    file == null ? Trace.zipf(GENERATED_KEYS, GENERATED_REQUESTS) : Trace.read(file, this::progress);
+            Trace trace = file == null
+                    ? requireNonNullElse(generated, Generated.ZIPF).trace()
+                    : Trace.read(file, this::progress);
+            if (chartFile != null && file != null && Files.exists(chartFile) && Files.isSameFile(chartFile, file)) {
+                throw badInput("--chart would overwrite the trace");
+            }
             Script script = new Script(trace, mix, rate);
             print(
                     "%s: %,d requests for %,d keys, over %,d simulated seconds",
-                    trace.name, trace.requests.length, trace.distinctKeys, script.timeOf(trace.requests.length) / 1000);
+                    trace.name, trace.requests.length, trace.distinctKeys, script.seconds());
             print("threads: %d; TTL: %s; %s%n", threadCount, mix, platform());
             print(
                     "%11s  %-8s %13s %6s %10s %11s %12s %5s",
                     "size", "cache", "ops/s", "ratio", "hit ratio", "evictions", "expirations", "late");
-            for (long size : sizes == null ? List.of(Math.max(1, trace.distinctKeys / 20)) : sizes) {
+            Optimum optimum = new Optimum(script);
+            for (long size : sizes == null ? defaultSizes(trace.distinctKeys) : sizes) {
                 compare(script, size, threads);
+                double best = 100.0 * optimum.hits(size) / script.keys.length;
+                print("%,11d  %-8s %30.2f%%", size, "Optimum", best);
+                curves.add("Optimum", size, best);
+            }
+            if (chartFile != null) {
+                curves.save(chartFile, trace.name);
             }
         } catch (IOException unreadable) {
             throw badInput(String.valueOf(unreadable.getMessage()));
@@ -118,37 +152,53 @@ public final class ReplayCommand extends Report {
         }
     }
 
+    private List<Long> defaultSizes(long keys) {
+        if (chartFile == null) {
+            return List.of(Math.max(1, keys / 20));
+        }
+        return LongStream.iterate(Math.max(1, keys / 2), size -> size > 0, size -> size / 2)
+                .limit(CHART_SIZES)
+                .sorted()
+                .boxed()
+                .toList();
+    }
+
     private void compare(Script script, long size, Threads threads) throws InterruptedException, ExecutionException {
         lastOutput = System.nanoTime();
-        Row lapse = new Row("Lapse", Target::lapse, script);
+        Row lru = new Row("Lapse", Target.lapse(Eviction.LRU), script);
+        Row adaptive = new Row("Adaptive", Target.lapse(Eviction.ADAPTIVE), script);
         Row caffeine = new Row("Caffeine", Target::caffeine, script);
-        for (Row row : List.of(lapse, caffeine)) {
+        List<Row> rows = List.of(lru, adaptive, caffeine);
+        for (Row row : rows) {
             row.tally.tally(row.factory, size, threads);
             row.late = row.tally.late.sum();
             showProgress(size, row, 0);
         }
         for (int round = 0; round < rounds; round++) {
-            for (Row row : round % 2 == 0 ? List.of(lapse, caffeine) : List.of(caffeine, lapse)) {
+            for (int turn = 0; turn < rows.size(); turn++) {
+                Row row = rows.get((round + turn) % rows.size());
                 Pass pass = new Pass(script);
                 row.rates[round] = pass.time(row.factory, size, threads);
                 row.late += pass.late.sum();
                 showProgress(size, row, round + 1);
             }
         }
-        for (Row row : List.of(lapse, caffeine)) {
+        for (Row row : rows) {
+            double hitRatio = 100.0 * row.tally.hits.sum() / script.keys.length;
+            curves.add(row == lru ? "Lapse, LRU" : row == adaptive ? "Lapse, adaptive" : row.name, size, hitRatio);
             print(
                     "%,11d  %-8s %,13.0f %6.2f %9.2f%% %,11d %,12d %,5d",
                     size,
                     row.name,
                     Paired.median(row.rates),
                     Paired.median(Paired.ratios(row.rates, caffeine.rates)),
-                    100.0 * row.tally.hits.sum() / script.keys.length,
+                    hitRatio,
                     row.tally.evictions.sum(),
                     row.tally.expirations.sum(),
                     row.late);
         }
-        if (lapse.late > 0) {
-            fail("Lapse served " + lapse.late + " values past their deadline");
+        if (lru.late + adaptive.late > 0) {
+            fail("Lapse served " + (lru.late + adaptive.late) + " values past their deadline");
         }
     }
 

@@ -8,12 +8,16 @@ final class Script {
     final Integer[] keys;
     final boolean expires;
 
-    private final int[] requests;
+    /** The keys as numbers below {@link #keyCount}. */
+    final int[] requests;
+
+    final int keyCount;
+
     private final long[] ttlByKey;
     private final int rate;
 
     Script(Trace trace, TtlMix mix, int rate) {
-        int keyCount = Arrays.stream(trace.requests).max().orElseThrow() + 1;
+        this.keyCount = Arrays.stream(trace.requests).max().orElseThrow() + 1;
         // Multiplying by an odd number keeps keys distinct, and lets their hashes collide as real ones do.
         Integer[] byNumber =
                 IntStream.range(0, keyCount).mapToObj(key -> key * 0x2545F491).toArray(Integer[]::new);
@@ -30,7 +34,11 @@ final class Script {
     }
 
     long timeOf(long request) {
-        return request * 1000 / rate;
+        return (request - request % requestsPerRun()) * 1000 / rate;
+    }
+
+    long seconds() {
+        return requests.length / rate;
     }
 
     long ttlOf(int request) {

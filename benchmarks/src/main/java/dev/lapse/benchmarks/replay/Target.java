@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
+import dev.lapse.Eviction;
 import dev.lapse.RemovalCause;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -31,9 +32,18 @@ interface Target {
         Target create(long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener);
     }
 
-    static Target lapse(long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener) {
-        CacheBuilder<Integer, Stored> builder =
-                Cache.<Integer, Stored>builder().maximumSize(maximum).clock(clock);
+    static Factory lapse(Eviction eviction) {
+        return (maximum, expires, clock, listener) -> lapse(
+                Cache.<Integer, Stored>builder()
+                        .maximumSize(maximum)
+                        .eviction(eviction)
+                        .clock(clock),
+                expires,
+                listener);
+    }
+
+    private static Target lapse(
+            CacheBuilder<Integer, Stored> builder, boolean expires, @Nullable Consumer<RemovalCause> listener) {
         if (expires) {
             builder.expiresAt((key, value) -> Instant.ofEpochMilli(value.deadline));
         }

@@ -37,8 +37,11 @@ final class Trace {
     }
 
     static Trace zipf(int keys, int requests) {
-        int[] ranks = Zipf.ranks(keys, requests);
-        return new Trace("Zipf 0.99", ranks, IntStream.of(ranks).distinct().count());
+        return of("Zipf 0.99", Zipf.ranks(keys, requests));
+    }
+
+    static Trace of(String name, int... requests) {
+        return new Trace(name, requests, IntStream.of(requests).distinct().count());
     }
 
     /** Reads one key from each line that is not blank. The exception's message is fit to show. */
