@@ -21,7 +21,7 @@
     <skipTests>false</skipTests>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <lincheck.depth>1</lincheck.depth>
-    <soak.seconds>12</soak.seconds>
+    <soak.seconds>14</soak.seconds>
     <soak.skip>${skipTests}</soak.skip>
     <!-- A regular expression for the names of the faults to plant. -->
     <faults>.</faults>
@@ -73,6 +73,7 @@
           <!-- Lincheck rewrites loaded classes, and other tests count threads: each class needs its own JVM.
                These are short-lived, so the optimizing compiler would cost more than it saves. -->
           <reuseForks>false</reuseForks>
+          <forkCount>2</forkCount>
           <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+EnableDynamicAgentLoading -XX:+IgnoreUnrecognizedVMOptions</argLine>
           <systemPropertyVariables>
             <lincheck.depth>${lincheck.depth}</lincheck.depth>

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 
@@ -21,10 +22,12 @@ abstract class CacheFixture {
     final FakeClock clock = new FakeClock();
     final Queue<String> notices = new ConcurrentLinkedQueue<>();
     private final List<Cache<?, ?>> built = new ArrayList<>();
+    Eviction policy = Eviction.LRU;
 
     <K, V> CacheBuilder<K, V> builder() {
         CacheBuilder<K, V> builder = Cache.<K, V>builder()
                 .clock(clock)
+                .eviction(policy)
                 .onRemoval((key, value, cause) -> notices.add(key + "=" + value + " " + cause));
         builder.settings.reaper = false;
         return builder;
@@ -46,6 +49,14 @@ abstract class CacheFixture {
 
     <K, V> Cache<K, V> bounded(long maximum) {
         return build(this.<K, V>builder().maximumSize(maximum));
+    }
+
+    static void fill(Cache<Integer, Integer> cache, int from, int to) {
+        IntStream.range(from, to).forEach(key -> cache.set(key, key));
+    }
+
+    static long present(Cache<Integer, Integer> cache, int from, int to) {
+        return IntStream.range(from, to).filter(key -> cache.get(key) != null).count();
     }
 
     static <K, V> Engine<K, V> engine(Cache<K, V> cache) {

@@ -3,25 +3,22 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
-import org.assertj.core.data.Offset;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+/** What holds under every policy. */
+@ParameterizedClass
+@EnumSource(Eviction.class)
 class EvictionTest extends CacheFixture {
-    private static void fill(Cache<Integer, Integer> cache, int from, int to) {
-        IntStream.range(from, to).forEach(key -> cache.set(key, key));
-    }
-
-    private static long present(Cache<Integer, Integer> cache, int from, int to) {
-        return IntStream.range(from, to).filter(key -> cache.get(key) != null).count();
+    EvictionTest(Eviction policy) {
+        this.policy = policy;
     }
 
     private static int[] keysOfSegment(Cache<Integer, Integer> cache, int segment, int count) {
@@ -49,7 +46,10 @@ class EvictionTest extends CacheFixture {
         int[] second = keysOfSegment(cache, 1, 4000);
         IntStream.of(first).forEach(key -> cache.set(key, key));
         assertThat(cache.count()).isEqualTo(5000);
-        IntStream.of(second).forEach(key -> cache.set(key, key));
+        // The adaptive policy must first see that the new keys come back.
+        for (int round = 0; round < (policy == Eviction.LRU ? 1 : 10); round++) {
+            IntStream.of(second).forEach(key -> cache.set(key, key));
+        }
         assertThat(cache.count()).isEqualTo(5000);
         assertThat(IntStream.of(second).filter(key -> cache.get(key) == null)).isEmpty();
     }
@@ -67,88 +67,6 @@ class EvictionTest extends CacheFixture {
         assertThat(present(cache, 0, maximum)).isEqualTo(maximum);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {100, 1000, 20_000})
-    void fullAndMuchReadCacheTakesInNewKeys(int maximum) {
-        Cache<Integer, Integer> cache = bounded(maximum);
-        fill(cache, 0, maximum);
-        for (int round = 0; round < 50; round++) {
-            assertThat(present(cache, 0, maximum)).isEqualTo(maximum);
-        }
-        fill(cache, -100, 0);
-        assertThat(present(cache, -100, 0)).isEqualTo(100);
-    }
-
-    @Test
-    void recencyStaysFreshWhileNothingIsInserted() {
-        Cache<Integer, Integer> cache = bounded(10_000);
-        fill(cache, 0, 10_000);
-        assertThat(present(cache, 0, 10_000)).isEqualTo(10_000);
-        for (int round = 0; round < 400; round++) {
-            assertThat(present(cache, 0, 2000)).isEqualTo(2000);
-        }
-        fill(cache, 10_000, 15_000);
-        assertThat(present(cache, 0, 2000)).isEqualTo(2000);
-    }
-
-    @ParameterizedTest
-    @ValueSource(ints = {0, 400, 800, 1200, 1600})
-    void recencyStaysFreshAfterALongTimeWithoutInserts(int firstHot) {
-        Cache<Integer, Integer> cache = bounded(2000);
-        fill(cache, 0, 2000);
-        for (int round = 0; round < 1000; round++) {
-            present(cache, 0, 2000);
-        }
-        // Eighty hits for each entry of the cache, which is over two epochs.
-        for (int round = 0; round < 400; round++) {
-            present(cache, firstHot, firstHot + 400);
-        }
-        fill(cache, 2000, 3000);
-        assertThat(present(cache, firstHot, firstHot + 400)).isEqualTo(400);
-    }
-
-    @Test
-    void smallCacheStaysExactWhenHitsComeWhileItsLockIsHeld() {
-        Runnable[] underLock = {() -> {}};
-        Cache<Integer, Integer> cache =
-                build(this.<Integer, Integer>builder().maximumSize(1000).clock(() -> {
-                    underLock[0].run();
-                    return clock.instant();
-                }));
-        fill(cache, 0, 999);
-        cache.set(-1, -1, ms(1));
-        // Removing a timed entry reads the clock under the lock; hits on the others read no clock and take no lock.
-        underLock[0] = () -> IntStream.range(0, 999).forEach(key -> cache.get(998 - key));
-        cache.remove(-1);
-        underLock[0] = () -> {};
-        fill(cache, 1000, 1501);
-        assertThat(present(cache, 0, 499)).isEqualTo(499);
-    }
-
-    @Test
-    void largeCacheHitsAsOftenAsExactLru() {
-        int maximum = 8000;
-        int requests = 500_000;
-        Cache<Integer, Integer> cache = build(Cache.<Integer, Integer>builder().maximumSize(maximum));
-        Map<Integer, Integer> exact = new LinkedHashMap<>(16, 0.75f, true);
-        Random random = new Random(1);
-        int lead = 0;
-        for (int i = 0; i < requests; i++) {
-            int key = (int) Math.pow(200_000, random.nextDouble()) + i / 100;
-            if (cache.get(key) == null) {
-                cache.set(key, key);
-                lead--;
-            }
-            if (exact.put(key, key) == null) {
-                lead++;
-                if (exact.size() > maximum) {
-                    exact.remove(exact.keySet().iterator().next());
-                }
-            }
-        }
-        assertThat(100.0 * lead / requests).isCloseTo(0, Offset.offset(0.5));
-    }
-
     @Test
     void maximumOfZeroStoresNothing() {
         Cache<String, String> cache = bounded(0);
@@ -161,7 +79,7 @@ class EvictionTest extends CacheFixture {
     @ValueSource(ints = {1, 8})
     void countNeverPassesTheMaximumUnderManyWriters(int segments) throws Exception {
         CacheBuilder<Integer, Integer> builder =
-                Cache.<Integer, Integer>builder().maximumSize(100);
+                Cache.<Integer, Integer>builder().maximumSize(100).eviction(policy);
         builder.settings.segments = segments;
         Cache<Integer, Integer> cache = build(builder);
         List<Callable<Long>> writers = new ArrayList<>();

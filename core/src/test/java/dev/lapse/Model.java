@@ -4,17 +4,26 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 
 /** The contract for one thread, as plainly as it can be written: a map in LRU order, and a scan. */
 final class Model {
     final List<String> notices = new ArrayList<>();
     private final Map<Integer, Stored> entries = new LinkedHashMap<>(16, 0.75f, true);
     private final long maximum;
+    private final Function<Set<Integer>, Integer> victim;
 
     private record Stored(String value, long deadline) {}
 
     Model(long maximum) {
+        this(maximum, keys -> keys.iterator().next());
+    }
+
+    /** The function picks the victim from the keys, which come least recently used first. */
+    Model(long maximum, Function<Set<Integer>, Integer> victim) {
         this.maximum = maximum;
+        this.victim = victim;
     }
 
     void set(int key, String value, long ttl, long now) {
@@ -24,7 +33,7 @@ final class Model {
             return;
         }
         if (entries.size() == maximum && count(now) == maximum) {
-            leave(entries.keySet().iterator().next(), RemovalCause.EVICTED, now);
+            leave(victim.apply(entries.keySet()), RemovalCause.EVICTED, now);
         }
         entries.put(key, new Stored(value, deadline));
     }

@@ -12,6 +12,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Random calls against {@link Model}. Each case is named by its seed, which replays it. */
 class ModelTest extends CacheFixture {
     private static final int STEPS = 20_000;
+    private static final int[] MAXIMUMS = {1, 2, 7, 100, 1000};
 
     static LongStream seeds() {
         return LongStream.range(0, 40);
@@ -56,10 +57,28 @@ class ModelTest extends CacheFixture {
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
     void smallCacheIsExactlyLruAndSendsExactlyTheModelsNotices(long seed) {
-        Random random = new Random(seed);
-        int maximum = new int[] {1, 2, 7, 100, 1000}[(int) (seed % 5)];
-        Cache<Integer, String> cache = bounded(maximum);
-        Model model = new Model(maximum);
+        int maximum = MAXIMUMS[(int) (seed % 5)];
+        compare(bounded(maximum), new Model(maximum), maximum, new Random(seed));
+    }
+
+    /** When the model must evict, it takes the key that the cache has lost. It predicts everything else. */
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("seeds")
+    void adaptiveCacheDiffersFromTheModelOnlyInItsVictims(long seed) {
+        int maximum = MAXIMUMS[(int) (seed % 5)];
+        CacheBuilder<Integer, String> builder = builder();
+        builder.settings.segments = 1 << (seed % 4);
+        Cache<Integer, String> cache = build(builder.maximumSize(maximum).eviction(Eviction.ADAPTIVE));
+        Model model = new Model(
+                maximum,
+                keys -> keys.stream()
+                        .filter(key -> !cache.asMap().containsKey(key))
+                        .findFirst()
+                        .orElseThrow());
+        compare(cache, model, maximum, new Random(seed));
+    }
+
+    private void compare(Cache<Integer, String> cache, Model model, int maximum, Random random) {
         for (int step = 0; step < STEPS; step++) {
             if (random.nextInt(10) == 0) {
                 clock.advance(magnitude(random, 4));
@@ -97,6 +116,7 @@ class ModelTest extends CacheFixture {
         Settings<Integer, String> settings = new Settings<>();
         settings.setMaximumSize(maximum);
         settings.segments = 2 + random.nextInt(15);
+        settings.eviction = seed % 2 == 0 ? Eviction.LRU : Eviction.ADAPTIVE;
         TtlStore<Integer, String> store = new TtlStore<>(settings);
         Model survivors = new Model(Long.MAX_VALUE);
         for (int now = 0; now < 2000; now++) {

@@ -11,11 +11,20 @@ import java.util.Random;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@ParameterizedClass
+@EnumSource(Eviction.class)
 class WeightTest extends CacheFixture {
+    WeightTest(Eviction policy) {
+        this.policy = policy;
+    }
+
     private Cache<String, String> weighed(long maximum, int segments) {
         CacheBuilder<String, String> builder = this.<String, String>builder()
                 .maximumWeight(maximum, (key, value) -> value.equals("end") ? 0 : Long.parseLong(value));
@@ -28,15 +37,18 @@ class WeightTest extends CacheFixture {
     }
 
     @Test
-    void heavyWriteEvictsAsManyOfTheOldestAsItNeedsAndExpiredOnesFirst() {
+    void heavyWriteEvictsAsManyAsItNeedsAndExpiredOnesFirst() {
         Cache<String, String> cache = weighed(10, 0);
         cache.set("free", "0");
         List.of("a", "b", "c", "d").forEach(key -> cache.set(key, "2"));
         cache.set("dying", "2", ms(5));
-        cache.get("a");
         clock.now = 5;
         cache.set("heavy", "5");
-        assertNotices(cache, "dying=2 EXPIRED", "b=2 EVICTED", "c=2 EVICTED");
+        List<String> gone = Stream.of("a", "b", "c", "d")
+                .filter(key -> cache.get(key) == null)
+                .toList();
+        assertThat(gone).hasSize(2);
+        assertNotices(cache, "dying=2 EXPIRED", gone.get(0) + "=2 EVICTED", gone.get(1) + "=2 EVICTED");
     }
 
     @ParameterizedTest
@@ -87,7 +99,7 @@ class WeightTest extends CacheFixture {
                 .hasMessageContaining("combined");
     }
 
-    /** In one segment the victims are exactly the oldest. In several, the last of them must have been needed. */
+    /** Under LRU in one segment the victims are exactly the oldest. Always, the last of them must have been needed. */
     @ParameterizedTest(name = "{0} segments")
     @ValueSource(ints = {1, 2, 7, 16})
     void randomWritesEvictOnlyWhatTheyMust(int segments) {
@@ -106,7 +118,7 @@ class WeightTest extends CacheFixture {
             List<String> gone = model.keySet().stream()
                     .filter(old -> !cache.asMap().containsKey(old))
                     .toList();
-            if (segments == 1) {
+            if (segments == 1 && policy == Eviction.LRU) {
                 assertEquals(model.keySet().stream().limit(gone.size()).toList(), gone, "step " + step);
             }
             long heaviest = gone.stream()

@@ -5,10 +5,18 @@ import static dev.lapse.Scenarios.KEYS;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The bound with three threads. The victim is the engine's choice, so the model says only that the bound holds. */
+@ParameterizedClass
+@ValueSource(classes = {BoundLincheckTest.Subject.class, BoundLincheckTest.AdaptiveSubject.class})
 class BoundLincheckTest {
-    private final Scenarios scenarios = new Scenarios(Subject.class, AlwaysWithinBound.class);
+    private final Scenarios scenarios;
+
+    BoundLincheckTest(Class<?> subject) {
+        scenarios = new Scenarios(subject, AlwaysWithinBound.class);
+    }
 
     public static class AlwaysWithinBound extends SequentialModel {
         public boolean withinBound() {
@@ -17,7 +25,11 @@ class BoundLincheckTest {
     }
 
     public static class Subject {
-        private final Rig rig = Rig.bounded(1);
+        private final Rig rig = Rig.bounded(1, policy());
+
+        Eviction policy() {
+            return Eviction.LRU;
+        }
 
         @Operation
         public void tick() {
@@ -42,6 +54,13 @@ class BoundLincheckTest {
         @Validate
         public void validate() {
             rig.engine.validate();
+        }
+    }
+
+    public static class AdaptiveSubject extends Subject {
+        @Override
+        Eviction policy() {
+            return Eviction.ADAPTIVE;
         }
     }
 

@@ -17,7 +17,7 @@ import org.openjdk.jcstress.infra.results.LLL_Result;
 import org.openjdk.jcstress.infra.results.LL_Result;
 import org.openjdk.jcstress.infra.results.L_Result;
 
-/** Eviction against counts, reads and writes. */
+/** Eviction against counts, reads and writes, under both policies. */
 public final class BoundStress {
     private BoundStress() {}
 
@@ -179,7 +179,7 @@ public final class BoundStress {
         }
     }
 
-    /** In a small cache's exact order, and by weight: 2 and 3 do not both fit in 4. Result: the weight that stays. */
+    /** In one segment, and by weight: 2 and 3 do not both fit in 4. Result: the weight that stays. */
     @JCStressTest
     @State
     @Outcome(
@@ -189,10 +189,10 @@ public final class BoundStress {
             id = {"5", "6"},
             expect = FORBIDDEN,
             desc = "Above the maximum")
-    public static class GrowthAgainstAnInsertInExactOrder {
+    public static class GrowthAgainstAnInsertInOneSegment {
         private final Rig rig = new Rig(builder -> {
                     builder.settings.segments = 1;
-                    return builder.maximumWeight(4, (key, value) -> value);
+                    return builder.maximumWeight(4, (key, value) -> value).eviction(Rig.eitherPolicy());
                 })
                 .set(A, 1, 100);
 

@@ -21,7 +21,7 @@ class CacheLincheckTest {
     @Param(name = "deadline", gen = IntGen.class, conf = "1:3")
     public static class Subject {
         /** Bounded, so that the order and the budget take part, but never full. */
-        private final Rig rig = Rig.bounded(10);
+        private final Rig rig = Rig.bounded(10, Eviction.LRU);
 
         @Operation
         public synchronized void tick() {

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class HostileKeysTest {
     @RegisterExtension
@@ -68,10 +68,11 @@ class HostileKeysTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {50, Long.MAX_VALUE})
-    void keysThatThrowLeaveTheCacheWhole(long maximum) {
+    @CsvSource({"50, LRU", "50, ADAPTIVE", "9223372036854775807, LRU"})
+    void keysThatThrowLeaveTheCacheWhole(long maximum, Eviction policy) {
         Map<Integer, Integer> expected = new HashMap<>();
         Cache<Key, Integer> cache = this.<Key>builder(maximum)
+                .eviction(policy)
                 .onRemoval((key, value, cause) -> {
                     expected.remove(key.id, value);
                 })

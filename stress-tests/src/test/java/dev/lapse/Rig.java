@@ -7,6 +7,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -62,8 +63,17 @@ final class Rig implements InstantSource {
                 .orElseThrow();
     }
 
+    static Rig bounded(long maximum, Eviction policy) {
+        return new Rig(builder -> builder.maximumSize(maximum).eviction(policy));
+    }
+
+    /** For jcstress, which builds a great many rigs for each test, so that every test covers both policies. */
     static Rig bounded(long maximum) {
-        return new Rig(builder -> builder.maximumSize(maximum));
+        return bounded(maximum, eitherPolicy());
+    }
+
+    static Eviction eitherPolicy() {
+        return ThreadLocalRandom.current().nextBoolean() ? Eviction.LRU : Eviction.ADAPTIVE;
     }
 
     /** Every entry carries {@link #TAG}. */

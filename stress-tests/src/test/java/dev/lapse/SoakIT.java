@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Every operation from many threads, on a real clock with the real reaper. It has a JVM of its own, with a small heap. */
 class SoakIT implements InstantSource {
     private static final int THREADS = 16;
-    private static final int CONFIGURATIONS = 4;
+    private static final int CONFIGURATIONS = 7;
     private static final int SAMPLES = 6;
     private static final long HEAP_SLACK = 4 << 20;
     private static final long NOT_READ = Long.MIN_VALUE;
@@ -66,14 +66,22 @@ class SoakIT implements InstantSource {
         return Instant.ofEpochMilli(millis());
     }
 
-    @ParameterizedTest(name = "maximum {0}, every option {1}")
-    @CsvSource({"100, false", "4000, false", "9223372036854775807, false", "4000, true"})
+    @ParameterizedTest(name = "maximum {0}, {1}, every option {2}")
+    @CsvSource({
+        "100, LRU, false",
+        "100, ADAPTIVE, false",
+        "4000, LRU, false",
+        "4000, ADAPTIVE, false",
+        "4000, LRU, true",
+        "4000, ADAPTIVE, true",
+        "9223372036854775807, LRU, false"
+    })
     @Timeout(value = 30, unit = TimeUnit.DAYS)
-    void contractHolds(long maximum, boolean everyOption) throws Exception {
-        long nanos = TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 12)) / CONFIGURATIONS / SAMPLES;
+    void contractHolds(long maximum, Eviction policy, boolean everyOption) throws Exception {
+        long nanos = TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 14)) / CONFIGURATIONS / SAMPLES;
         int keys = (int) Math.min(maximum, 4000) * 3;
         List<Long> heap = new ArrayList<>();
-        try (Cache<Integer, Token> cache = build(maximum, everyOption)) {
+        try (Cache<Integer, Token> cache = build(maximum, policy, everyOption)) {
             for (int sample = 0; sample < SAMPLES; sample++) {
                 long end = System.nanoTime() + nanos;
                 Crowd.run(THREADS, thread -> {
@@ -106,12 +114,14 @@ class SoakIT implements InstantSource {
         assertThat(hits.sum()).isPositive();
         assertThat(heap.get(SAMPLES - 1)).as("live bytes %s", heap).isLessThan(Collections.min(heap) + HEAP_SLACK);
         System.out.printf(
-                "soak, maximum %,d: %,d stored, %,d hits, live bytes %s%n", maximum, stored.sum(), hits.sum(), heap);
+                "soak, maximum %,d, %s: %,d stored, %,d hits, live bytes %s%n",
+                maximum, policy, stored.sum(), hits.sum(), heap);
     }
 
-    private Cache<Integer, Token> build(long maximum, boolean everyOption) {
+    private Cache<Integer, Token> build(long maximum, Eviction policy, boolean everyOption) {
         CacheBuilder<Integer, Token> builder = Cache.<Integer, Token>builder()
                 .clock(this)
+                .eviction(policy)
                 .onRemoval((key, token, cause) -> hear(key, token, cause, everyOption));
         if (!everyOption) {
             return builder.maximumSize(maximum).build();

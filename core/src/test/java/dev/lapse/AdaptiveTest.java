@@ -1,0 +1,98 @@
+package dev.lapse;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What the adaptive policy is for. One thread always gets the same order, so the hit ratios here are not flaky. */
+class AdaptiveTest extends CacheFixture {
+    private <K> Cache<K, Integer> adaptive(long maximum) {
+        return build(
+                Cache.<K, Integer>builder().maximumSize(maximum).clock(clock).eviction(Eviction.ADAPTIVE));
+    }
+
+    /** Sets each key that it misses, and returns the share of hits. */
+    private static double request(Cache<Integer, Integer> cache, int requests, IntUnaryOperator keyOfRequest) {
+        int hits = 0;
+        for (int i = 0; i < requests; i++) {
+            int key = keyOfRequest.applyAsInt(i);
+            if (cache.get(key) == null) {
+                cache.set(key, key);
+            } else {
+                hits++;
+            }
+        }
+        return (double) hits / requests;
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, 5000})
+    void scanLeavesTheKeysInUseAlone(int maximum) {
+        Cache<Integer, Integer> cache = adaptive(maximum);
+        int hot = maximum / 2;
+        request(cache, 20 * maximum, i -> i % 2 == 0 ? i / 2 % hot : -i);
+        fill(cache, maximum, 4 * maximum);
+        assertThat(present(cache, 0, hot)).isEqualTo(hot);
+    }
+
+    /** LRU never hits here, and no policy can pass two thirds. */
+    @ParameterizedTest
+    @ValueSource(ints = {200, 5000})
+    void loopThatDoesNotFitStillHits(int maximum) {
+        int loop = maximum * 3 / 2;
+        assertThat(request(adaptive(maximum), 40 * loop, i -> i % loop)).isGreaterThan(0.5);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, 5000})
+    void newHotKeysDisplaceThoseThatWereHotForLong(int maximum) {
+        Cache<Integer, Integer> cache = adaptive(maximum);
+        Random random = new Random(1);
+        request(cache, 200 * maximum, i -> random.nextInt(maximum));
+        request(cache, 20 * maximum, i -> maximum + random.nextInt(maximum * 9 / 10));
+        assertThat(present(cache, maximum, 2 * maximum)).isGreaterThan(maximum * 85L / 100);
+    }
+
+    @Test
+    void keyThatIsRewrittenOrExpiresStaysPopular() {
+        Cache<Integer, Integer> cache = adaptive(1000);
+        request(cache, 20_000, i -> i % 2 == 0 ? i / 2 % 500 : -i);
+        IntStream.range(0, 500).forEach(key -> cache.set(key, key, ms(1)));
+        clock.now = 1;
+        assertThat(cache.count()).isEqualTo(500);
+        fill(cache, 0, 500);
+        fill(cache, 1000, 4000);
+        assertThat(present(cache, 0, 500)).isGreaterThan(450);
+    }
+
+    @Test
+    void evictedKeysAreNotKeptAlive() {
+        Cache<Object, Integer> cache = adaptive(100);
+        List<WeakReference<Object>> keys = new ArrayList<>();
+        for (int i = 0; i < 1000; i++) {
+            Object key = new Object();
+            keys.add(new WeakReference<>(key));
+            cache.set(key, i);
+        }
+        soon().untilAsserted(() -> {
+            System.gc();
+            assertThat(keys.stream().filter(key -> !key.refersTo(null)).count()).isEqualTo(100);
+        });
+    }
+
+    @Test
+    void nullPolicyIsNamed() {
+        assertThatNullPointerException()
+                .isThrownBy(() -> builder().eviction(null))
+                .withMessage("eviction");
+    }
+}
