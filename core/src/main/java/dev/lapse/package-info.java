@@ -1,5 +1,5 @@
 /**
- * A concurrent in-memory cache with per-entry lifetimes and an LRU bound. {@link dev.lapse.Cache} has a clock and frees
+ * A concurrent in-memory cache with per-entry lifetimes and a hard bound. {@link dev.lapse.Cache} has a clock and frees
  * expired entries in the background; {@link dev.lapse.TtlStore} is the same engine with the time as an argument.
  *
  * <h2>The contract</h2>
@@ -19,7 +19,8 @@
  *   <li><b>A hard bound.</b> The maximum is one figure for the whole cache, and nobody sees it exceeded. With one
  *       thread, eviction starts only when the cache is full, whatever the hashes; expired entries go before live ones;
  *       and a write never evicts its own entry. The same holds for a maximum weight.
- *   <li><b>LRU.</b> The order is exact for one thread and a maximum of up to 1,000, and approximate otherwise.
+ *   <li><b>LRU, by default.</b> The order is exact for one thread and a maximum of up to 1,000, and approximate
+ *       otherwise. {@link dev.lapse.Eviction#ADAPTIVE} gives up this point and no other.
  *   <li><b>No global lock.</b> A read of a live entry takes no lock that it would wait for. Writers and the reaper lock
  *       one segment at a time, the reaper for a bounded batch. A small cache is one segment. {@code count} may hold
  *       writers off for an instant.

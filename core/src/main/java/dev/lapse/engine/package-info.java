@@ -7,8 +7,9 @@
  *
  * <h2>Order of reading</h2>
  *
- * {@code Entry}, {@code Engine}, {@code Segment}; then {@code TimerWheel} and {@code Counter} for expiry; {@code Bound}
- * and the {@code AccessOrder}s for eviction; {@code Notices}, {@code Appointment} and {@code Reaper} for the background.
+ * {@code Entry}, {@code Engine}, {@code Segment}; then {@code TimerWheel} and {@code Counter} for expiry; {@code Bound},
+ * the {@code Policy} of the cache and the {@code EvictionOrder} of each segment for eviction, with the {@code ReuseModel}
+ * behind the adaptive ones; {@code Notices}, {@code Appointment} and {@code Reaper} for the background.
  *
  * <p>Every locked write is a {@code Write} that the {@code Writer} carries out, if need be only on a condition. The
  * layers above rest on that: {@code Atomics} and {@code MapView}; {@code Loading}, {@code LoadRunner} and {@code
@@ -34,11 +35,12 @@
  * <pre>
  * what                          written by                        read by
  * a segment's map               its lock's holder                 anyone
- * wheel, order, entries' links  its lock's holder                 the same (the order's head: anyone, as a hint)
+ * wheel, order, entries' links  its lock's holder                 the same (the order's ends: anyone, as a hint)
  * loads, markers, tag lists     its lock's holder                 the same
  * size, nextDue                 its lock's holder                 anyone; count validates the lock's version
  * an entry's value, deadline    its hold's owner, or one CAS      anyone: deadline first, then value
- * an entry's stamp              anyone, racily                    anyone
+ * an entry's stamp, under LRU   anyone, racily                    anyone
+ * the same, if adaptive         its lock's holder                 anyone
  * the room in use               a segment lock's holder, by CAS   anyone
  * </pre>
  *
