@@ -5,12 +5,14 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.SortedSet;
 import org.openjdk.jcstress.JCStress;
 import org.openjdk.jcstress.Options;
 import org.openjdk.jcstress.infra.Status;
 import org.openjdk.jcstress.infra.collectors.DiskReadCollector;
 import org.openjdk.jcstress.infra.collectors.InProcessCollector;
 import org.openjdk.jcstress.infra.collectors.TestResult;
+import org.openjdk.jcstress.vm.VMSupport;
 
 /** Runs jcstress and judges the results, because jcstress itself succeeds when it skips a test or finds none. */
 public final class JcstressRun {
@@ -21,7 +23,16 @@ public final class JcstressRun {
         if (!options.parse()) {
             System.exit(1);
         }
-        JCStress jcstress = new JCStress(options);
+        JCStress jcstress = new JCStress(options) {
+            // Java 17 would run everything twice, once with biased locking, which is off by default and gone from 18.
+            // No option stops that, but this is called between finding the configurations and using them.
+            @Override
+            public SortedSet<String> getTests() {
+                VMSupport.getAvailableVMConfigs()
+                        .removeIf(config -> config.args().contains("-XX:+UseBiasedLocking"));
+                return super.getTests();
+            }
+        };
         Set<String> tests = jcstress.getTests();
         if (tests.isEmpty()) {
             System.out.println("No jcstress test matches " + options.getTestFilter());
