@@ -10,7 +10,7 @@ final class Stats {
     private final LongAdder hits = new LongAdder();
     private final LongAdder misses = new LongAdder();
     private final LongAdder writes = new LongAdder();
-    private final LongAdder loads = new LongAdder();
+    private final LongAdder loadSuccesses = new LongAdder();
     private final LongAdder loadFailures = new LongAdder();
     private final LongAdder loadNanos = new LongAdder();
     private final LongAdder evictions = new LongAdder();
@@ -36,11 +36,8 @@ final class Stats {
     }
 
     void recordLoad(long nanos, boolean failed) {
-        loads.increment();
+        (failed ? loadFailures : loadSuccesses).increment();
         loadNanos.add(nanos);
-        if (failed) {
-            loadFailures.increment();
-        }
     }
 
     void recordRemoval(RemovalCause cause) {
@@ -52,13 +49,13 @@ final class Stats {
     }
 
     CacheStats snapshot() {
-        // Read in the opposite order to the writes, so that failures never exceed loads.
+        // Read once, so that loads less failures never goes down, which monitoring would take for a restart.
         long failures = loadFailures.sum();
         return new Snapshot(
                 hits.sum(),
                 misses.sum(),
                 writes.sum(),
-                loads.sum(),
+                loadSuccesses.sum() + failures,
                 failures,
                 Duration.ofNanos(loadNanos.sum()),
                 evictions.sum(),
