@@ -20,6 +20,9 @@
 
   <modules>
     <module>core</module>
+    <module>integrations/micrometer</module>
+    <module>integrations/spring-boot</module>
+    <module>integrations/spring-boot/boot-4</module>
     <module>benchmarks</module>
     <module>examples/short-links</module>
     <module>stress-tests</module>
@@ -30,6 +33,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A fixed time for every archive entry makes the jars reproducible. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <junit.version>5.14.5</junit.version>
     <!-- The last Error Prone that runs on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
@@ -45,7 +49,7 @@
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
-        <version>5.14.5</version>
+        <version>${junit.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>

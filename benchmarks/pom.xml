@@ -23,6 +23,17 @@
       <artifactId>lapse-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.lapse</groupId>
+      <artifactId>lapse-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-logging</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
       <version>3.3.1</version>

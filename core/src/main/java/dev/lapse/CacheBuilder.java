@@ -55,6 +55,11 @@ public final class CacheBuilder<K, V> {
         return this;
     }
 
+    /** Tells whether either maximum has been set, so that code that lends this builder out can add one if not. */
+    public boolean hasMaximum() {
+        return settings.hasMaximum();
+    }
+
     /** Sets how a full cache chooses the live entry to drop. The default is LRU. Without a maximum it has no effect. */
     public CacheBuilder<K, V> eviction(Eviction eviction) {
         settings.eviction = requireNonNull(eviction, "eviction");

@@ -85,6 +85,13 @@ class WeightTest extends CacheFixture {
     }
 
     @Test
+    void builderTellsWhetherItHasEitherMaximum() {
+        assertThat(builder().hasMaximum()).isFalse();
+        assertThat(builder().maximumSize(Long.MAX_VALUE).hasMaximum()).isTrue();
+        assertThat(builder().maximumWeight(0, (key, value) -> 1).hasMaximum()).isTrue();
+    }
+
+    @Test
     void misuseIsNamedAndChangesNothing() {
         Cache<String, String> cache = weighed(10, 0);
         cache.set("a", "1");

@@ -21,7 +21,8 @@ import picocli.CommandLine.ScopeType;
             TagsCommand.class,
             FootprintCommand.class,
             NoticesCommand.class,
-            MassExpiryCommand.class
+            MassExpiryCommand.class,
+            SpringCommand.class
         })
 public final class Main {
     @Option(

@@ -81,6 +81,10 @@ public final class Settings<K, V> {
         this.maximum = maximum;
     }
 
+    public boolean hasMaximum() {
+        return sizeWasSet || weigher != null;
+    }
+
     boolean isBounded() {
         return maximum != UNBOUNDED || weigher != null;
     }

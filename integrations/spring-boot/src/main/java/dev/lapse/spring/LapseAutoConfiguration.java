@@ -1,0 +1,65 @@
+package dev.lapse.spring;
+
+import dev.lapse.micrometer.LapseCacheMetrics;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.cache.CacheManager;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.util.StringUtils;
+
+/**
+ * Provides a {@link LapseCacheManager}, unless the application has a cache manager or a bean named {@code cacheResolver},
+ * or chooses one of Boot's with {@code spring.cache.type}. It uses no class that moved between Boot 3 and 4.
+ */
+@AutoConfiguration(
+        beforeName = {
+            "org.springframework.boot.autoconfigure.cache.CacheAutoConfiguration",
+            "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
+        })
+public final class LapseAutoConfiguration {
+    LapseAutoConfiguration() {}
+
+    @Bean
+    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
+    @Conditional(NoCacheTypeIsChosen.class)
+    LapseCacheManager cacheManager(Environment environment, ObjectProvider<LapseCacheCustomizer> customizers) {
+        LapseProperties properties = new LapseProperties(environment);
+        LapseCacheManager manager = new LapseCacheManager(
+                properties.around(customizers.orderedStream().toList()));
+        properties.cacheNames().forEach(manager::getCache);
+        return manager;
+    }
+
+    static final class NoCacheTypeIsChosen implements Condition {
+        @Override
+        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            return !StringUtils.hasText(context.getEnvironment().getProperty("spring.cache.type"));
+        }
+    }
+
+    /** Boot's own binding of caches sees only those that exist at start-up. The tags here are the ones that it gives. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(MeterBinder.class)
+    static final class Metrics {
+        @Bean
+        MeterBinder lapseCacheMetrics(ListableBeanFactory beans) {
+            return registry -> beans.getBeansOfType(LapseCacheManager.class).forEach((beanName, manager) -> {
+                Tags tags = Tags.of("cache.manager", beanName.replaceFirst("(?i)(?<=.)cacheManager$", ""));
+                manager.observe(cache -> new LapseCacheMetrics(
+                                cache.getNativeCache(), cache.getName(), tags.and("name", cache.getName()))
+                        .bindTo(registry));
+            });
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.lapse.spring;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterEach;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.core.env.StandardEnvironment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
+
+/** Starts applications whose caches are on a fake clock, and stops them after each test. */
+abstract class Apps {
+    static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
+
+    final AtomicReference<Instant> now = new AtomicReference<>(START);
+    private final List<ConfigurableApplicationContext> started = new ArrayList<>();
+    Map<String, Object> variables = Map.of();
+
+    /** Has the starter's auto-configuration and none of Boot's, so it starts in moments. */
+    @EnableCaching
+    @ImportAutoConfiguration(LapseAutoConfiguration.class)
+    static class Bare {}
+
+    SpringApplicationBuilder app(Class<?>... sources) {
+        StandardEnvironment environment = new StandardEnvironment();
+        String name = StandardEnvironment.SYSTEM_ENVIRONMENT_PROPERTY_SOURCE_NAME;
+        environment.getPropertySources().replace(name, new SystemEnvironmentPropertySource(name, variables));
+        LapseCacheCustomizer clock = (cache, builder) -> builder.clock(now::get);
+        return new SpringApplicationBuilder(sources)
+                .web(WebApplicationType.NONE)
+                .environment(environment)
+                .properties("spring.main.banner-mode=off", "logging.level.root=off")
+                .initializers(context -> context.getBeanFactory().registerSingleton("fakeClock", clock));
+    }
+
+    ConfigurableApplicationContext start(SpringApplicationBuilder app, String... properties) {
+        ConfigurableApplicationContext context = app.properties(properties).run();
+        started.add(context);
+        return context;
+    }
+
+    CacheManager manager(String... properties) {
+        return start(app(Bare.class), properties).getBean(CacheManager.class);
+    }
+
+    void pass(Duration time) {
+        now.updateAndGet(instant -> instant.plus(time));
+    }
+
+    @SuppressWarnings("unchecked")
+    static dev.lapse.Cache<Object, Object> lapse(CacheManager manager, String name) {
+        return (dev.lapse.Cache<Object, Object>) manager.getCache(name).getNativeCache();
+    }
+
+    @AfterEach
+    void stop() {
+        started.forEach(ConfigurableApplicationContext::close);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.lapse.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.CacheManager;
+import org.springframework.context.annotation.Bean;
+
+class PropertiesTest extends Apps {
+    private static Duration lifetime(CacheManager manager, String name) {
+        manager.getCache(name).put("key", "value");
+        return Duration.between(START, lapse(manager, name).entry("key").deadline());
+    }
+
+    private static long room(CacheManager manager, String name) {
+        IntStream.range(0, 11_000).forEach(key -> manager.getCache(name).put(key, "value"));
+        return lapse(manager, name).count();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lapse.caches.a.b", "lapse.caches[a.b]", "lapse.caches.[a.b]"})
+    void cacheTakesItsOwnSettingsAndTheRestFromTheDefaults(String prefix) {
+        CacheManager manager = manager(
+                "lapse.defaults.ttl=10m",
+                "lapse.defaults.maximum-size=50",
+                prefix + ".ttl=30s",
+                prefix + ".maximumSize=5",
+                "lapse.caches.a.maximum_size=7");
+        assertThat(manager.getCacheNames()).containsExactly("a", "a.b");
+        assertThat(lifetime(manager, "a.b")).hasSeconds(30);
+        assertThat(room(manager, "a.b")).isEqualTo(5);
+        assertThat(lifetime(manager, "a")).hasMinutes(10);
+        assertThat(room(manager, "a")).isEqualTo(7);
+        assertThat(lifetime(manager, "other")).hasMinutes(10);
+        assertThat(room(manager, "other")).isEqualTo(50);
+    }
+
+    @Test
+    void cacheWithNoSettingsIsBoundedAndDoesNotExpire() {
+        CacheManager manager = manager();
+        assertThat(room(manager, "any")).isEqualTo(10_000);
+        assertThat(lapse(manager, "any").entry(10_999).deadline()).isEqualTo(Instant.MAX);
+    }
+
+    @Test
+    void idleTimeoutJitterAndEvictionReachTheCache() {
+        CacheManager manager = manager(
+                "lapse.caches.idle.idle-timeout=5s",
+                "lapse.caches.spread.ttl=100s",
+                "lapse.caches.spread.jitter=0.2",
+                "lapse.caches.loop.maximum-size=100",
+                "lapse.caches.loop.eviction=adaptive");
+        assertThat(lifetime(manager, "idle")).hasSeconds(5);
+        assertThat(IntStream.range(0, 100)
+                        .mapToObj(i -> lifetime(manager, "spread").toSeconds())
+                        .distinct()
+                        .toList())
+                .hasSizeGreaterThan(5)
+                .allMatch(seconds -> seconds >= 80 && seconds <= 100);
+        // LRU never hits on a loop that does not fit.
+        IntStream.range(0, 6000).forEach(request -> manager.getCache("loop").get(request % 150, () -> "value"));
+        assertThat(lapse(manager, "loop").stats().hits()).isGreaterThan(2000);
+    }
+
+    @Test
+    void variablesOverrideAFileAndReachNamesThatTheyCannotSpell(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("application.yaml"), """
+                lapse:
+                  defaults:
+                  caches:
+                    "[a.b]":
+                      ttl: 1s
+                      maximum-size: 3
+                    userTokens:
+                      ttl: 2s
+                """);
+        variables = Map.of(
+                "LAPSE_CACHES_A_B_TTL", "3s",
+                "LAPSE_CACHES_USERTOKENS_MAXIMUMSIZE", "4",
+                "LAPSE_CACHES_ORDER_LINES_TTL", "5s",
+                "LAPSE_DEFAULTS_MAXIMUM_SIZE", "6",
+                "LAPSE_PORT", "somebody else's");
+        CacheManager manager = manager("spring.config.location=" + file.toUri());
+        assertThat(manager.getCacheNames()).containsExactly("a.b", "userTokens");
+        assertThat(lifetime(manager, "a.b")).hasSeconds(3);
+        assertThat(room(manager, "a.b")).isEqualTo(3);
+        assertThat(lifetime(manager, "userTokens")).hasSeconds(2);
+        assertThat(room(manager, "userTokens")).isEqualTo(4);
+        assertThat(lifetime(manager, "order-lines")).hasSeconds(5);
+        assertThat(room(manager, "order-lines")).isEqualTo(6);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "lapse.defaults.tll, 5s",
+        "lapse.default.ttl, 5s",
+        "lapse.ttl, 5s",
+        "lapse.caches.ttl, 5s",
+        "lapse.caches.users, 5s",
+        "lapse.defaults.users.ttl, 5s",
+        "lapse.caches.users.max-size, 5",
+        "lapse.caches[a.b].tll, 5s",
+        "lapse.defaults.ttl, -5s",
+        "lapse.defaults.ttl, soon",
+        "lapse.defaults.maximum-size, -1",
+        "lapse.caches.users.maximum-size, many",
+        "lapse.caches.users.idle-timeout, -1m",
+        "lapse.caches.users.jitter, 20",
+        "lapse.caches.users.eviction, lfu"
+    })
+    void misspeltOrSenselessSettingStopsStartUpAndIsNamed(String property, String value) {
+        assertThatThrownBy(() -> manager(property + "=" + value)).hasStackTraceContaining(property);
+    }
+
+    @Test
+    void misspeltVariableStopsStartUp() {
+        variables = Map.of("LAPSE_CACHES_USERS_TLL", "5s");
+        assertThatThrownBy(this::manager).hasStackTraceContaining("lapse.caches.users.tll");
+    }
+
+    static class Weighed {
+        @Bean
+        LapseCacheCustomizer byLength() {
+            return (name, builder) -> {
+                if (name.equals("pages")) {
+                    builder.maximumWeight(100, (key, value) -> value.toString().length());
+                }
+            };
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lapse.defaults.maximum-size=3", "lapse.defaults.ttl=1h"})
+    void customizersMaximumWeightTakesThePlaceOfTheDefaultSize(String property) {
+        CacheManager manager = start(app(Bare.class, Weighed.class), property).getBean(CacheManager.class);
+        assertThat(room(manager, "pages")).isEqualTo(20);
+    }
+
+    @Test
+    void metadataListsEverySetting() throws IOException {
+        List<String> settings = Arrays.stream(CacheSettings.class.getRecordComponents())
+                .map(component ->
+                        component.getName().replaceAll("([A-Z])", "-$1").toLowerCase(Locale.ROOT))
+                .toList();
+        assertThat(LapseProperties.SETTINGS).isEqualTo(settings);
+        var all = new StringBuilder();
+        for (var file : getClass()
+                .getClassLoader()
+                .resources("META-INF/spring-configuration-metadata.json")
+                .toList()) {
+            try (var in = file.openStream()) {
+                all.append(new String(in.readAllBytes(), UTF_8));
+            }
+        }
+        assertThat(all)
+                .contains(settings.stream()
+                        .map(name -> "\"lapse.defaults." + name + "\"")
+                        .toList())
+                .contains("Map<java.lang.String," + CacheSettings.class.getName());
+    }
+}
