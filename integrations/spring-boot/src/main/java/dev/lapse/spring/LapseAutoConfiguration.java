@@ -3,11 +3,14 @@ package dev.lapse.spring;
 import dev.lapse.micrometer.LapseCacheMetrics;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
@@ -34,6 +37,11 @@ public final class LapseAutoConfiguration {
     @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
     @Conditional(NoCacheTypeIsChosen.class)
     LapseCacheManager cacheManager(Environment environment, ObjectProvider<LapseCacheCustomizer> customizers) {
+        Binder.get(environment)
+                .bind("spring.cache", Bindable.mapOf(String.class, Object.class))
+                .ifBound(others -> LogFactory.getLog(LapseCacheManager.class)
+                        .warn("Lapse manages the caches and ignores spring.cache." + others.keySet()
+                                + ". Set lapse.defaults.* instead, or choose another cache with spring.cache.type."));
         LapseProperties properties = new LapseProperties(environment);
         LapseCacheManager manager = new LapseCacheManager(
                 properties.around(customizers.orderedStream().toList()));

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationProperty;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -43,25 +45,33 @@ final class LapseProperties {
 
     private final Set<String> cacheNames = new LinkedHashSet<>();
 
-    /** The settings under one {@code lapse.caches.<name>}. */
-    private record Section(ConfigurationPropertyName prefix, CacheSettings settings) {
+    /** What one property source says under one {@code lapse.caches.<name>}. */
+    private record Section(ConfigurationPropertyName prefix, boolean exact, CacheSettings settings) {
         boolean isFor(String cacheName) {
-            return prefix.isLastElementIndexed()
+            return exact
                     ? nameIn(prefix).equals(cacheName)
                     : relaxed(nameIn(prefix)).equals(relaxed(cacheName));
         }
     }
 
     LapseProperties(Environment environment) {
-        Binder binder = Binder.get(environment);
-        Set<ConfigurationPropertyName> prefixes = new LinkedHashSet<>();
+        var placeholders = new PropertySourcesPlaceholdersResolver(environment);
+        List<ConfigurationPropertySource> stronger = new ArrayList<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             if (source instanceof IterableConfigurationPropertySource iterable) {
-                prefixes.addAll(cachePrefixes(iterable));
+                boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+                // One cache has several spellings, so each source is bound alone to keep their order.
+                var notOverridden = source.filter(
+                        name -> stronger.stream().allMatch(other -> other.getConfigurationProperty(name) == null));
+                Binder binder = new Binder(List.of(notOverridden), placeholders);
+                for (ConfigurationPropertyName prefix : cachePrefixes(iterable, variables)) {
+                    sections.addFirst(
+                            new Section(prefix, !variables && prefix.isLastElementIndexed(), bind(binder, prefix)));
+                }
+                stronger.add(source);
             }
         }
-        defaults = bind(binder, DEFAULTS);
-        prefixes.forEach(prefix -> sections.addFirst(new Section(prefix, bind(binder, prefix))));
+        defaults = bind(Binder.get(environment), DEFAULTS);
     }
 
     /** Returns the names that the properties spell out. */
@@ -86,20 +96,22 @@ final class LapseProperties {
         };
     }
 
-    private Set<ConfigurationPropertyName> cachePrefixes(IterableConfigurationPropertySource source) {
-        boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+    private Set<ConfigurationPropertyName> cachePrefixes(
+            IterableConfigurationPropertySource source, boolean variables) {
         Set<ConfigurationPropertyName> prefixes = new LinkedHashSet<>();
-        // A variable such as LAPSE_HOME or LAPSE_PORT may be somebody else's.
-        for (ConfigurationPropertyName name : source.filter(name ->
-                variables ? DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name) : ROOT.isAncestorOf(name))) {
+        for (ConfigurationPropertyName name : source.filter(ROOT::isAncestorOf)) {
             ConfigurationPropertyName prefix = withoutSetting(name, variables);
-            if (prefix != null && CACHES.isAncestorOf(prefix)) {
+            // An index in place of the name comes from a list.
+            if (prefix != null && CACHES.isAncestorOf(prefix) && !prefix.isNumericIndex(CACHES.getNumberOfElements())) {
                 prefixes.add(prefix);
                 if (!variables) {
                     cacheNames.add(nameIn(prefix));
                 }
             } else if (!DEFAULTS.equals(prefix)) {
-                refuse(name, source.getConfigurationProperty(name));
+                // A variable such as LAPSE_HOME or LAPSE_PORT may be somebody else's.
+                if (!variables || prefix != null || DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name)) {
+                    refuse(name, source.getConfigurationProperty(name));
+                }
             }
         }
         return prefixes;
@@ -142,7 +154,8 @@ final class LapseProperties {
                 .collect(joining("."));
     }
 
+    /** Keeps what Boot keeps of a name outside brackets. */
     private static String relaxed(String name) {
-        return name.toLowerCase(Locale.ROOT).replaceAll("[^\\p{L}\\p{N}]", "");
+        return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "");
     }
 }

@@ -111,6 +111,7 @@ class PropertiesTest extends Apps {
         "lapse.defaults.tll, 5s",
         "lapse.default.ttl, 5s",
         "lapse.ttl, 5s",
+        "lapse.caches[0].users.ttl, 5s",
         "lapse.caches.ttl, 5s",
         "lapse.caches.users, 5s",
         "lapse.defaults.users.ttl, 5s",
@@ -129,9 +130,34 @@ class PropertiesTest extends Apps {
     }
 
     @Test
-    void misspeltVariableStopsStartUp() {
-        variables = Map.of("LAPSE_CACHES_USERS_TLL", "5s");
-        assertThatThrownBy(this::manager).hasStackTraceContaining("lapse.caches.users.tll");
+    void eachSettingComesFromTheStrongestSourceThatHasItUnderAnySpelling() {
+        variables = Map.of(
+                "LAPSE_CACHES_ORDER_LINES_TTL",
+                "30s",
+                "LAPSE_CACHES_TOP_10_TTL",
+                "${short}",
+                "LAPSE_CACHES_ORDERLINES_MAXIMUMSIZE",
+                "4");
+        CacheManager manager = manager(
+                "lapse.caches.orderLines.ttl=1h",
+                "lapse.caches.orderLines.maximum-size=${unset}",
+                "short=2s",
+                "lapse.caches.bücher.ttl=3s");
+        assertThat(lifetime(manager, "orderLines")).hasSeconds(30);
+        assertThat(room(manager, "orderLines")).isEqualTo(4);
+        assertThat(lifetime(manager, "top-10")).hasSeconds(2);
+        assertThat(lifetime(manager, "bücher")).hasSeconds(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "LAPSE_CACHES_USERS_TLL, lapse.caches.users.tll",
+        "LAPSE_DEFAULT_TTL, lapse.default.ttl",
+        "LAPSE_CACHE_USERS_TTL, lapse.cache.users.ttl"
+    })
+    void misspeltVariableStopsStartUp(String variable, String property) {
+        variables = Map.of(variable, "5s");
+        assertThatThrownBy(this::manager).hasStackTraceContaining(property);
     }
 
     static class Weighed {
