@@ -11,6 +11,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the adaptive policy is for. One thread always gets the same order, so the hit ratios here are not flaky. */
@@ -60,6 +61,42 @@ class AdaptiveTest extends CacheFixture {
         request(cache, 200 * maximum, i -> random.nextInt(maximum));
         request(cache, 20 * maximum, i -> maximum + random.nextInt(maximum * 9 / 10));
         assertThat(present(cache, maximum, 2 * maximum)).isGreaterThan(maximum * 85L / 100);
+    }
+
+    /** A miss on these keys is followed by no write, and what came before has taught it to drop new keys at once. */
+    @ParameterizedTest(name = "maximum {0}, removed after the read: {1}")
+    @CsvSource({"1000, false", "5000, false", "1000, true", "5000, true"})
+    void keysThatAreWrittenNowAndReadLaterAreKept(int maximum, boolean removed) {
+        Cache<Integer, Integer> cache = adaptive(maximum);
+        Random random = new Random(1);
+        IntUnaryOperator background = i -> -1 - random.nextInt(2 * maximum);
+        request(cache, 50 * maximum, background);
+        int delay = maximum / 10;
+        int found = 0;
+        for (int key = delay; key < 50 * maximum; key++) {
+            cache.set(key, key);
+            found += (int) present(cache, key - delay, key - delay + 1);
+            if (removed) {
+                cache.remove(key - delay);
+            }
+            request(cache, 1, background);
+        }
+        assertThat(found).isGreaterThan(45 * maximum);
+    }
+
+    @Test
+    void weightlessEntriesChangeNoChoice() {
+        double[] hitRatios = IntStream.of(0, 20_000)
+                .mapToDouble(weightless -> {
+                    Cache<Integer, Integer> cache = build(Cache.<Integer, Integer>builder()
+                            .maximumWeight(1000, (key, value) -> key < 0 ? 0 : 1)
+                            .eviction(Eviction.ADAPTIVE));
+                    fill(cache, -weightless, 0);
+                    Random random = new Random(1);
+                    return request(cache, 50_000, i -> i / 4 + random.nextInt(700));
+                })
+                .toArray();
+        assertThat(hitRatios[1]).isEqualTo(hitRatios[0]);
     }
 
     @Test

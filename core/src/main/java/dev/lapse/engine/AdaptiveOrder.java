@@ -56,6 +56,19 @@ final class AdaptiveOrder<K, V> extends EpochOrder<K, V> {
     }
 
     @Override
+    public void recordMiss(K key) {
+        Ghosts known = ghosts;
+        if (known != null) {
+            known.countMiss(key.hashCode(), model, epochs.current());
+        }
+    }
+
+    /** Any thread may ask, for an estimate. */
+    long size() {
+        return size;
+    }
+
+    @Override
     public void add(Entry<K, V> entry) {
         catchUp();
         int ghost = ghosts == null ? Ghosts.NONE : ghosts.take(hashOf(entry));
@@ -74,6 +87,8 @@ final class AdaptiveOrder<K, V> extends EpochOrder<K, V> {
 
     @Override
     public void remove(Entry<K, V> entry) {
+        // Its last hit may still be queued.
+        catchUp();
         int stamp = unlink(entry);
         size--;
         // A key that expired or was invalidated is as popular as before, so it too leaves a ghost.

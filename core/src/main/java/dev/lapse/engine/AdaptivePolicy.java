@@ -1,6 +1,8 @@
 package dev.lapse.engine;
 
-import java.util.function.LongSupplier;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
 
 /** Evicts the entry that a {@link ReuseModel}, which all segments share, thinks worth least. Any thread. */
 final class AdaptivePolicy<K, V> implements Policy<K, V> {
@@ -10,12 +12,24 @@ final class AdaptivePolicy<K, V> implements Policy<K, V> {
     private final ReuseModel model = new ReuseModel();
     private final Epochs epochs;
 
+    /** Complete before the cache is shared. */
+    private final List<AdaptiveOrder<K, V>> orders = new ArrayList<>();
+
     /** The least worth in the cache when it was last looked for. Worths change with each epoch, which resets it. */
     private volatile float least = Float.NEGATIVE_INFINITY;
 
-    /** The capacity is an estimate of how many entries the full cache holds. */
-    AdaptivePolicy(LongSupplier capacity, int segments) {
-        epochs = new Epochs(capacity, segments, this::afterEpoch);
+    /** The headroom estimates how many times its present entries the full cache holds. */
+    AdaptivePolicy(DoubleSupplier headroom, int segments) {
+        epochs = new Epochs(() -> (long) (size() * headroom.getAsDouble()), segments, this::afterEpoch);
+    }
+
+    /** Leaves out entries that weigh nothing, which compete with nobody. */
+    private long size() {
+        long size = 0;
+        for (int i = 0; i < orders.size(); i++) {
+            size += orders.get(i).size();
+        }
+        return size;
     }
 
     private void afterEpoch(int ended, long size) {
@@ -30,7 +44,9 @@ final class AdaptivePolicy<K, V> implements Policy<K, V> {
 
     @Override
     public EvictionOrder<K, V> newOrder() {
-        return new AdaptiveOrder<>(epochs, model);
+        AdaptiveOrder<K, V> order = new AdaptiveOrder<>(epochs, model);
+        orders.add(order);
+        return order;
     }
 
     @Override

@@ -28,13 +28,13 @@ final class Bound<K, V> {
         this.segments = segments;
         this.policy = switch (eviction) {
             case LRU -> new LruPolicy<>(segments);
-            case ADAPTIVE -> new AdaptivePolicy<>(this::capacity, segments.all.length);
+            case ADAPTIVE -> new AdaptivePolicy<>(this::headroom, segments.all.length);
         };
     }
 
-    /** Estimates how many entries the full cache holds. A few light entries say little, so it looks only so far ahead. */
-    private long capacity() {
-        return (long) (segments.roughSize() * Math.min((double) maximum / Math.max(used.get(), 1), FORESIGHT));
+    /** Returns how many times what is in use would fit. A few light entries say little, so it looks only so far ahead. */
+    private double headroom() {
+        return Math.min((double) maximum / Math.max(used.get(), 1), FORESIGHT);
     }
 
     /** Tells whether an entry could be stored in an empty cache. */

@@ -60,6 +60,7 @@ public final class Engine<K, V> {
                 return null;
             }
         }
+        segment.recordMiss(key);
         return null;
     }
 
@@ -108,6 +109,9 @@ public final class Engine<K, V> {
                 recordHit(segment, entry);
                 return seen;
             }
+        }
+        if (use) {
+            segment.recordMiss(key);
         }
         return null;
     }

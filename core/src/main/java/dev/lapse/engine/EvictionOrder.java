@@ -11,6 +11,9 @@ interface EvictionOrder<K, V> {
     /** Notes a hit without waiting. Returns false if the caller should {@link #catchUp} and then call again. */
     boolean recordHit(Entry<K, V> entry);
 
+    /** Notes a miss, without the lock and without waiting. */
+    default void recordMiss(K key) {}
+
     /** Applies the recorded hits. */
     void catchUp();
 

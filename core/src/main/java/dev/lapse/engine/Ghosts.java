@@ -1,8 +1,11 @@
 package dev.lapse.engine;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
 /**
  * The {@link Usage} of keys that have left one segment, so that one that returns takes up where it left off. It belongs
- * to the holder of the segment's lock.
+ * to the holder of the segment's lock, but for {@link #countMiss}.
  *
  * <p>A ghost is one int: a usage and 11 bits of the key's hash, but no reference to the key. Each hash has a bucket of
  * four, which drops its oldest. About one new key in 500 is taken for another's ghost, which costs only that much
@@ -12,6 +15,7 @@ final class Ghosts {
     /** No ghost: each has a fingerprint other than zero. */
     static final int NONE = 0;
 
+    private static final VarHandle SLOT = MethodHandles.arrayElementVarHandle(int[].class);
     private static final int WAYS = 4;
 
     /** Ten bytes for each entry. */
@@ -50,17 +54,39 @@ final class Ghosts {
 
     /** Removes and returns a key's ghost, or returns {@link #NONE}. */
     int take(int hash) {
+        int slot = find(hash);
+        if (slot < 0) {
+            return NONE;
+        }
+        int ghost = slots[slot];
+        slots[slot] = NONE;
+        return ghost;
+    }
+
+    /**
+     * Tells the model, once, that a key that has left was wanted. Otherwise keys that are not written after a miss would
+     * seem worthless for as long as they were evicted. Any thread: a race miscounts one key.
+     */
+    void countMiss(int hash, ReuseModel model, int epoch) {
+        int slot = find(hash);
+        int ghost = slot < 0 ? NONE : slots[slot];
+        if (Usage.isFollowed(ghost)
+                && Usage.age(ghost, epoch) != 0
+                && SLOT.compareAndSet(slots, slot, ghost, Usage.unfollowed(ghost))) {
+            model.countReuse(ghost, epoch);
+        }
+    }
+
+    private int find(int hash) {
         long mixed = mix(hash);
         int bucket = bucket(mixed);
         int fingerprint = fingerprint(mixed);
         for (int slot = bucket; slot < bucket + WAYS; slot++) {
-            int ghost = slots[slot];
-            if ((ghost & ~Usage.MASK) == fingerprint) {
-                slots[slot] = NONE;
-                return ghost;
+            if ((slots[slot] & ~Usage.MASK) == fingerprint) {
+                return slot;
             }
         }
-        return NONE;
+        return -1;
     }
 
     /** Tells the model that the table is being dropped. */

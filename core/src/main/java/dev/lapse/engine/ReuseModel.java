@@ -107,11 +107,17 @@ final class ReuseModel {
         if (age == 0) {
             return usage & Usage.MASK;
         }
+        countReuse(usage, epoch);
+        return begin(Usage.of(epoch, Usage.reuses(usage) + 1, lot <= highestLot));
+    }
+
+    /** Learns that a key was wanted again, and stops following it. */
+    void countReuse(int usage, int epoch) {
+        int age = Usage.age(usage, epoch);
         if (Usage.isFollowed(usage) && age < HORIZON) {
             freshReuses.incrementAndGet(Usage.tier(usage) * SPANS + SPAN_OF_AGE[age]);
         }
         forget(usage, epoch);
-        return begin(Usage.of(epoch, Usage.reuses(usage) + 1, lot <= highestLot));
     }
 
     /** Stops following a key. */

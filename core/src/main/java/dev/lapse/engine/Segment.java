@@ -79,6 +79,12 @@ final class Segment<K, V> {
         return successor == left ? null : successor;
     }
 
+    void recordMiss(K key) {
+        if (order != null) {
+            order.recordMiss(key);
+        }
+    }
+
     /** Never waits for the lock. */
     void recordHit(Entry<K, V> entry) {
         if (order != null && !order.recordHit(entry) && lock.tryLock()) {

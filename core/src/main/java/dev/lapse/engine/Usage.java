@@ -34,6 +34,10 @@ final class Usage {
         return reuses == MOST_REUSES ? TIERS - 1 : Integer.SIZE - Integer.numberOfLeadingZeros(reuses);
     }
 
+    static int unfollowed(int usage) {
+        return usage & ~FOLLOWED;
+    }
+
     static boolean isFollowed(int usage) {
         return (usage & FOLLOWED) != 0;
     }

@@ -153,6 +153,9 @@ public final class ReplayCommand extends Report {
     }
 
     private List<Long> defaultSizes(long keys) {
+        if (chartFile == null && generated != null && generated != Generated.ZIPF) {
+            return List.of(2000L);
+        }
         if (chartFile == null) {
             return List.of(Math.max(1, keys / 20));
         }
