@@ -21,6 +21,7 @@
   <modules>
     <module>core</module>
     <module>integrations/micrometer</module>
+    <module>integrations/redis</module>
     <module>integrations/spring-boot</module>
     <module>integrations/spring-boot/boot-4</module>
     <module>benchmarks</module>

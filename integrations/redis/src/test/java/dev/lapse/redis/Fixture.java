@@ -1,0 +1,141 @@
+package dev.lapse.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.resource.ClientResources;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.function.Function;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Starts servers, clients and caches, and ends them after each test. */
+abstract class Fixture {
+    static final ClientResources RESOURCES = ClientResources.create();
+    static final Duration TIMEOUT = Duration.ofSeconds(20);
+
+    @TempDir
+    Path folder;
+
+    private final Deque<AutoCloseable> started = new ArrayDeque<>();
+
+    <T extends AutoCloseable> T closing(T resource) {
+        started.push(resource);
+        return resource;
+    }
+
+    Server server(boolean clustered) throws IOException {
+        Server server = new Server(folder, clustered);
+        started.push(server::kill);
+        return server;
+    }
+
+    static RedisURI uri(int port, Duration timeout) {
+        return RedisURI.builder()
+                .withHost(Server.HOST)
+                .withPort(port)
+                .withTimeout(timeout)
+                .build();
+    }
+
+    RedisClient client(int port, Duration timeout) {
+        return closing(RedisClient.create(RESOURCES, uri(port, timeout)));
+    }
+
+    RedisCommands<String, String> commands(Server server) {
+        return client(server.port, TIMEOUT).connect().sync();
+    }
+
+    /** Only a notice, a deadline or a lost connection can end a copy of this one. */
+    static NearCacheBuilder<String, String> patient(NearCacheBuilder<String, String> builder) {
+        return builder.heartbeat(Duration.ofHours(1)).maximumLocalTtl(Duration.ofHours(1));
+    }
+
+    NearCacheBuilder<String, String> builder(int port) {
+        return patient(NearCache.builder(client(port, TIMEOUT), StringCodec.UTF8));
+    }
+
+    static ConditionFactory soon() {
+        return await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(5))
+                .atMost(Duration.ofSeconds(40));
+    }
+
+    /** Reads until the value comes from a copy. */
+    static void awaitCopy(NearCache<String, String> cache, String key, String value) {
+        soon().ignoreExceptions().untilAsserted(() -> {
+            long hits = cache.stats().localHits();
+            assertThat(cache.get(key)).isEqualTo(value);
+            assertThat(cache.stats().localHits()).isGreaterThan(hits);
+        });
+    }
+
+    static <T> Future<T> inThread(Callable<T> task) {
+        FutureTask<T> future = new FutureTask<>(task);
+        new Thread(future).start();
+        return future;
+    }
+
+    /** Three threads of each cache write and read the same keys. Then every cache must come to agree with the server. */
+    static void assertAgreementAfterWrites(
+            List<NearCache<String, String>> caches, Function<String, String> server, int rounds) throws Exception {
+        int keys = 8;
+        for (int round = 0; round < rounds; round++) {
+            List<Future<Object>> threads = new ArrayList<>();
+            for (int thread = 0; thread < 3 * caches.size(); thread++) {
+                NearCache<String, String> cache = caches.get(thread % caches.size());
+                String own = "own" + thread;
+                threads.add(inThread(() -> {
+                    Random random = new Random();
+                    for (int step = 0; step < 40; step++) {
+                        String key = "k" + random.nextInt(keys);
+                        String value = "" + random.nextLong();
+                        switch (random.nextInt(8)) {
+                            case 0, 1 -> cache.set(key, value);
+                            case 2 -> cache.remove(key);
+                            case 3 -> cache.get(key, same -> value);
+                            case 4 -> {
+                                cache.set(own, value);
+                                assertThat(cache.get(own)).isEqualTo(value);
+                            }
+                            default -> cache.get(key);
+                        }
+                    }
+                    return null;
+                }));
+            }
+            for (Future<Object> thread : threads) {
+                thread.get();
+            }
+            for (int i = 0; i < keys; i++) {
+                String key = "k" + i;
+                String truth = server.apply(key);
+                soon().untilAsserted(() -> assertThat(caches)
+                        .allSatisfy(cache -> assertThat(cache.get(key)).isEqualTo(truth)));
+            }
+        }
+        assertThat(caches).allMatch(cache -> cache.stats().localHits() > 0);
+    }
+
+    @AfterEach
+    void end() throws Exception {
+        for (AutoCloseable resource : started) {
+            resource.close();
+        }
+    }
+}

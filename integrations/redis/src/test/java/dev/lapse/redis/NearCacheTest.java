@@ -1,0 +1,266 @@
+package dev.lapse.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.SetArgs;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.cluster.SlotHash;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.protocol.ProtocolVersion;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Two instances and one healthy server. */
+class NearCacheTest extends Fixture {
+    private Server server;
+    private RedisCommands<String, String> redis;
+    private NearCache<String, String> one;
+    private NearCache<String, String> other;
+
+    @BeforeEach
+    void start() throws Exception {
+        server = server(false);
+        redis = commands(server);
+        one = closing(builder(server.port).defaultTtl(Duration.ofMinutes(5)).build());
+        other = closing(builder(server.port).build());
+    }
+
+    @Test
+    void secondReadIsLocalAndAbsenceIsNotKept() {
+        redis.set("a", "1");
+        redis.set("empty", "");
+        assertThat(List.of(one.get("a"), one.get("a"), one.get("empty"))).containsExactly("1", "1", "");
+        assertThat(one.get("b")).isNull();
+        assertThat(one.get("b")).isNull();
+        NearCacheStats stats = one.stats();
+        assertThat(List.of(stats.localHits(), stats.serverHits(), stats.misses(), stats.copies()))
+                .containsExactly(1L, 2L, 2L, 2L);
+        assertThat(redis.info("commandstats")).contains("cmdstat_get:calls=4,");
+    }
+
+    @Test
+    void anothersWriteEndsTheCopyEvenAfterOnesOwn() {
+        one.set("a", "1");
+        awaitCopy(one, "a", "1");
+        one.set("a", "2");
+        awaitCopy(one, "a", "2");
+        other.set("a", "3");
+        awaitCopy(one, "a", "3");
+        redis.del("a");
+        soon().until(() -> one.get("a") == null);
+    }
+
+    @Test
+    void ownWriteIsSeenByTheNextRead() {
+        for (int i = 0; i < 300; i++) {
+            one.set("a", "" + i);
+            assertThat(one.get("a")).isEqualTo("" + i);
+            assertThat(one.remove("a")).isTrue();
+            assertThat(one.get("a")).isNull();
+        }
+        assertThat(one.remove("a")).isFalse();
+    }
+
+    @Test
+    void lifetimesReachTheServerAndValuesAreStoredBare() {
+        one.set("default", "é");
+        one.set("ttl", "1", Duration.ofSeconds(100));
+        Instant deadline = Instant.now().plusSeconds(50);
+        one.set("deadline", "1", deadline);
+        assertThat(redis.get("default")).isEqualTo("é");
+        assertThat(redis.ttl("default")).isBetween(250L, 300L);
+        assertThat(redis.ttl("ttl")).isBetween(50L, 100L);
+        assertThat(redis.pexpiretime("deadline")).isEqualTo(deadline.toEpochMilli());
+        other.set("default", "1");
+        one.set("ttl", "1", ChronoUnit.FOREVER.getDuration());
+        one.set("deadline", "1", Instant.MAX);
+        assertThat(redis.keys("*")).hasSize(3).allMatch(key -> redis.ttl(key) == -1);
+        one.set("default", "1", Duration.ZERO);
+        one.set("ttl", "1", Instant.MIN);
+        one.set("deadline", "1", Instant.now().minusSeconds(1));
+        assertThat(redis.keys("*")).isEmpty();
+    }
+
+    /** Among so many the server takes long to find the key, and so to report it. Its answer is held back too. */
+    @Test
+    void copyEndsWithItsKeyWithoutANoticeAndWhateverTheLatency() throws Exception {
+        redis.eval("for i = 1, 100000 do redis.call('SET', i, i, 'EX', 3600) end", ScriptOutputType.STATUS);
+        Relay relay = closing(new Relay(server));
+        NearCache<String, String> far = closing(builder(relay.port()).build());
+        redis.set("a", "1", SetArgs.Builder.px(2000));
+        Instant end = Instant.ofEpochMilli(redis.pexpiretime("a"));
+        relay.gate.acquire();
+        Future<String> slow = inThread(() -> far.get("a"));
+        soon().until(() -> relay.gate.hasQueuedThreads() && Instant.now().isAfter(end.minusMillis(1400)));
+        relay.gate.release();
+        assertThat(slow.get()).isEqualTo("1");
+        assertThat(far.stats().copies()).isEqualTo(1);
+        relay.gate.acquire();
+        soon().until(() -> Instant.now().isAfter(end.plusMillis(1)));
+        long copies = far.stats().copies();
+        relay.gate.release();
+        assertThat(copies).isZero();
+        assertThat(far.get("a")).isNull();
+    }
+
+    /** A server does not report the keys of a swapped database. */
+    @Test
+    void maximumLocalTtlEndsACopyWhoseChangeIsNotReported() {
+        NearCache<String, String> brief = closing(
+                builder(server.port).maximumLocalTtl(Duration.ofMillis(300)).build());
+        redis.set("a", "1");
+        awaitCopy(brief, "a", "1");
+        redis.swapdb(0, 1);
+        soon().until(() -> brief.get("a") == null);
+    }
+
+    /** The codec runs between the answer and its storing, and there waits for the notice to be handled. */
+    private void assertOvertakenAnswerIsNotKept(Runnable change, String after) {
+        AtomicReference<NearCache<String, String>> cache = new AtomicReference<>();
+        StringCodec slow = new StringCodec(UTF_8) {
+            @Override
+            public String decodeValue(ByteBuffer bytes) {
+                if (cache.get().stats().invalidations() == 0) {
+                    change.run();
+                    soon().until(() -> cache.get().stats().invalidations() > 0);
+                }
+                return super.decodeValue(bytes);
+            }
+        };
+        cache.set(closing(
+                patient(NearCache.builder(client(server.port, TIMEOUT), slow)).build()));
+        redis.set("a", "1");
+        assertThat(cache.get().get("a")).isEqualTo("1");
+        assertThat(cache.get().get("a")).isEqualTo(after);
+    }
+
+    @Test
+    void answerThatItsNoticeOvertakesIsNotKept() {
+        assertOvertakenAnswerIsNotKept(() -> redis.set("a", "2"), "2");
+    }
+
+    @Test
+    void flushEndsCopiesReadsAndLoads() {
+        redis.set("b", "1");
+        awaitCopy(one, "b", "1");
+        assertOvertakenAnswerIsNotKept(redis::flushall, null);
+        soon().until(() -> one.stats().copies() == 0);
+        assertThat(one.get("b")).isNull();
+        assertThat(one.get("c", key -> redis.flushall())).isEqualTo("OK");
+        assertThat(one.get("c")).isNull();
+    }
+
+    @Test
+    void callersShareOneLoadWhichIsWrittenWithItsTtl() throws Exception {
+        List<Thread> callers = new ArrayList<>();
+        for (int i = 0; i < 8; i++) {
+            callers.add(new Thread(() -> one.get("a", key -> "second")));
+        }
+        String loaded = one.get("a", key -> {
+            callers.forEach(Thread::start);
+            soon().until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
+            assertThat(one.get("a")).isNull();
+            return "first";
+        });
+        for (Thread caller : callers) {
+            caller.join();
+        }
+        assertThat(loaded).isEqualTo("first");
+        assertThat(other.get("a", key -> "third")).isEqualTo("first");
+        assertThat(one.stats().loads()).isEqualTo(1);
+        assertThat(redis.ttl("a")).isBetween(250L, 300L);
+        assertThat(redis.keys("*")).containsExactly("a");
+    }
+
+    @Test
+    void loadNeverOverwritesANewerWriteOrRemoval() {
+        assertThat(one.get("a", key -> "stale " + redis.set(key, "newer"))).isEqualTo("newer");
+        assertThat(one.get("b", key -> "stale " + other.remove(key))).isEqualTo("stale false");
+        assertThat(one.get("c", key -> "stale " + one.remove(key))).isEqualTo("stale false");
+        one.get("d", key -> {
+            other.set(key, "newer");
+            return "stale " + redis.del(key);
+        });
+        assertThat(redis.keys("*")).containsExactly("a");
+    }
+
+    @Test
+    void loadThatFailsOrFindsNothingLeavesNothing() {
+        assertThat(one.get("a", key -> null)).isNull();
+        assertThatIllegalStateException()
+                .isThrownBy(() -> one.get("a", key -> {
+                    throw new IllegalStateException();
+                }));
+        assertThat(redis.keys("*")).isEmpty();
+    }
+
+    /** Instances of different releases must agree on these names. */
+    @Test
+    void claimsHaveAFixedNameInTheKeysSlot() {
+        one.get("1", key -> {
+            assertThat(redis.ttl("1:lapse-load{1}")).isBetween(500L, 600L);
+            return null;
+        });
+        for (String key : List.of("", "a", "{a}b", "a{b", "a}b", "a{}b", "}{", "é")) {
+            assertThat(SlotHash.getSlot(ClaimKeys.of(key.getBytes(UTF_8))))
+                    .as(key)
+                    .isEqualTo(SlotHash.getSlot(key.getBytes(UTF_8)));
+        }
+    }
+
+    @Test
+    void instancesAgreeWithTheServerOnceWritesStop() throws Exception {
+        assertAgreementAfterWrites(List.of(one, other), redis::get, 30);
+    }
+
+    @Test
+    void misuseIsNamed() {
+        RedisClient old = client(server.port, TIMEOUT);
+        NearCache<byte[], byte[]> arrays =
+                closing(NearCache.builder(old, ByteArrayCodec.INSTANCE).build());
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> arrays.get(new byte[1]))
+                .withMessageContaining("byte[]");
+        old.setOptions(
+                ClientOptions.builder().protocolVersion(ProtocolVersion.RESP2).build());
+        assertThatThrownBy(NearCache.builder(old, StringCodec.UTF8)::build).hasMessageContaining("RESP3");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> builder(server.port).heartbeat(Duration.ZERO))
+                .withMessageContaining("heartbeat");
+        assertThatNullPointerException().isThrownBy(() -> one.set("a", null)).withMessage("value");
+        redis.lpush("list", "1");
+        assertThatThrownBy(() -> one.get("list"))
+                .isInstanceOf(RedisException.class)
+                .hasMessageContaining("WRONGTYPE");
+    }
+
+    @Test
+    void closingEndsConnectionsAndThreads() {
+        one.set("a", "1");
+        awaitCopy(one, "a", "1");
+        one.close();
+        other.close();
+        assertThatIllegalStateException().isThrownBy(() -> one.get("a")).withMessageContaining("closed");
+        soon().until(() -> redis.clientList().lines().count() == 1);
+        soon().until(() -> Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(thread -> thread.getName().startsWith("lapse-redis")));
+    }
+}

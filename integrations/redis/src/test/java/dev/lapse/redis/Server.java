@@ -1,0 +1,74 @@
+package dev.lapse.redis;
+
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assumptions.abort;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A real server on a free port of the loopback address. The property {@code redis.server} names the program. */
+final class Server {
+    static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
+    private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
+
+    final int port = freePort();
+    final int busPort = freePort();
+    private final Path folder;
+    private final List<String> command = new ArrayList<>();
+    private Process process;
+
+    Server(Path parent, boolean clustered) throws IOException {
+        folder = Files.createTempDirectory(parent, "server");
+        command.addAll(List.of(PROGRAM, "--bind", HOST, "--port", "" + port, "--save", ""));
+        if (clustered) {
+            command.addAll(List.of("--cluster-enabled", "yes", "--cluster-port", "" + busPort));
+            command.addAll(List.of("--cluster-node-timeout", "1000", "--repl-diskless-sync-delay", "0"));
+        }
+        start();
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    void start() {
+        try {
+            process = new ProcessBuilder(command)
+                    .directory(folder.toFile())
+                    .redirectErrorStream(true)
+                    .redirectOutput(folder.resolve("log").toFile())
+                    .start();
+        } catch (IOException missing) {
+            String reason = "Skipped for want of a server: install redis-server, or name one with -Dredis.server. "
+                    + missing.getMessage();
+            System.err.println(reason);
+            abort(reason);
+        }
+        await().pollInterval(Duration.ofMillis(5))
+                .ignoreExceptions()
+                .untilAsserted(() -> new Socket(InetAddress.getLoopbackAddress(), port).close());
+    }
+
+    /** STOP freezes it with its sockets open, and CONT thaws it. */
+    void signal(String signal) throws Exception {
+        assertEquals(
+                0,
+                new ProcessBuilder("sh", "-c", "kill -" + signal + " " + process.pid())
+                        .start()
+                        .waitFor());
+    }
+
+    void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+}
