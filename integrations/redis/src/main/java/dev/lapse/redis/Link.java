@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One tracked connection to one server, and its current {@link Term}. Any thread; only {@link #open} blocks.
+ * One tracked connection to one server, and its current {@link Term}. Any thread; only opening and awaiting block.
  *
  * <p>It is closed for good when it drops, since Lettuce would reconnect with tracking off and send unanswered writes again.
  * Tracking is without NOLOOP, under which one's own write would end a key's tracking with no notice.
@@ -36,6 +36,7 @@ final class Link {
     final Wire wire;
     private final Topology topology;
     private final Listener listener;
+    private final CompletableFuture<@Nullable Void> gone = new CompletableFuture<>();
 
     /** These two are written under the monitor. */
     private volatile Term term = Term.NONE;
@@ -166,7 +167,7 @@ final class Link {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Nothing depends on when the socket closes.
+    @SuppressWarnings("FutureReturnValueIgnored") // Its outcome goes to gone.
     void close() {
         synchronized (this) {
             if (closed) {
@@ -175,6 +176,11 @@ final class Link {
             closed = true;
             endTerm();
         }
-        wire.owner().closeAsync();
+        wire.owner().closeAsync().whenComplete((done, failure) -> gone.complete(null));
+    }
+
+    /** After {@link #close}, waits until the client has let go of the connection. It would warn of closing one twice. */
+    void awaitGone() {
+        gone.join();
     }
 }

@@ -162,11 +162,16 @@ final class Servers {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // An attempt that fails leaves nothing to close.
-    synchronized void close() {
-        closed = true;
-        heart.shutdownNow();
-        attempts.values().forEach(attempt -> attempt.link.thenAccept(Link::close));
-        attempts.clear();
+    void close() {
+        List<Link> open;
+        synchronized (this) {
+            closed = true;
+            heart.shutdownNow();
+            open = openLinks();
+            attempts.values().forEach(attempt -> attempt.link.thenAccept(Link::close));
+            attempts.clear();
+        }
+        open.forEach(Link::awaitGone);
     }
 
     private static Thread daemon(String name, Runnable task) {
