@@ -22,7 +22,8 @@ import picocli.CommandLine.ScopeType;
             FootprintCommand.class,
             NoticesCommand.class,
             MassExpiryCommand.class,
-            SpringCommand.class
+            SpringCommand.class,
+            RedisCommand.class
         })
 public final class Main {
     @Option(

@@ -139,6 +139,7 @@ class CommandLineTest {
         "compare --caches=guava --chart=a.png, --chart",
         "compare --chart=no/such/folder.png, --chart",
         "count-cost --rounds=0, --rounds",
+        "redis --server=no-such-program, --server",
         "nope, replay"
     })
     void senselessOptionsGetOneLine(String line, String named) {
