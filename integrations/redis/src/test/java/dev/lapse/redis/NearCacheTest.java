@@ -18,6 +18,8 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -229,6 +231,23 @@ class NearCacheTest extends Fixture {
     @Test
     void instancesAgreeWithTheServerOnceWritesStop() throws Exception {
         assertAgreementAfterWrites(List.of(one, other), redis::get, 30);
+    }
+
+    @Test
+    void exampleInTheDocsPrintsWhatItSays() throws Exception {
+        String example = Files.readString(Path.of("../../docs/redis.md")).split("```(java)?", -1)[3];
+        Path source = Files.writeString(folder.resolve("Example.java"), example.replace("6379", "" + server.port));
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        Process run = new ProcessBuilder(java, "-cp", System.getProperty("java.class.path"), source.toString())
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        assertThat(run.inputReader().lines())
+                .isNotEmpty()
+                .containsExactlyElementsOf(example.lines()
+                        .filter(line -> line.contains("println"))
+                        .map(line -> line.replaceFirst(".* // ", ""))
+                        .toList());
+        assertThat(run.waitFor()).isZero();
     }
 
     @Test
