@@ -15,11 +15,16 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Keys on the masters of a cluster, as the client sees it. */
 final class Cluster implements Topology {
     /** A refresh connects to every node, so they are kept this far apart. */
     private static final long MILLIS_BETWEEN_REFRESHES = 500;
+
+    private static final Pattern REDIRECTION = Pattern.compile("(?:MOVED|ASK) \\d+ (.*):(\\d+)");
 
     private final RedisClusterClient client;
 
@@ -52,12 +57,27 @@ final class Cluster implements Topology {
         return master.getNodeId();
     }
 
+    /** Lettuce would follow it over a connection that sends a write again after a drop, perhaps over a newer one. */
+    @Override
+    public @Nullable String redirection(String error) {
+        Matcher address = REDIRECTION.matcher(error);
+        if (!address.matches()) {
+            return null;
+        }
+        doubt();
+        RedisClusterNode node = view.getPartition(address.group(1), Integer.parseInt(address.group(2)));
+        if (node == null) {
+            throw new RedisConnectionException("The client does not know this node of the cluster yet: " + error);
+        }
+        return node.getNodeId();
+    }
+
     /** Lettuce cannot replace one node's connection, so each comes from a cluster connection of its own. */
     @Override
     public Wire connect(String server) {
         var cluster = client.connect(ByteArrayCodec.INSTANCE);
         try {
-            return new Wire(cluster.getConnection(server), cluster.async(), cluster);
+            return new Wire(cluster.getConnection(server), cluster);
         } catch (RuntimeException failure) {
             cluster.close();
             throw failure;

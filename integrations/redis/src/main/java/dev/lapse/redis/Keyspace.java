@@ -41,8 +41,9 @@ final class Keyspace<K, V> {
             redis.call('SADD', KEYS[1], ARGV[1])
             return redis.call('PEXPIRE', KEYS[1], ARGV[2])""";
 
+    /** A command that only read the claims would have them tracked, and their name would then reach the codec. */
     private static final String FILL = """
-            if redis.call('SISMEMBER', KEYS[2], ARGV[1]) == 0 then return 0 end
+            if redis.call('SREM', KEYS[2], ARGV[1]) == 0 then return 0 end
             local written = redis.call('SET', KEYS[1], ARGV[2], 'NX', unpack(ARGV, 3))
             redis.call('DEL', KEYS[2])
             return written and 1 or 0""";
@@ -62,11 +63,11 @@ final class Keyspace<K, V> {
     }
 
     /** The server measures the remaining life after this reads the clock, so the deadline can only be early. */
-    Copy<V> read(K key) {
+    Copy<V> read(K key, Patience patience) {
         byte[] name = name(key);
         long sent = Copy.CLOCK.millis();
         Servers.Answer<List<Object>> answer =
-                servers.read(name, server -> server.eval(READ, ScriptOutputType.MULTI, new byte[][] {name}));
+                servers.read(name, patience, server -> server.eval(READ, ScriptOutputType.MULTI, new byte[][] {name}));
         List<Object> parts = answer.value();
         long left = (Long) parts.get(0);
         if (left == -2 || parts.size() < 2 || !(parts.get(1) instanceof byte[] bytes)) {
@@ -134,14 +135,21 @@ final class Keyspace<K, V> {
                 return run(FILL, new byte[][] {name, claims}, arguments);
             } catch (RedisCommandExecutionException refused) {
                 rethrowUnlessSlotIsMoving(refused);
+                spent = false;
                 return false;
             }
+        }
+
+        /** Returns false if the claim was gone. */
+        boolean release() {
+            spent = true;
+            return run(RELEASE, new byte[][] {claims}, token);
         }
 
         @Override
         public void close() {
             if (!spent) {
-                run(RELEASE, new byte[][] {claims}, token);
+                release();
             }
         }
     }

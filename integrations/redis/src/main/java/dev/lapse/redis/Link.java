@@ -6,6 +6,7 @@ import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.RedisFuture;
 import io.lettuce.core.StatefulRedisConnectionImpl;
 import io.lettuce.core.TrackingArgs;
 import io.lettuce.core.api.push.PushMessage;
@@ -33,10 +34,13 @@ final class Link {
         void termEnded();
     }
 
-    final Wire wire;
+    private final Wire wire;
     private final Topology topology;
     private final Listener listener;
     private final CompletableFuture<@Nullable Void> gone = new CompletableFuture<>();
+
+    /** ASKING holds for the next command alone, so nothing may come between them. */
+    private final Object sending = new Object();
 
     /** These two are written under the monitor. */
     private volatile Term term = Term.NONE;
@@ -86,7 +90,23 @@ final class Link {
                     "A near cache needs RESP3, but the client or the server has chosen RESP2");
         }
         connection.sync().clientTracking(TrackingArgs.Builder.enabled());
-        onAnswer(new Patience(timeoutNanos()).await(topology.probe(wire).toCompletableFuture()));
+        onAnswer(new Patience(timeoutNanos()).await(sendProbe()));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // If ASKING fails, so does the command.
+    <T> RedisFuture<T> send(Servers.Command<T> command, boolean asking) {
+        synchronized (sending) {
+            if (asking) {
+                wire.direct().async().asking();
+            }
+            return command.apply(wire.direct().async());
+        }
+    }
+
+    private CompletableFuture<BitSet> sendProbe() {
+        synchronized (sending) {
+            return topology.probe(wire).toCompletableFuture();
+        }
     }
 
     Term term() {
@@ -110,7 +130,7 @@ final class Link {
         }
         if (probe.isDone()) {
             probedAt = System.nanoTime();
-            probe = topology.probe(wire).whenComplete(this::onProbed).toCompletableFuture();
+            probe = sendProbe().whenComplete(this::onProbed);
         } else if (System.nanoTime() - probedAt < timeoutNanos()) {
             endTerm();
             topology.doubt();

@@ -53,7 +53,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * exception. Null means absent, and is not stored.
      *
      * <p>The value is not written if the key has got one meanwhile, which is then returned instead; nor if any near
-     * cache has set or removed the key meanwhile, or the load took over ten minutes.
+     * cache has set or removed the key meanwhile, in which case callers who joined the load share a new one. A load that
+     * takes over ten minutes may not be written either.
      */
     @Nullable
     V get(K key, Function<? super K, ? extends @Nullable V> loader);

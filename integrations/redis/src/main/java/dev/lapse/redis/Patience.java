@@ -10,7 +10,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** The client's timeout, spread over all the waits of one request: for a connection, an answer and a redirection. */
+/** The client's timeout, spread over all the waits of one request: for another caller, a connection, an answer and a redirection. */
 final class Patience {
     private final long start = System.nanoTime();
     private final long nanos;
@@ -37,8 +37,14 @@ final class Patience {
             }
             throw cause instanceof RedisCommandExecutionException
                     ? new RedisCommandExecutionException(cause.getMessage(), cause)
-                    : new RedisConnectionException("Redis is not available: " + cause.getMessage(), cause);
+                    : new RedisConnectionException("Redis is not available: " + describe(cause), cause);
         }
+    }
+
+    /** Lettuce leaves a wrong password to the cause of "Unable to connect". */
+    private static String describe(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return failure.getMessage() + (cause == null ? "" : ": " + describe(cause));
     }
 
     private RedisCommandTimeoutException timedOut() {

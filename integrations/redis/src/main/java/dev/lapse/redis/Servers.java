@@ -24,6 +24,8 @@ final class Servers {
     /** For this long after an attempt has begun, its failure is the answer. */
     private static final long NANOS_BETWEEN_ATTEMPTS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    private static final int MOST_REDIRECTIONS = 5;
+
     private final Topology topology;
     private final Link.Listener listener;
     private final long timeoutNanos;
@@ -76,9 +78,12 @@ final class Servers {
         throw failure;
     }
 
+    Patience patience() {
+        return new Patience(timeoutNanos);
+    }
+
     /** Tries again once if the connection drops under it. */
-    <T> Answer<T> read(byte[] key, Command<T> command) {
-        Patience patience = new Patience(timeoutNanos);
+    <T> Answer<T> read(byte[] key, Patience patience, Command<T> command) {
         Link link = patience.await(link(topology.serverOf(key)));
         try {
             return send(link, command, patience);
@@ -88,23 +93,28 @@ final class Servers {
     }
 
     <T> T write(byte[] key, Command<T> command) {
-        Patience patience = new Patience(timeoutNanos);
+        Patience patience = patience();
         return send(patience.await(link(topology.serverOf(key))), command, patience).value;
     }
 
-    private <T> Answer<T> send(Link link, Command<T> command, Patience patience) {
+    private <T> Answer<T> send(Link first, Command<T> command, Patience patience) {
+        Link link = first;
         Term term = link.term();
-        try {
-            return new Answer<>(finish(command.apply(link.wire.direct().async()), patience), term);
-        } catch (RedisCommandExecutionException refused) {
-            String error = String.valueOf(refused.getMessage());
-            var routed = link.wire.routed();
-            if (routed == null || !(error.startsWith("MOVED ") || error.startsWith("ASK "))) {
-                throw refused;
+        boolean asking = false;
+        for (int redirections = 0; ; redirections++) {
+            try {
+                return new Answer<>(finish(link.send(command, asking), patience), term);
+            } catch (RedisCommandExecutionException refused) {
+                String error = String.valueOf(refused.getMessage());
+                String next = topology.redirection(error);
+                if (next == null || redirections == MOST_REDIRECTIONS) {
+                    throw refused;
+                }
+                link = patience.await(link(next));
+                asking = error.startsWith("ASK");
+                // The slot may not be among those whose loss the heartbeat watches for.
+                term = Term.NONE;
             }
-            topology.doubt();
-            // Lettuce follows redirections, but over connections that are not tracked.
-            return new Answer<>(finish(command.apply(routed), patience), Term.NONE);
         }
     }
 

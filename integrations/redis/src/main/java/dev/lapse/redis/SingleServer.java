@@ -5,6 +5,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
 
 /** All keys on the client's one server. */
 record SingleServer(RedisClient client) implements Topology {
@@ -21,9 +22,14 @@ record SingleServer(RedisClient client) implements Topology {
     }
 
     @Override
+    public @Nullable String redirection(String error) {
+        return null;
+    }
+
+    @Override
     public Wire connect(String server) {
         var connection = client.connect(ByteArrayCodec.INSTANCE);
-        return new Wire(connection, null, connection);
+        return new Wire(connection, connection);
     }
 
     @Override

@@ -2,7 +2,6 @@ package dev.lapse.redis;
 
 import io.lettuce.core.api.StatefulConnection;
 import io.lettuce.core.api.StatefulRedisConnection;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
@@ -10,21 +9,17 @@ import org.jspecify.annotations.Nullable;
 
 /** What differs between a single server and a cluster. Any thread; only {@link #connect} blocks. */
 interface Topology {
-    /**
-     * The way to one server.
-     *
-     * @param routed for commands that the server redirects, if it is of a cluster
-     * @param owner what to close
-     */
-    record Wire(
-            StatefulRedisConnection<byte[], byte[]> direct,
-            @Nullable RedisClusterAsyncCommands<byte[], byte[]> routed,
-            StatefulConnection<?, ?> owner) {}
+    /** The connection to one server, and what to close to end it. */
+    record Wire(StatefulRedisConnection<byte[], byte[]> direct, StatefulConnection<?, ?> owner) {}
 
     /** Returns the servers that hold keys, by their ids. */
     List<String> servers();
 
     String serverOf(byte[] key);
+
+    /** Returns the server that an error sends a command on to, or null if it is no redirection. */
+    @Nullable
+    String redirection(String error);
 
     Wire connect(String server);
 

@@ -4,11 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
+import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.codec.RedisCodec;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
@@ -39,7 +42,7 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
     private final LongAdder loads = new LongAdder();
     private final LongAdder invalidations = new LongAdder();
 
-    private record Outcome<V>(Copy<V> copy, boolean missed) {}
+    private record Outcome<V>(@Nullable V value, long validUntil, boolean missed) {}
 
     private record Stats(long localHits, long serverHits, long misses, long loads, long invalidations, long copies)
             implements NearCacheStats {}
@@ -91,9 +94,10 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
 
     /** An answer to one's own request was true during the call. Another's may be older, so it must be fit to keep. */
     private Copy<V> fetch(K key) {
+        Patience patience = servers.patience();
         AtomicReference<@Nullable Copy<V>> own = new AtomicReference<>();
-        Copy<V> shared = copies.get(key, same -> {
-            Copy<V> read = keyspace.read(key);
+        Copy<V> shared = share(copies, key, () -> {
+            Copy<V> read = keyspace.read(key, patience);
             own.set(read);
             return read;
         });
@@ -101,39 +105,55 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
             return shared;
         }
         Copy<V> read = own.get();
-        return read != null ? read : keyspace.read(key);
+        return read != null ? read : keyspace.read(key, patience);
     }
 
+    /** The outcome of a load that began earlier may be too old for this call. The next load begins during it. */
     private @Nullable V load(K key, Function<? super K, ? extends @Nullable V> loader) {
         long asked = Copy.CLOCK.millis();
-        Outcome<V> outcome = requireNonNull(loading.get(key, same -> fetchOrLoad(key, loader)));
-        // It takes joining another's call at its very end, or a key that had no whole millisecond left.
-        if (asked >= outcome.copy.deadline()) {
-            outcome = fetchOrLoad(key, loader);
+        AtomicBoolean own = new AtomicBoolean();
+        Supplier<Outcome<V>> load = () -> {
+            own.set(true);
+            return fetchOrLoad(key, loader);
+        };
+        Outcome<V> outcome = requireNonNull(share(loading, key, load));
+        if (!own.get() && asked >= outcome.validUntil) {
+            outcome = requireNonNull(share(loading, key, load));
         }
         (outcome.missed ? misses : serverHits).increment();
-        return outcome.copy.value();
+        return outcome.value;
     }
 
     private Outcome<V> fetchOrLoad(K key, Function<? super K, ? extends @Nullable V> loader) {
         Copy<V> found = fetch(key);
         if (found.value() != null) {
-            return new Outcome<>(found, false);
+            return new Outcome<>(found.value(), found.deadline(), false);
         }
         try (Keyspace<K, V>.Claim claim = keyspace.claim(key)) {
             loads.increment();
             V value = loader.apply(key);
             long deadline = Keyspace.deadline(Copy.CLOCK.millis(), defaultTtl);
-            if (value != null && !claim.fill(value, defaultTtl)) {
-                // Not a shared fetch, which may have begun before the write that won.
-                Copy<V> newer = keyspace.read(key);
-                if (newer.value() != null) {
-                    return new Outcome<>(newer, true);
-                }
+            if (value == null ? claim.release() : claim.fill(value, defaultTtl)) {
+                return new Outcome<>(value, deadline, true);
             }
-            return new Outcome<>(new Copy<>(value, deadline, Term.NONE), true);
+            // Not a shared fetch, which may have begun before the write that won.
+            Copy<V> newer = keyspace.read(key, servers.patience());
+            return newer.value() != null
+                    ? new Outcome<>(newer.value(), newer.deadline(), true)
+                    : new Outcome<>(value, Long.MIN_VALUE, true);
         } finally {
             copies.remove(key);
+        }
+    }
+
+    /** An interrupt looks the same whether the caller waits for the server or for another caller. */
+    private <T> @Nullable T share(Cache<K, T> cache, K key, Supplier<T> work) {
+        try {
+            return cache.get(key, same -> work.get());
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof InterruptedException interrupt
+                    ? new RedisCommandInterruptedException(interrupt)
+                    : failure;
         }
     }
 
@@ -167,18 +187,15 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
         try {
             return command.get();
         } finally {
-            forget(key);
+            copies.remove(key);
+            loading.remove(key);
         }
     }
 
-    private void forget(K key) {
-        copies.remove(key);
-        loading.remove(key);
-    }
-
+    /** A running load goes on, as the notice may be of the expiry that caused it. Its claim tells if it is outdated. */
     @Override
     public void changed(ByteBuffer key) {
-        forget(codec.decodeKey(key));
+        copies.remove(codec.decodeKey(key));
         invalidations.increment();
     }
 

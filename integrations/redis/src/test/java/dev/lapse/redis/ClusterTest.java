@@ -3,6 +3,8 @@ package dev.lapse.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lettuce.core.KillArgs;
+import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
@@ -14,6 +16,7 @@ import io.lettuce.core.protocol.CommandType;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -102,6 +105,20 @@ class ClusterTest extends Fixture {
         assertThat(other.remove("b")).isTrue();
         List.of(1, 0, 2).forEach(node -> nodes.get(node).clusterSetSlotNode(SLOT, id(1)));
         assertTracked("moved");
+    }
+
+    /** Sent again, it could land on a newer write. */
+    @Test
+    void redirectedWriteIsNotRepeatedAfterADrop() {
+        RedisCommands<String, String> target = nodes.get(1);
+        target.clusterSetSlotImporting(SLOT, id(0));
+        nodes.get(0).clusterSetSlotMigrating(SLOT, id(1));
+        var pause = new CommandArgs<>(StringCodec.UTF8).add("PAUSE").add(60_000).add("WRITE");
+        target.dispatch(CommandType.CLIENT, new StatusOutput<>(StringCodec.UTF8), pause);
+        Future<Boolean> write = inThread(() -> one.remove("{b}new"));
+        soon().until(() -> target.info("clients").contains("blocked_clients:1"));
+        target.clientKill(KillArgs.Builder.typeNormal());
+        assertThatThrownBy(write::get).hasCauseInstanceOf(RedisConnectionException.class);
     }
 
     @Test

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.Random;
@@ -89,6 +90,16 @@ abstract class Fixture {
         FutureTask<T> future = new FutureTask<>(task);
         new Thread(future).start();
         return future;
+    }
+
+    /** Starts a call, and returns once it has joined a load. */
+    static Future<String> join(Callable<String> call) {
+        FutureTask<String> result = new FutureTask<>(call);
+        Thread thread = new Thread(result);
+        thread.start();
+        soon().until(() -> Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().equals("dev.lapse.engine.Load")));
+        return result;
     }
 
     /** Three threads of each cache write and read the same keys. Then every cache must come to agree with the server. */

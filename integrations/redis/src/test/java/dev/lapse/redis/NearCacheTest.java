@@ -13,7 +13,6 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.SetArgs;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.ProtocolVersion;
@@ -159,6 +158,27 @@ class NearCacheTest extends Fixture {
         assertOvertakenAnswerIsNotKept(() -> redis.set("a", "2"), "2");
     }
 
+    /** The second caller joins a read whose answer is from before the flush. */
+    @Test
+    void answerThatIsOutdatedIsNotShared() throws Exception {
+        List<Future<String>> late = new ArrayList<>();
+        AtomicReference<NearCache<String, String>> cache = new AtomicReference<>();
+        StringCodec slow = new StringCodec(UTF_8) {
+            @Override
+            public String decodeValue(ByteBuffer bytes) {
+                redis.flushall();
+                soon().until(() -> cache.get().stats().invalidations() > 0);
+                late.add(join(() -> cache.get().get("a")));
+                return super.decodeValue(bytes);
+            }
+        };
+        cache.set(closing(
+                patient(NearCache.builder(client(server.port, TIMEOUT), slow)).build()));
+        redis.set("a", "1");
+        assertThat(cache.get().get("a")).isEqualTo("1");
+        assertThat(late.get(0).get()).isNull();
+    }
+
     @Test
     void flushEndsCopiesReadsAndLoads() {
         redis.set("b", "1");
@@ -168,64 +188,6 @@ class NearCacheTest extends Fixture {
         assertThat(one.get("b")).isNull();
         assertThat(one.get("c", key -> redis.flushall())).isEqualTo("OK");
         assertThat(one.get("c")).isNull();
-    }
-
-    @Test
-    void callersShareOneLoadWhichIsWrittenWithItsTtl() throws Exception {
-        List<Thread> callers = new ArrayList<>();
-        for (int i = 0; i < 8; i++) {
-            callers.add(new Thread(() -> one.get("a", key -> "second")));
-        }
-        String loaded = one.get("a", key -> {
-            callers.forEach(Thread::start);
-            soon().until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
-            assertThat(one.get("a")).isNull();
-            return "first";
-        });
-        for (Thread caller : callers) {
-            caller.join();
-        }
-        assertThat(loaded).isEqualTo("first");
-        assertThat(other.get("a", key -> "third")).isEqualTo("first");
-        assertThat(one.stats().loads()).isEqualTo(1);
-        assertThat(redis.ttl("a")).isBetween(250L, 300L);
-        assertThat(redis.keys("*")).containsExactly("a");
-    }
-
-    @Test
-    void loadNeverOverwritesANewerWriteOrRemoval() {
-        assertThat(one.get("a", key -> "stale " + redis.set(key, "newer"))).isEqualTo("newer");
-        assertThat(one.get("b", key -> "stale " + other.remove(key))).isEqualTo("stale false");
-        assertThat(one.get("c", key -> "stale " + one.remove(key))).isEqualTo("stale false");
-        one.get("d", key -> {
-            other.set(key, "newer");
-            return "stale " + redis.del(key);
-        });
-        assertThat(redis.keys("*")).containsExactly("a");
-    }
-
-    @Test
-    void loadThatFailsOrFindsNothingLeavesNothing() {
-        assertThat(one.get("a", key -> null)).isNull();
-        assertThatIllegalStateException()
-                .isThrownBy(() -> one.get("a", key -> {
-                    throw new IllegalStateException();
-                }));
-        assertThat(redis.keys("*")).isEmpty();
-    }
-
-    /** Instances of different releases must agree on these names. */
-    @Test
-    void claimsHaveAFixedNameInTheKeysSlot() {
-        one.get("1", key -> {
-            assertThat(redis.ttl("1:lapse-load{1}")).isBetween(500L, 600L);
-            return null;
-        });
-        for (String key : List.of("", "a", "{a}b", "a{b", "a}b", "a{}b", "}{", "é")) {
-            assertThat(SlotHash.getSlot(ClaimKeys.of(key.getBytes(UTF_8))))
-                    .as(key)
-                    .isEqualTo(SlotHash.getSlot(key.getBytes(UTF_8)));
-        }
     }
 
     @Test

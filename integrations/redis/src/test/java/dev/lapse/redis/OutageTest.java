@@ -12,7 +12,9 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -79,6 +81,40 @@ class OutageTest extends Fixture {
         awaitCopy(cache, "a", "1");
         redis.set("a", "2");
         awaitCopy(cache, "a", "2");
+    }
+
+    @Test
+    void heartbeatEndsCopiesWithoutWaitingForTheClientsTimeout() throws Exception {
+        NearCache<String, String> cache =
+                closing(patient(NearCache.builder(client(server.port, Duration.ofHours(1)), StringCodec.UTF8))
+                        .heartbeat(Duration.ofMillis(100))
+                        .build());
+        awaitCopy(cache, "a", "1");
+        server.signal("STOP");
+        soon().until(() -> cache.stats().copies() == 0);
+    }
+
+    /** The common pool frees them, and here it is kept busy. */
+    @Test
+    void copiesOfALostConnectionAreRefusedBeforeTheyAreFreed() {
+        NearCache<String, String> cache = closing(builder(server.port).build());
+        awaitCopy(cache, "a", "1");
+        Semaphore busy = new Semaphore(0);
+        closing(() -> busy.release(Integer.MAX_VALUE));
+        int workers = ForkJoinPool.getCommonPoolParallelism();
+        for (int i = 0; i < workers; i++) {
+            ForkJoinPool.commonPool().execute(busy::acquireUninterruptibly);
+        }
+        soon().until(() -> busy.getQueueLength() == workers);
+        redis.clientKill(KillArgs.Builder.typeNormal());
+        redis.set("a", "2");
+        awaitCopy(cache, "a", "2");
+    }
+
+    @Test
+    void wrongPasswordIsNamed() {
+        redis.configSet("requirepass", "secret");
+        assertThatThrownBy(builder(server.port)::build).hasMessageContaining("NOAUTH");
     }
 
     @Test
