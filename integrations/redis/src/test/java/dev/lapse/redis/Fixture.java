@@ -68,7 +68,11 @@ abstract class Fixture {
     }
 
     NearCacheBuilder<String, String> builder(int port) {
-        return patient(NearCache.builder(client(port, TIMEOUT), StringCodec.UTF8));
+        return builder(port, TIMEOUT);
+    }
+
+    NearCacheBuilder<String, String> builder(int port, Duration timeout) {
+        return patient(NearCache.builder(client(port, timeout), StringCodec.UTF8));
     }
 
     static ConditionFactory soon() {

@@ -12,7 +12,6 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.SetArgs;
-import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.ProtocolVersion;
@@ -26,24 +25,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** Two instances and one healthy server. */
-class NearCacheTest extends Fixture {
-    private Server server;
-    private RedisCommands<String, String> redis;
-    private NearCache<String, String> one;
-    private NearCache<String, String> other;
-
-    @BeforeEach
-    void start() throws Exception {
-        server = server(false);
-        redis = commands(server);
-        one = closing(builder(server.port).defaultTtl(Duration.ofMinutes(5)).build());
-        other = closing(builder(server.port).build());
-    }
-
+/** Reads, writes and the ends of copies. */
+class NearCacheTest extends TwoInstances {
     @Test
     void secondReadIsLocalAndAbsenceIsNotKept() {
         redis.set("a", "1");
@@ -133,8 +119,8 @@ class NearCacheTest extends Fixture {
         soon().until(() -> brief.get("a") == null);
     }
 
-    /** The codec runs between the answer and its storing, and there waits for the notice to be handled. */
-    private void assertOvertakenAnswerIsNotKept(Runnable change, String after) {
+    /** The codec runs between an answer and its storing. There, the first time, it has a notice arrive and then goes on. */
+    private NearCache<String, String> overtaken(Runnable change, Consumer<NearCache<String, String>> then) {
         AtomicReference<NearCache<String, String>> cache = new AtomicReference<>();
         StringCodec slow = new StringCodec(UTF_8) {
             @Override
@@ -142,15 +128,21 @@ class NearCacheTest extends Fixture {
                 if (cache.get().stats().invalidations() == 0) {
                     change.run();
                     soon().until(() -> cache.get().stats().invalidations() > 0);
+                    then.accept(cache.get());
                 }
                 return super.decodeValue(bytes);
             }
         };
         cache.set(closing(
                 patient(NearCache.builder(client(server.port, TIMEOUT), slow)).build()));
+        return cache.get();
+    }
+
+    private void assertOvertakenAnswerIsNotKept(Runnable change, String after) {
+        NearCache<String, String> cache = overtaken(change, same -> {});
         redis.set("a", "1");
-        assertThat(cache.get().get("a")).isEqualTo("1");
-        assertThat(cache.get().get("a")).isEqualTo(after);
+        assertThat(cache.get("a")).isEqualTo("1");
+        assertThat(cache.get("a")).isEqualTo(after);
     }
 
     @Test
@@ -162,20 +154,9 @@ class NearCacheTest extends Fixture {
     @Test
     void answerThatIsOutdatedIsNotShared() throws Exception {
         List<Future<String>> late = new ArrayList<>();
-        AtomicReference<NearCache<String, String>> cache = new AtomicReference<>();
-        StringCodec slow = new StringCodec(UTF_8) {
-            @Override
-            public String decodeValue(ByteBuffer bytes) {
-                redis.flushall();
-                soon().until(() -> cache.get().stats().invalidations() > 0);
-                late.add(join(() -> cache.get().get("a")));
-                return super.decodeValue(bytes);
-            }
-        };
-        cache.set(closing(
-                patient(NearCache.builder(client(server.port, TIMEOUT), slow)).build()));
+        NearCache<String, String> cache = overtaken(redis::flushall, same -> late.add(join(() -> same.get("a"))));
         redis.set("a", "1");
-        assertThat(cache.get().get("a")).isEqualTo("1");
+        assertThat(cache.get("a")).isEqualTo("1");
         assertThat(late.get(0).get()).isNull();
     }
 

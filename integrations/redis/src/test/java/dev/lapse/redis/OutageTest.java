@@ -32,7 +32,7 @@ class OutageTest extends Fixture {
     }
 
     private NearCache<String, String> watchful(int port) {
-        return closing(patient(NearCache.builder(client(port, Duration.ofSeconds(1)), StringCodec.UTF8))
+        return closing(builder(port, Duration.ofSeconds(1))
                 .heartbeat(Duration.ofMillis(100))
                 .build());
     }
@@ -85,10 +85,9 @@ class OutageTest extends Fixture {
 
     @Test
     void heartbeatEndsCopiesWithoutWaitingForTheClientsTimeout() throws Exception {
-        NearCache<String, String> cache =
-                closing(patient(NearCache.builder(client(server.port, Duration.ofHours(1)), StringCodec.UTF8))
-                        .heartbeat(Duration.ofMillis(100))
-                        .build());
+        NearCache<String, String> cache = closing(builder(server.port, Duration.ofHours(1))
+                .heartbeat(Duration.ofMillis(100))
+                .build());
         awaitCopy(cache, "a", "1");
         server.signal("STOP");
         soon().until(() -> cache.stats().copies() == 0);
@@ -121,8 +120,7 @@ class OutageTest extends Fixture {
     void writeThatTimesOutEndsTheCopy() throws Exception {
         Relay relay = closing(new Relay(server));
         NearCache<String, String> cache =
-                closing(patient(NearCache.builder(client(relay.port(), Duration.ofSeconds(1)), StringCodec.UTF8))
-                        .build());
+                closing(builder(relay.port(), Duration.ofSeconds(1)).build());
         awaitCopy(cache, "a", "1");
         relay.deafen();
         assertThatThrownBy(() -> cache.set("a", "2")).isInstanceOf(RedisCommandTimeoutException.class);

@@ -6,30 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.RedisCommandInterruptedException;
-import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.SlotHash;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Loaders on two instances and one healthy server. */
-class WriteThroughTest extends Fixture {
-    private Server server;
-    private RedisCommands<String, String> redis;
-    private NearCache<String, String> one;
-    private NearCache<String, String> other;
-
-    @BeforeEach
-    void start() throws Exception {
-        server = server(false);
-        redis = commands(server);
-        one = closing(builder(server.port).defaultTtl(Duration.ofMinutes(5)).build());
-        other = closing(builder(server.port).build());
-    }
-
+/** Loaders, and the claims that keep them from overwriting. */
+class WriteThroughTest extends TwoInstances {
     @Test
     void callersShareOneLoadWhichIsWrittenWithItsTtl() throws Exception {
         List<Thread> callers = new ArrayList<>();
