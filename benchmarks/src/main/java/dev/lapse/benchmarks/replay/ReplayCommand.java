@@ -48,8 +48,8 @@ public final class ReplayCommand extends Report {
             names = {"--sizes", "--size"},
             split = ",",
             paramLabel = "N",
-            description =
-                    "Maximum sizes to try, such as 500,2000. Default: 5%% of the distinct keys, or a range for --chart.")
+            description = "Maximum sizes to try, such as 500,2000. Default: 5%% of the distinct keys, 2000 for a"
+                    + " generated workload other than zipf, or a range for --chart.")
     @Nullable
     List<Long> sizes;
 
@@ -153,11 +153,9 @@ public final class ReplayCommand extends Report {
     }
 
     private List<Long> defaultSizes(long keys) {
-        if (chartFile == null && generated != null && generated != Generated.ZIPF) {
-            return List.of(2000L);
-        }
         if (chartFile == null) {
-            return List.of(Math.max(1, keys / 20));
+            boolean madeForOneSize = generated != null && generated != Generated.ZIPF;
+            return List.of(madeForOneSize ? 2000 : Math.max(1, keys / 20));
         }
         return LongStream.iterate(Math.max(1, keys / 2), size -> size > 0, size -> size / 2)
                 .limit(CHART_SIZES)
