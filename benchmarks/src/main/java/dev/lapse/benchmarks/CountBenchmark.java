@@ -1,5 +1,8 @@
 package dev.lapse.benchmarks;
 
+import dev.lapse.benchmarks.caches.CacheKind;
+import dev.lapse.benchmarks.caches.CacheUnderTest;
+import dev.lapse.benchmarks.commands.CountCommand;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
@@ -23,20 +26,20 @@ import org.openjdk.jmh.annotations.Warmup;
 @SuppressWarnings("NullAway.Init")
 public class CountBenchmark {
     @Param({"LAPSE", "CAFFEINE_EXPIRY_INLINE"})
-    public Contender cache;
+    public CacheKind cache;
 
     @Param({"100000", "1000000"})
     public int entries;
 
-    private Subject subject;
+    private CacheUnderTest underTest;
 
     @Setup
     public void fill() {
-        subject = CountCommand.filled(cache, entries);
+        underTest = CountCommand.filled(cache, entries);
     }
 
     @Benchmark
     public long count() {
-        return subject.count();
+        return underTest.count();
     }
 }

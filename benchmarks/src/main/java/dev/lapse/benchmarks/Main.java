@@ -1,5 +1,14 @@
 package dev.lapse.benchmarks;
 
+import dev.lapse.benchmarks.commands.CompareCommand;
+import dev.lapse.benchmarks.commands.CountCommand;
+import dev.lapse.benchmarks.commands.CountCostCommand;
+import dev.lapse.benchmarks.commands.ExpiryDelayCommand;
+import dev.lapse.benchmarks.commands.FootprintCommand;
+import dev.lapse.benchmarks.commands.MassExpiryCommand;
+import dev.lapse.benchmarks.commands.RedisCommand;
+import dev.lapse.benchmarks.commands.SpringCommand;
+import dev.lapse.benchmarks.commands.TagsCommand;
 import dev.lapse.benchmarks.replay.ReplayCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,7 +29,7 @@ import picocli.CommandLine.ScopeType;
             CountCostCommand.class,
             TagsCommand.class,
             FootprintCommand.class,
-            NoticesCommand.class,
+            ExpiryDelayCommand.class,
             MassExpiryCommand.class,
             SpringCommand.class,
             RedisCommand.class

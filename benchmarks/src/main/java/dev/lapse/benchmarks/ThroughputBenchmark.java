@@ -1,5 +1,9 @@
 package dev.lapse.benchmarks;
 
+import dev.lapse.benchmarks.caches.CacheKind;
+import dev.lapse.benchmarks.caches.CacheUnderTest;
+import dev.lapse.benchmarks.harness.Variant;
+import dev.lapse.benchmarks.harness.Workload;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Fork;
@@ -23,7 +27,7 @@ import org.openjdk.jmh.infra.ThreadParams;
 @SuppressWarnings("NullAway.Init")
 public class ThroughputBenchmark {
     @Param({"LAPSE", "CAFFEINE_FIXED"})
-    public Contender cache;
+    public CacheKind cache;
 
     @Param
     public Workload workload;
@@ -32,7 +36,7 @@ public class ThroughputBenchmark {
     public Variant variant;
 
     private Object[] requests;
-    private Subject subject;
+    private CacheUnderTest underTest;
 
     /** One thread's place in the requests. */
     @State(Scope.Thread)
@@ -47,20 +51,20 @@ public class ThroughputBenchmark {
 
     @Setup
     public void prepare() {
-        if (!variant.suits(workload) || !variant.suits(cache)) {
+        if (!variant.appliesTo(workload) || !variant.appliesTo(cache)) {
             throw new IllegalArgumentException(variant + " does not apply to " + workload + " on " + cache);
         }
         requests = workload.requests(variant);
-        subject = workload.prepare(cache, variant, requests);
+        underTest = workload.prepare(cache, variant, requests);
     }
 
     @TearDown
     public void close() {
-        subject.close();
+        underTest.close();
     }
 
     @Benchmark
     public long request(Cursor cursor) {
-        return workload.step(subject, variant, requests, cursor.position++);
+        return workload.step(underTest, variant, requests, cursor.position++);
     }
 }

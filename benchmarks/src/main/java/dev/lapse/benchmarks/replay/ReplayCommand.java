@@ -3,10 +3,10 @@ package dev.lapse.benchmarks.replay;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lapse.Eviction;
-import dev.lapse.benchmarks.Curves;
-import dev.lapse.benchmarks.Paired;
-import dev.lapse.benchmarks.Report;
-import dev.lapse.benchmarks.Threads;
+import dev.lapse.benchmarks.commands.ReportingCommand;
+import dev.lapse.benchmarks.harness.HitRatioChart;
+import dev.lapse.benchmarks.harness.Samples;
+import dev.lapse.benchmarks.harness.WorkerThreads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
         name = "replay",
         description = "Replays a trace through Lapse (with LRU, and with adaptive eviction), Caffeine and the optimum: "
                 + "a get for each request and a set after each miss, on a simulated clock.")
-public final class ReplayCommand extends Report {
+public final class ReplayCommand extends ReportingCommand {
     private static final int CHART_SIZES = 8;
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(10);
 
@@ -42,7 +42,7 @@ public final class ReplayCommand extends Report {
             description =
                     "In place of a trace, one of ${COMPLETION-CANDIDATES}. Default: ZIPF. The others suit --size 2000.")
     @Nullable
-    Generated generated;
+    GeneratedTrace generated;
 
     @Option(
             names = {"--sizes", "--size"},
@@ -70,17 +70,14 @@ public final class ReplayCommand extends Report {
             description = "Requests in a simulated second. Default: ${DEFAULT-VALUE}.")
     int rate = 5300;
 
-    @Option(
-            names = "--rounds",
-            paramLabel = "N",
-            description = "Timed passes of each cache. Default: ${DEFAULT-VALUE}.")
+    @Option(names = "--rounds", paramLabel = "N", description = "Timed runs of each cache. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draws hit ratio against size, as a PNG.")
     @Nullable
     Path chartFile;
 
-    private final Curves curves = new Curves();
+    private final HitRatioChart chart = new HitRatioChart();
     private long lastOutput;
 
     static final class MixConverter implements ITypeConverter<TtlMix> {
@@ -93,15 +90,15 @@ public final class ReplayCommand extends Report {
     /** One cache's results at one size. */
     private final class Row {
         final String name;
-        final Target.Factory factory;
-        final Pass tally;
+        final ReplayCache.Factory factory;
+        final ReplayRun withListener;
         final double[] rates = new double[rounds];
         long late;
 
-        Row(String name, Target.Factory factory, Script script) {
+        Row(String name, ReplayCache.Factory factory, TimedTrace timedTrace) {
             this.name = name;
             this.factory = factory;
-            this.tally = new Pass(script);
+            this.withListener = new ReplayRun(timedTrace);
         }
     }
 
@@ -120,30 +117,30 @@ public final class ReplayCommand extends Report {
             throw badInput("give either a trace or --generate, not both");
         }
         checkChartFile(chartFile);
-        try (Threads threads = new Threads(threadCount)) {
+        try (WorkerThreads threads = new WorkerThreads(threadCount)) {
             Trace trace = file == null
-                    ? requireNonNullElse(generated, Generated.ZIPF).trace()
+                    ? requireNonNullElse(generated, GeneratedTrace.ZIPF).trace()
                     : Trace.read(file, this::progress);
             if (chartFile != null && file != null && Files.exists(chartFile) && Files.isSameFile(chartFile, file)) {
                 throw badInput("--chart would overwrite the trace");
             }
-            Script script = new Script(trace, mix, rate);
+            TimedTrace timedTrace = new TimedTrace(trace, mix, rate);
             print(
                     "%s: %,d requests for %,d keys, over %,d simulated seconds",
-                    trace.name, trace.requests.length, trace.distinctKeys, script.seconds());
+                    trace.name, trace.requests.length, trace.distinctKeys, timedTrace.seconds());
             print("threads: %d; TTL: %s; %s%n", threadCount, mix, platform());
             print(
                     "%11s  %-8s %13s %6s %10s %11s %12s %5s",
                     "size", "cache", "ops/s", "ratio", "hit ratio", "evictions", "expirations", "late");
-            Optimum optimum = new Optimum(script);
+            OptimalCache optimum = new OptimalCache(timedTrace);
             for (long size : sizes == null ? defaultSizes(trace.distinctKeys) : sizes) {
-                compare(script, size, threads);
-                double best = 100.0 * optimum.hits(size) / script.keys.length;
+                compare(timedTrace, size, threads);
+                double best = 100.0 * optimum.hits(size) / timedTrace.keys.length;
                 print("%,11d  %-8s %30.2f%%", size, "Optimum", best);
-                curves.add("Optimum", size, best);
+                chart.add("Optimum", size, best);
             }
             if (chartFile != null) {
-                curves.save(chartFile, trace.name);
+                chart.save(chartFile, trace.name);
             }
         } catch (IOException unreadable) {
             throw badInput(String.valueOf(unreadable.getMessage()));
@@ -154,7 +151,7 @@ public final class ReplayCommand extends Report {
 
     private List<Long> defaultSizes(long keys) {
         if (chartFile == null) {
-            boolean madeForOneSize = generated != null && generated != Generated.ZIPF;
+            boolean madeForOneSize = generated != null && generated != GeneratedTrace.ZIPF;
             return List.of(madeForOneSize ? 2000 : Math.max(1, keys / 20));
         }
         return LongStream.iterate(Math.max(1, keys / 2), size -> size > 0, size -> size / 2)
@@ -164,38 +161,39 @@ public final class ReplayCommand extends Report {
                 .toList();
     }
 
-    private void compare(Script script, long size, Threads threads) throws InterruptedException, ExecutionException {
+    private void compare(TimedTrace timedTrace, long size, WorkerThreads threads)
+            throws InterruptedException, ExecutionException {
         lastOutput = System.nanoTime();
-        Row lru = new Row("Lapse", Target.lapse(Eviction.LRU), script);
-        Row adaptive = new Row("Adaptive", Target.lapse(Eviction.ADAPTIVE), script);
-        Row caffeine = new Row("Caffeine", Target::caffeine, script);
+        Row lru = new Row("Lapse", ReplayCache.lapse(Eviction.LRU), timedTrace);
+        Row adaptive = new Row("Adaptive", ReplayCache.lapse(Eviction.ADAPTIVE), timedTrace);
+        Row caffeine = new Row("Caffeine", ReplayCache::caffeine, timedTrace);
         List<Row> rows = List.of(lru, adaptive, caffeine);
         for (Row row : rows) {
-            row.tally.tally(row.factory, size, threads);
-            row.late = row.tally.late.sum();
+            row.withListener.countRemovals(row.factory, size, threads);
+            row.late = row.withListener.late.sum();
             showProgress(size, row, 0);
         }
         for (int round = 0; round < rounds; round++) {
             for (int turn = 0; turn < rows.size(); turn++) {
                 Row row = rows.get((round + turn) % rows.size());
-                Pass pass = new Pass(script);
-                row.rates[round] = pass.time(row.factory, size, threads);
-                row.late += pass.late.sum();
+                ReplayRun run = new ReplayRun(timedTrace);
+                row.rates[round] = run.measureRate(row.factory, size, threads);
+                row.late += run.late.sum();
                 showProgress(size, row, round + 1);
             }
         }
         for (Row row : rows) {
-            double hitRatio = 100.0 * row.tally.hits.sum() / script.keys.length;
-            curves.add(row == lru ? "Lapse, LRU" : row == adaptive ? "Lapse, adaptive" : row.name, size, hitRatio);
+            double hitRatio = 100.0 * row.withListener.hits.sum() / timedTrace.keys.length;
+            chart.add(row == lru ? "Lapse, LRU" : row == adaptive ? "Lapse, adaptive" : row.name, size, hitRatio);
             print(
                     "%,11d  %-8s %,13.0f %6.2f %9.2f%% %,11d %,12d %,5d",
                     size,
                     row.name,
-                    Paired.median(row.rates),
-                    Paired.median(Paired.ratios(row.rates, caffeine.rates)),
+                    Samples.median(row.rates),
+                    Samples.median(Samples.ratios(row.rates, caffeine.rates)),
                     hitRatio,
-                    row.tally.evictions.sum(),
-                    row.tally.expirations.sum(),
+                    row.withListener.evictions.sum(),
+                    row.withListener.expirations.sum(),
                     row.late);
         }
         if (lru.late + adaptive.late > 0) {
@@ -206,7 +204,7 @@ public final class ReplayCommand extends Report {
     private void showProgress(long size, Row row, int round) {
         if (System.nanoTime() - lastOutput > QUIET_NANOS) {
             lastOutput = System.nanoTime();
-            progress("size " + size + ": " + row.name + " has done pass " + (round + 1) + " of " + (rounds + 1));
+            progress("size " + size + ": " + row.name + " has done run " + (round + 1) + " of " + (rounds + 1));
         }
     }
 }

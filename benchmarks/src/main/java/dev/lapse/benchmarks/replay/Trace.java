@@ -2,7 +2,7 @@ package dev.lapse.benchmarks.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.lapse.benchmarks.Zipf;
+import dev.lapse.benchmarks.harness.Zipf;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;
@@ -44,7 +44,7 @@ final class Trace {
         return new Trace(name, requests, IntStream.of(requests).distinct().count());
     }
 
-    /** Reads one key from each line that is not blank. The exception's message is fit to show. */
+    /** Reads one key from each line that is not blank. The exception's message is written for the user. */
     static Trace read(Path file, Consumer<String> progress) throws IOException {
         try (InputStream bytes = Files.newInputStream(file)) {
             boolean gzipped = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");

@@ -29,7 +29,7 @@ final class TtlMix {
             "d", Duration.ofDays(1));
 
     /** Each lifetime as many times as its share. */
-    private final List<Duration> lots = new ArrayList<>();
+    private final List<Duration> lifetimes = new ArrayList<>();
 
     private final String text;
 
@@ -45,18 +45,21 @@ final class TtlMix {
             Duration ttl = matcher.group(1) == null
                     ? NONE
                     : requireNonNull(UNITS.get(matcher.group(2))).multipliedBy(Long.parseLong(matcher.group(1)));
-            lots.addAll(Collections.nCopies(matcher.group(3) == null ? 1 : Integer.parseInt(matcher.group(3)), ttl));
+            lifetimes.addAll(
+                    Collections.nCopies(matcher.group(3) == null ? 1 : Integer.parseInt(matcher.group(3)), ttl));
         }
     }
 
     /** Tells whether any key expires. */
     boolean expires() {
-        return !lots.stream().allMatch(NONE::equals);
+        return !lifetimes.stream().allMatch(NONE::equals);
     }
 
     /** Returns a key's lifetime, which is always the same. */
     long millisOf(int key) {
-        return lots.get(new SplittableRandom(key).nextInt(lots.size())).toMillis();
+        return lifetimes
+                .get(new SplittableRandom(key).nextInt(lifetimes.size()))
+                .toMillis();
     }
 
     @Override

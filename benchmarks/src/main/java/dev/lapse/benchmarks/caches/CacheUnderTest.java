@@ -1,0 +1,22 @@
+package dev.lapse.benchmarks.caches;
+
+import org.jspecify.annotations.Nullable;
+
+/** The calls that a benchmark makes on any cache. */
+public interface CacheUnderTest extends AutoCloseable {
+    @Nullable
+    Value get(Object key);
+
+    void set(Object key, Value value);
+
+    /** Returns a key's value, and stores one if it has none. */
+    default Value load(Object key) {
+        throw new UnsupportedOperationException("this cache is not measured with a loader");
+    }
+
+    /** Returns the number of live entries, by the cheapest way that leaves expired ones out. */
+    long count();
+
+    @Override
+    default void close() {}
+}

@@ -1,0 +1,35 @@
+package dev.lapse.benchmarks.harness;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.concurrent.Callable;
+
+/** Alternates between measurements, so that changes in the machine's speed affect them all alike. */
+public final class Rounds {
+    private Rounds() {}
+
+    /** Returns each measurement's samples by round. Each round is shuffled, and half as many rounds warm up first. */
+    public static <T> Map<T, double[]> alternate(Map<T, Callable<Double>> measurements, int rounds) throws Exception {
+        Map<T, double[]> samples = new LinkedHashMap<>();
+        measurements.keySet().forEach(name -> samples.put(name, new double[rounds]));
+        // Every cache starts in the old generation, as in a server that has run for a while.
+        System.gc();
+        List<T> order = new ArrayList<>(measurements.keySet());
+        Random random = new Random(1);
+        for (int round = -rounds / 2; round < rounds; round++) {
+            Collections.shuffle(order, random);
+            for (T name : order) {
+                // Warm-up rounds land on the first sample, which round 0 overwrites.
+                requireNonNull(samples.get(name))[Math.max(round, 0)] =
+                        requireNonNull(measurements.get(name)).call();
+            }
+        }
+        return samples;
+    }
+}

@@ -1,0 +1,87 @@
+package dev.lapse.benchmarks.harness;
+
+import dev.lapse.benchmarks.caches.CacheKind;
+import dev.lapse.benchmarks.caches.CacheUnderTest;
+import dev.lapse.benchmarks.caches.Value;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+
+/** What the threads of a throughput benchmark do. Keys follow {@link Zipf}, and every write stores a new value. */
+public enum Workload {
+    /** Hits on a cache that is 90% full. */
+    READ,
+    /** Three reads to each update. */
+    MIXED,
+    /** Writes to keys that are present. */
+    UPDATE,
+    /** A set after each miss, with 64 times as many keys as the maximum. */
+    CHURN;
+
+    /** A power of two, and so many that churn has evicted a key before the sequence repeats. */
+    public static final int REQUESTS = 1 << 22;
+
+    /** Returns the keys by rank. They are random, since consecutive numbers would never collide in a map. */
+    public static Long[] keys(int count) {
+        return new SplittableRandom(1).longs(count).boxed().toArray(Long[]::new);
+    }
+
+    private Object[] keys(Variant variant) {
+        Long[] keys = keys(this == CHURN ? 64 * variant.maximum() : variant.maximum() * 9 / 10);
+        return variant == Variant.STRINGS
+                ? Arrays.stream(keys).map(key -> "user:" + key).toArray()
+                : keys;
+    }
+
+    public Object[] requests(Variant variant) {
+        Object[] keys = keys(variant);
+        return Arrays.stream(Zipf.ranks(keys.length, REQUESTS))
+                .mapToObj(rank -> keys[variant == Variant.HOT_KEY ? 0 : rank])
+                .toArray();
+    }
+
+    /** Returns a cache in the workload's steady state. */
+    public CacheUnderTest prepare(CacheKind kind, Variant variant, Object[] requests) {
+        CacheUnderTest cache = kind.create(variant.maximum(), variant == Variant.STATS);
+        // The requested keys come first, so that the cache holds the very instances that are asked for.
+        (this == CHURN
+                        ? Arrays.stream(requests).limit(REQUESTS / 8)
+                        : Arrays.stream(requests).distinct())
+                .map(key -> key instanceof String text ? String.valueOf(text.toCharArray()) : key)
+                .forEach(key -> setIfMissing(cache, key));
+        if (this != CHURN) {
+            Arrays.stream(keys(variant)).forEach(key -> setIfMissing(cache, key));
+        }
+        return cache;
+    }
+
+    /** Returns where a thread starts in the requests, far from the others. */
+    public static int start(int thread, int threads) {
+        return REQUESTS / threads * thread;
+    }
+
+    /** Makes one request, and returns a field of the value that was read, for the caller to consume. */
+    public long step(CacheUnderTest cache, Variant variant, Object[] requests, int position) {
+        Object key = requests[position & (REQUESTS - 1)];
+        if (variant == Variant.LOADER) {
+            return cache.load(key).ttlMillis();
+        }
+        if (this == CHURN) {
+            return setIfMissing(cache, key);
+        }
+        if (this == UPDATE || (this == MIXED && (position & 3) == 0)) {
+            cache.set(key, Value.forKey(key));
+            return 0;
+        }
+        Value value = cache.get(key);
+        return value == null ? 0 : value.ttlMillis();
+    }
+
+    private static long setIfMissing(CacheUnderTest cache, Object key) {
+        Value value = cache.get(key);
+        if (value != null) {
+            return value.ttlMillis();
+        }
+        cache.set(key, Value.forKey(key));
+        return 0;
+    }
+}

@@ -1,0 +1,135 @@
+package dev.lapse.benchmarks.replay;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.Eviction;
+import dev.lapse.RemovalCause;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A cache in a replay. Its keys are the trace's numbers, and each value is its own deadline. */
+interface ReplayCache {
+    @Nullable
+    StoredValue get(Integer key);
+
+    void set(Integer key, StoredValue value);
+
+    /** Runs any pending expiry and eviction, and returns how many entries are left. */
+    long cleanUpAndCount();
+
+    void close();
+
+    /** A value that knows when it must no longer be served. */
+    record StoredValue(long deadline) {}
+
+    /** Makes a cache. The listener, if any, is told of every removal. */
+    interface Factory {
+        ReplayCache create(
+                long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener);
+    }
+
+    static Factory lapse(Eviction eviction) {
+        return (maximum, expires, clock, listener) -> lapse(
+                Cache.<Integer, StoredValue>builder()
+                        .maximumSize(maximum)
+                        .eviction(eviction)
+                        .clock(clock),
+                expires,
+                listener);
+    }
+
+    private static ReplayCache lapse(
+            CacheBuilder<Integer, StoredValue> builder, boolean expires, @Nullable Consumer<RemovalCause> listener) {
+        if (expires) {
+            builder.expiresAt((key, value) -> Instant.ofEpochMilli(value.deadline));
+        }
+        if (listener != null) {
+            builder.onRemoval((key, value, cause) -> listener.accept(cause));
+        }
+        Cache<Integer, StoredValue> cache = builder.build();
+        return new ReplayCache() {
+            @Override
+            public @Nullable StoredValue get(Integer key) {
+                return cache.get(key);
+            }
+
+            @Override
+            public void set(Integer key, StoredValue value) {
+                cache.set(key, value);
+            }
+
+            @Override
+            public long cleanUpAndCount() {
+                return cache.count();
+            }
+
+            @Override
+            public void close() {
+                cache.close();
+            }
+        };
+    }
+
+    /** Maintenance runs on the calling threads, which keeps Caffeine close to its maximum. */
+    static ReplayCache caffeine(
+            long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener) {
+        Caffeine<Object, Object> builder =
+                Caffeine.newBuilder().maximumSize(maximum).executor(Runnable::run);
+        if (expires) {
+            builder.ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis())).expireAfter(new UntilDeadline());
+        }
+        if (listener != null) {
+            builder.removalListener((key, value, cause) -> listener.accept(
+                    switch (cause) {
+                        case EXPIRED -> RemovalCause.EXPIRED;
+                        case SIZE -> RemovalCause.EVICTED;
+                        case REPLACED -> RemovalCause.REPLACED;
+                        case EXPLICIT, COLLECTED -> RemovalCause.REMOVED;
+                    }));
+        }
+        com.github.benmanes.caffeine.cache.Cache<Integer, StoredValue> cache = builder.build();
+        return new ReplayCache() {
+            @Override
+            public @Nullable StoredValue get(Integer key) {
+                return cache.getIfPresent(key);
+            }
+
+            @Override
+            public void set(Integer key, StoredValue value) {
+                cache.put(key, value);
+            }
+
+            @Override
+            public long cleanUpAndCount() {
+                cache.cleanUp();
+                return cache.estimatedSize();
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    /** Caffeine's way to an absolute deadline. */
+    final class UntilDeadline implements Expiry<Integer, StoredValue> {
+        @Override
+        public long expireAfterCreate(Integer key, StoredValue value, long now) {
+            return Math.max(0, TimeUnit.MILLISECONDS.toNanos(value.deadline) - now);
+        }
+
+        @Override
+        public long expireAfterUpdate(Integer key, StoredValue value, long now, long left) {
+            return expireAfterCreate(key, value, now);
+        }
+
+        @Override
+        public long expireAfterRead(Integer key, StoredValue value, long now, long left) {
+            return left;
+        }
+    }
+}
