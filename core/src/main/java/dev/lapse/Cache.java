@@ -11,172 +11,263 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cache to share between threads, which never serves an expired entry. The {@linkplain dev.lapse package} states the
- * contract.
+ * A thread-safe cache that never returns an expired entry. An entry is <i>live</i> until its <i>deadline</i>, the
+ * instant at which it expires. The {@linkplain dev.lapse package documentation} states the full contract.
  *
  * <pre>{@code
  * Cache<String, String> tokens = Cache.<String, String>builder().maximumSize(10_000).build();
  * tokens.set("ada", "s3cret", Duration.ofMinutes(5));
- * tokens.get("ada");
+ * tokens.get("ada");                      // "s3cret", for five minutes
+ * tokens.get("bob", user -> issue(user)); // loads and stores the missing value
  * }</pre>
  *
- * <p>No argument may be null, and a key must not change while it is cached. You may mock this interface, but do not
- * implement it: later releases add methods.
+ * <p>Every method throws {@link NullPointerException} for a null argument. A key must not change while it is cached.
+ * You may implement this interface: methods added in later releases will have default implementations.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 public interface Cache<K, V> extends AutoCloseable {
-    /** Returns a builder whose defaults are no maximum, no expiry, the wall clock and no listener. */
+    /**
+     * Returns a new builder. By default a cache has no maximum, no expiry and no listener, and uses the wall clock.
+     *
+     * @param <K> the type of keys
+     * @param <V> the type of values
+     * @return a builder with the default options
+     */
     static <K, V> CacheBuilder<K, V> builder() {
         return new CacheBuilder<>();
     }
 
-    /** Returns the key's value, or null if it is missing or has expired. Never loads. */
+    /**
+     * Returns the value of a key, without loading it.
+     *
+     * @param key the key to look up
+     * @return the value, or null if the key is missing or has expired
+     */
     @Nullable
     V get(K key);
 
-    /** As {@link #get(Object)}, with the value's deadline from the same read. */
+    /**
+     * Returns the value of a key together with its deadline, both from the same read. Otherwise the same as
+     * {@link #get(Object)}.
+     *
+     * @param key the key to look up
+     * @return the value and its deadline, or null if the key is missing or has expired
+     */
     @Nullable
     CacheEntry<V> entry(K key);
 
     /**
-     * Returns the key's value, loading it on this thread if it is missing. The loader runs outside every lock and may
-     * use the cache, but two loaders must not need each other's keys.
+     * Returns the value of a key, loading it on the calling thread if it is missing. The loader runs outside every lock
+     * and may use the cache, but two loaders must not each need the key that the other is loading.
      *
      * <ul>
-     *   <li>Callers who miss while a key is loading wait for that load, and share its value or its exception, which arrives
-     *       unwrapped and is not cached. If the loading thread is interrupted, one of them takes over.
-     *   <li>Null means absent; see {@link CacheBuilder#absentTtl}. So does a value whose {@linkplain
-     *       CacheBuilder#expiresAt own expiry} has passed.
-     *   <li>The value is stored for the default TTL, counted from the end of the load. It is returned even if it could
-     *       not be stored.
-     *   <li>A write or removal of the key, or a {@code clear}, does not wait for the load and beats it. The result goes
-     *       to those who were waiting but is not stored, and later callers do not join it.
+     *   <li>Callers that miss while the key is loading wait for that load and share its value or its exception. The
+     *       exception is thrown unwrapped and is not cached. If the loading thread is interrupted, a waiting caller
+     *       takes over with its own loader.
+     *   <li>A null result means that the key is absent; see {@link CacheBuilder#absentTtl}. So does a value whose
+     *       {@linkplain CacheBuilder#expiresAt own expiry} has passed.
+     *   <li>The value is stored for the default TTL, counted from the end of the load. The value is returned even if it
+     *       could not be stored.
+     *   <li>A write or removal of the key, or a {@code clear}, invalidates the load without waiting for it. The callers
+     *       that were already waiting get the result, but the result is not stored and later callers do not share it.
      * </ul>
      *
+     * @param key the key to look up
+     * @param loader computes the value of a missing key, or returns null if the key has none
+     * @return the cached or loaded value, or null if the key is absent
      * @throws IllegalStateException if a loader asks for the key that it is loading
-     * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for another's load;
-     *     the cause is the {@link InterruptedException}, and the interrupt flag stays set
+     * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for another
+     *     thread's load; the cause is the {@link InterruptedException}, and the interrupt flag stays set
      */
     @Nullable
     V get(K key, Function<? super K, ? extends @Nullable V> loader);
 
     /**
-     * As {@link #get(Object, Function)} for several keys. Returns an unmodifiable map of those that have a value, in the
-     * order asked.
+     * Returns the values of several keys, loading the missing keys together. Each key is treated as in
+     * {@link #get(Object, Function)}.
      *
-     * <p>The loader gets the missing keys that nobody else is loading, and leaves out those that are absent; anything
-     * else in its map is ignored. It is called again for a key whose cached value expired, or whose load was
-     * interrupted, during this call.
+     * <p>The loader is given the missing keys that no other caller is loading. It leaves absent keys out of its result,
+     * and any key that it was not asked for is ignored. The loader is called again for a key whose cached value
+     * expired, or whose load was interrupted, during this call.
+     *
+     * @param keys the keys to look up
+     * @param loader computes the values of a set of missing keys
+     * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
      */
     Map<K, V> getAll(
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader);
 
     /**
-     * As {@link #get(Object, Function)}, and sharing its loads, but never waits for one. The loader is called on this
-     * thread and should return at once. Each caller gets a future of its own, so cancelling it affects nobody else. The
-     * thread that ends the load completes it, so a callback that may block belongs on an executor. If a loading thread is
-     * interrupted, a waiting call's loader takes over on that thread.
+     * Returns a future of the value of a key, starting a load if the key is missing. This method follows the rules of
+     * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
+     *
+     * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
+     * cancelling the future affects no other caller. The thread that finishes the load completes the future, so run any
+     * callback that may block on an executor. If a loading thread is interrupted, the loader of a waiting call takes
+     * over on that thread.
+     *
+     * @param key the key to look up
+     * @param loader starts computing the value of a missing key
+     * @return a future of the cached or loaded value, which completes with null if the key is absent
      */
     CompletableFuture<@Nullable V> getAsync(
             K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader);
 
     /**
-     * Stores a value for the {@linkplain CacheBuilder#defaultTtl default TTL}, or without one for good. It replaces the
-     * key's value and deadline.
+     * Stores a value for the {@linkplain CacheBuilder#defaultTtl default TTL}, replacing the key's value and deadline.
+     * If the cache has no default TTL, the value is stored without a TTL.
+     *
+     * @param key the key to write
+     * @param value the value to store
      */
     void set(K key, V value);
 
-    /** Stores a value for a time, in place of the default TTL. A TTL under one millisecond leaves the key absent. */
+    /**
+     * Stores a value for the given TTL, replacing the key's value and deadline.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     * @param ttl the lifetime, used instead of the default TTL; less than a millisecond leaves the key absent
+     */
     void set(K key, V value, Duration ttl);
 
-    /** Stores a value until an instant on the cache's clock. One that has passed leaves the key absent. */
+    /**
+     * Stores a value until the given instant, replacing the key's value and deadline.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     * @param deadline an instant on the cache's clock; a deadline that has passed leaves the key absent
+     */
     void set(K key, V value, Instant deadline);
 
     /**
-     * Stores a value for the default TTL if the key has no live one, atomically. Returns true only if it was stored, so
-     * false too if its lifetime is already over or it cannot fit.
+     * Atomically stores a value for the default TTL if the key has no live value.
      *
+     * @param key the key to write
+     * @param value the value to store
+     * @return true if the value was stored; false if the key has a live value, if the new value's lifetime is already
+     *     over, or if the new value cannot fit
      * @throws IllegalStateException if the cache is closed
      */
     boolean setIfAbsent(K key, V value);
 
-    /** As {@link #setIfAbsent(Object, Object)}, for a time in place of the default TTL. */
+    /**
+     * Atomically stores a value for the given TTL if the key has no live value.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     * @param ttl the lifetime, used instead of the default TTL
+     * @return true only if the value was stored, as for {@link #setIfAbsent(Object, Object)}
+     * @throws IllegalStateException if the cache is closed
+     */
     boolean setIfAbsent(K key, V value, Duration ttl);
 
-    /** As {@link #setIfAbsent(Object, Object)}, until an instant. */
+    /**
+     * Atomically stores a value until the given instant if the key has no live value.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     * @param deadline an instant on the cache's clock
+     * @return true only if the value was stored, as for {@link #setIfAbsent(Object, Object)}
+     * @throws IllegalStateException if the cache is closed
+     */
     boolean setIfAbsent(K key, V value, Instant deadline);
 
     /**
-     * Atomically replaces a key's value with a function of it, and returns the new value. The function gets null for an
-     * absent key, and returns null to remove it. It runs outside every lock, and <b>runs again</b> if the key changes or
-     * expires meanwhile, so it must have no side effects: return a new value rather than changing the old.
+     * Atomically replaces the value of a key with a function of that value. The function runs outside every lock, and
+     * <b>runs again</b> if the key changes or expires in the meantime. It must therefore have no side effects: return a
+     * new value instead of modifying the old value.
      *
-     * <p>The entry keeps its deadline, and an absent key gets the default TTL. The new value's {@linkplain
-     * CacheBuilder#expiresAt own expiry} applies if it is earlier; if it has passed, the key is removed and the result is
-     * null.
+     * <p>An existing entry keeps its deadline, and a new entry gets the default TTL. The new value's
+     * {@linkplain CacheBuilder#expiresAt own expiry} applies if it is earlier. If that expiry has passed, the key is
+     * removed and the result is null.
      *
+     * @param key the key to update
+     * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
+     *     remove the key
+     * @return the new value, or null if there is none
      * @throws IllegalStateException if the cache is closed
      */
     @Nullable
     V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function);
 
     /**
-     * Moves a live entry's deadline either way, though not past its value's {@linkplain CacheBuilder#expiresAt own
-     * expiry}. One that has passed expires it. Returns false if the key has no live value. It is a write of the
-     * same value: it counts as a use, and the value is weighed and tagged again.
+     * Moves the deadline of a live entry earlier or later, but not past the value's {@linkplain CacheBuilder#expiresAt
+     * own expiry}. This is a write of the same value: it counts as a use of the entry, and the value is weighed and
+     * tagged again.
+     *
+     * @param key the key of the entry
+     * @param deadline the new deadline; a deadline that has passed expires the entry
+     * @return true if the key had a live value, otherwise false
      */
     boolean setDeadline(K key, Instant deadline);
 
-    /** Removes a key and returns the live value that it had, or null. */
+    /**
+     * Removes a key.
+     *
+     * @param key the key to remove
+     * @return the live value that the key had, or null if it had none
+     */
     @Nullable
     V remove(K key);
 
-    /** Returns the exact number of live entries at one instant during the call, without a scan. */
+    /**
+     * Returns the exact number of live entries, without scanning them.
+     *
+     * @return the number of live entries at one instant during the call
+     */
     long count();
 
     /**
-     * Returns a view of the entries that carry a tag. A bounded cache lists only what it holds.
+     * Returns a view of the entries that have a tag. Entries that have been evicted are not in the view.
      *
+     * @param tag a tag, as returned by the {@link CacheBuilder#tags} function
+     * @return a view of the live entries with that tag
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#tags}
      */
     Tagged<K, V> tagged(Object tag);
 
     /**
-     * Returns the statistics so far.
+     * Returns the statistics recorded since the cache was built.
      *
+     * @return the totals so far
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordStats}
      */
     CacheStats stats();
 
     /**
-     * Returns a view of the live entries that writes through to the cache.
+     * Returns a view of the live entries as a map. Changes to the map are made to the cache.
      *
      * <ul>
      *   <li>{@code put}, {@code putIfAbsent} and {@code replace} start a new lifetime of the default TTL. Unlike
-     *       {@code setIfAbsent}, {@code putIfAbsent} cannot tell you that its value could not be stored.
+     *       {@code setIfAbsent}, {@code putIfAbsent} cannot report that its value could not be stored.
      *   <li>{@code computeIfAbsent} is a {@linkplain #get(Object, Function) load}.
      *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} are {@linkplain #update
      *       updates}: they keep the deadline and may run their function again.
-     *   <li>Iterators are weakly consistent. An element is live when {@code hasNext}, or else {@code next}, finds it.
-     *       A key that is loading is not an element, so {@code removeIf} does not beat its load.
-     *   <li>Iterating and {@code containsKey} do not count as uses of an entry.
+     *   <li>Iterators are weakly consistent. An element is live at the moment when {@code hasNext} finds it, or
+     *       {@code next} if {@code hasNext} was not called. A key that is still loading is not an element, so
+     *       {@code removeIf} does not invalidate its load.
+     *   <li>Iteration and {@code containsKey} do not count as uses of an entry.
      * </ul>
+     *
+     * @return a thread-safe view of this cache
      */
     ConcurrentMap<K, V> asMap();
 
-    /** Removes every entry. Not atomic: one that is written meanwhile may stay. */
+    /** Removes every entry. This is not atomic: an entry that is written during the call may remain. */
     void clear();
 
     /**
-     * Clears the cache for good and ends its background work. Afterwards reads miss, sets are dropped and loaders pass
-     * through, so the order of a shutdown does not matter. Only {@code setIfAbsent}, {@code update} and their forms in
-     * {@link #asMap} throw, so that a nonce check or a rate limit cannot fail open. The listener hears of the cleared
-     * values, but this method does not wait for that.
+     * Clears the cache permanently and stops its background work. Afterwards reads miss, {@code set} stores nothing,
+     * and a loader's result is returned without being stored, so the order of a shutdown does not matter. Only
+     * {@code setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a
+     * rate limit cannot let everything through. The listener is notified of the cleared values, but this method does
+     * not wait for the notifications.
      *
-     * <p>Closing twice is harmless, and so is not closing: a cache that nothing refers to is collected.
+     * <p>Closing twice is harmless. So is never closing: a cache that nothing refers to is garbage collected.
      */
     @Override
     void close();

@@ -14,14 +14,24 @@ import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The options of a {@link Cache}, from {@link Cache#builder()}. All are optional, and the last call for each wins. A
- * builder is for one thread and may build any number of independent caches.
+ * A builder of {@link Cache} instances, returned by {@link Cache#builder()}.
+ *
+ * <pre>{@code
+ * Cache<Long, User> users = Cache.<Long, User>builder()
+ *         .maximumSize(10_000)
+ *         .defaultTtl(Duration.ofMinutes(10))
+ *         .recordStats()
+ *         .build();
+ * }</pre>
+ *
+ * <p>Every option may be left out, and setting an option again replaces the earlier setting. A builder is not
+ * thread-safe. It may build any number of independent caches.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 public final class CacheBuilder<K, V> {
-    /** Tests in this package reach the engine's seam through this. */
+    /** Package-private so that tests can set the engine's test options. */
     final Settings<K, V> settings = new Settings<>();
 
     private boolean clockWasSet;
@@ -31,10 +41,12 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Bounds the number of entries. A full cache makes room by dropping an expired entry, or else the one that
-     * {@link #eviction} chooses. A maximum of zero stores nothing.
+     * Sets the maximum number of entries. A full cache drops an expired entry if it has one, and otherwise evicts the
+     * entry that the {@linkplain #eviction eviction policy} chooses.
      *
-     * @throws IllegalArgumentException if it is negative
+     * @param maximumSize the most entries that the cache may hold; with zero the cache stores nothing
+     * @return this builder
+     * @throws IllegalArgumentException if {@code maximumSize} is negative
      * @throws IllegalStateException if {@link #maximumWeight} has been set
      */
     public CacheBuilder<K, V> maximumSize(long maximumSize) {
@@ -43,11 +55,19 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Bounds the total weight, as strictly as {@link #maximumSize} bounds the number. A value is weighed when it is
-     * written. One that is heavier than the maximum leaves its key absent and evicts nothing; one that weighs nothing is
-     * never evicted; and a negative weight makes the write throw {@link IllegalArgumentException} and change nothing.
+     * Sets the maximum total weight of the entries, which is enforced as strictly as {@link #maximumSize}. A value is
+     * weighed when it is written.
      *
-     * @throws IllegalArgumentException if the maximum is negative
+     * <ul>
+     *   <li>A value that is heavier than the maximum leaves its key absent and evicts nothing.
+     *   <li>A value of weight zero is never evicted.
+     *   <li>A negative weight makes the write throw {@link IllegalArgumentException} and change nothing.
+     * </ul>
+     *
+     * @param maximumWeight the most that the entries may weigh together
+     * @param weigher returns the weight of a key and its value
+     * @return this builder
+     * @throws IllegalArgumentException if {@code maximumWeight} is negative
      * @throws IllegalStateException if {@link #maximumSize} has been set
      */
     public CacheBuilder<K, V> maximumWeight(long maximumWeight, ToLongBiFunction<? super K, ? super V> weigher) {
@@ -55,21 +75,33 @@ public final class CacheBuilder<K, V> {
         return this;
     }
 
-    /** Tells whether either maximum has been set, so that code that lends this builder out can add one if not. */
+    /**
+     * Returns whether a maximum size or weight has been set. Code that lets other code configure this builder can use
+     * the result to add a default maximum.
+     *
+     * @return true if {@link #maximumSize} or {@link #maximumWeight} has been set
+     */
     public boolean hasMaximum() {
         return settings.hasMaximum();
     }
 
-    /** Sets how a full cache chooses the live entry to drop. The default is LRU. Without a maximum it has no effect. */
+    /**
+     * Sets how a full cache chooses the live entry to evict. The policy has no effect without a maximum.
+     *
+     * @param eviction the policy; the default is {@link Eviction#LRU}
+     * @return this builder
+     */
     public CacheBuilder<K, V> eviction(Eviction eviction) {
         settings.eviction = requireNonNull(eviction, "eviction");
         return this;
     }
 
     /**
-     * Sets the lifetime of writes that bring none. Zero means that they store nothing.
+     * Sets the lifetime of entries that are written without a TTL or deadline of their own.
      *
-     * @throws IllegalArgumentException if it is negative
+     * @param defaultTtl the lifetime; with zero such writes store nothing
+     * @return this builder
+     * @throws IllegalArgumentException if {@code defaultTtl} is negative
      */
     public CacheBuilder<K, V> defaultTtl(Duration defaultTtl) {
         settings.defaultTtl = notNegative(defaultTtl, "defaultTtl");
@@ -77,10 +109,12 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Also ends an entry that has been neither read nor written for this long. Use never takes an entry past the end of
-     * its lifetime. Zero stores nothing.
+     * Makes an entry also expire when it has been neither read nor written for the given time. Using an entry never
+     * extends it past the end of its lifetime.
      *
-     * @throws IllegalArgumentException if it is negative
+     * @param idleTimeout how long an entry may go unused; with zero the cache stores nothing
+     * @return this builder
+     * @throws IllegalArgumentException if {@code idleTimeout} is negative
      */
     public CacheBuilder<K, V> idleTimeout(Duration idleTimeout) {
         settings.idleTimeout = notNegative(idleTimeout, "idleTimeout");
@@ -88,10 +122,12 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Shortens each TTL at random by up to this fraction, so that entries written together do not expire together. With
-     * 0.2, ten minutes become eight to ten. Deadlines given as instants stay as they are.
+     * Shortens each TTL by a random amount, so that entries written together do not expire together. With a fraction of
+     * 0.2, a TTL of ten minutes becomes eight to ten minutes. Deadlines given as instants are not changed.
      *
-     * @throws IllegalArgumentException unless it is from 0 to 1
+     * @param fraction the largest part of a TTL that may be taken off
+     * @return this builder
+     * @throws IllegalArgumentException if {@code fraction} is not from 0 to 1
      */
     public CacheBuilder<K, V> jitter(double fraction) {
         if (!(fraction >= 0 && fraction <= 1)) {
@@ -102,11 +138,17 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Remembers for this long that a load found a key absent, so that reads with a loader return null without calling
-     * it. Writing or removing the key forgets that at once. These markers are not entries: they are never counted or
-     * listed and evict nothing. A cache keeps up to 4,096 and drops the oldest. Zero, the default, keeps none.
+     * Makes the cache remember for the given time that a load found a key absent. Until then, a read of that key with a
+     * loader returns null without calling the loader. Writing or removing the key drops its absent marker at once.
      *
-     * @throws IllegalArgumentException if it is negative
+     * <p>Absent markers are not entries: they are never counted or listed, and they evict nothing. A cache keeps a
+     * bounded number of markers and drops the oldest first.
+     *
+     * <p><b>Implementation note:</b> a cache keeps up to 4,096 markers.
+     *
+     * @param absentTtl how long to remember an absent key; with zero, the default, no markers are kept
+     * @return this builder
+     * @throws IllegalArgumentException if {@code absentTtl} is negative
      */
     public CacheBuilder<K, V> absentTtl(Duration absentTtl) {
         settings.absentTtl = notNegative(absentTtl, "absentTtl");
@@ -114,18 +156,24 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Reloads an entry once this fraction of its own lifetime has passed. The first read with a loader after that returns
-     * the current value and starts that loader on the {@link #executor}. An entry that has no end of
-     * life is never refreshed. A read nested in 16 or more loaders or their callbacks leaves the refresh to a later one.
+     * Makes the cache reload an entry in the background once the given fraction of the entry's lifetime has passed.
+     * After that point, the first read with a loader returns the current value and starts that loader on the
+     * {@link #executor}. An entry with an unlimited lifetime is never refreshed.
      *
-     * <p>The result is stored like any load's; if that gives it no deadline, it lives as long as the old value was to. Null,
-     * or a value whose own expiry has passed, removes the entry.
+     * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
+     * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
+     * has passed, removes the entry.
      *
-     * <p>A failure is logged, and a later read tries again: after a sixteenth of the time left, and then after twice as
-     * long each time. The old value still ends at its deadline. So does its refresh, whose result is then dropped: a
-     * later miss starts a load of its own.
+     * <p>A failed refresh is logged, and a later read tries again after a delay that grows with each failure. The old
+     * value still expires at its deadline. The result of a refresh that is still running at that deadline is dropped,
+     * and a later miss starts a load of its own.
      *
-     * @throws IllegalArgumentException unless it is above 0 and below 1
+     * <p><b>Implementation note:</b> the first delay is a sixteenth of the time left, and each further delay is twice
+     * as long. A read that is nested in 16 or more loaders or their callbacks leaves the refresh to a later read.
+     *
+     * @param fraction the part of an entry's lifetime after which the entry is refreshed
+     * @return this builder
+     * @throws IllegalArgumentException if {@code fraction} is not above 0 and below 1
      */
     public CacheBuilder<K, V> refreshAt(double fraction) {
         if (!(fraction > 0 && fraction < 1)) {
@@ -136,10 +184,12 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Reads each value's own expiry, or null for none, when it is written or its deadline is moved.
-     * That instant is a ceiling: an entry ends at
-     * it or at the end of its lifetime, whichever comes first. If the function throws, so does the write, and nothing
-     * changes.
+     * Sets a function that gives each value's own expiry, such as the expiry time inside a token. An entry expires at
+     * that instant or at the end of its lifetime, whichever comes first. The function is called when a value is written
+     * or its deadline is moved. If the function throws, the write throws the same exception and changes nothing.
+     *
+     * @param expiresAt returns the instant at which a value expires, or null if the value has no expiry of its own
+     * @return this builder
      */
     public CacheBuilder<K, V> expiresAt(BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt) {
         settings.expiresAt = requireNonNull(expiresAt, "expiresAt");
@@ -147,10 +197,12 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the clock, which may be any {@link java.time.Clock}. It may step either way. It is read from any thread and
-     * under the cache's locks, so it must be quick and must not call the cache. After a jump, reads and counts are right
-     * at once; memory and notices follow within a second.
+     * Sets the clock on which deadlines are measured. The clock may step forward or back. After a step, reads and
+     * counts are correct at once, and memory is freed and notifications are sent within a second. The clock is read
+     * from any thread and under the cache's locks, so it must be fast and must not call the cache.
      *
+     * @param clock the source of time, such as any {@link java.time.Clock}; the default is the wall clock
+     * @return this builder
      * @throws IllegalStateException if {@link #coarseClock} has been set
      */
     public CacheBuilder<K, V> clock(InstantSource clock) {
@@ -162,10 +214,13 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Spares hits the reading of the wall clock, which is much of their cost, until a deadline is near. Expiry stays exact
-     * to the millisecond as long as the coarse clock is never behind; {@link CoarseClock#ticking} can be. Writes, counts, {@code getAll}
-     * and reads under an {@link #idleTimeout} still read the wall clock.
+     * Lets hits use a cheaper clock until the entry's deadline is near. Reading the wall clock is much of the cost of a
+     * hit. Expiry stays exact to the millisecond as long as the coarse clock is never behind;
+     * {@link CoarseClock#ticking} can fall behind. Writes, counts, {@code getAll} and reads under an
+     * {@link #idleTimeout} still use the wall clock.
      *
+     * @param coarseClock a clock that is never behind the wall clock
+     * @return this builder
      * @throws IllegalStateException if {@link #clock} has been set
      */
     public CacheBuilder<K, V> coarseClock(CoarseClock coarseClock) {
@@ -181,41 +236,63 @@ public final class CacheBuilder<K, V> {
         }
     }
 
-    /** Sets the listener that hears of each stored value that leaves. */
+    /**
+     * Sets the listener that is notified of each stored value that leaves the cache.
+     *
+     * @param listener the listener, which must be thread-safe
+     * @return this builder
+     */
     public CacheBuilder<K, V> onRemoval(RemovalListener<? super K, ? super V> listener) {
         settings.listener = requireNonNull(listener, "listener");
         return this;
     }
 
     /**
-     * Indexes each entry under the tags that this function gives when it is written, for {@link Cache#tagged}. Tags are
-     * compared like keys, and must be neither null nor changed. If the function throws, so does the write, and nothing
-     * changes.
+     * Sets a function that gives each entry's tags, so that {@link Cache#tagged} can find entries by tag. The function
+     * is called when a value is written. Tags are compared like keys; they must not be null and must not change. If the
+     * function throws, the write throws the same exception and changes nothing.
+     *
+     * @param tags returns the tags of a key and its value
+     * @return this builder
      */
     public CacheBuilder<K, V> tags(BiFunction<? super K, ? super V, ? extends Collection<?>> tags) {
         settings.tags = requireNonNull(tags, "tags");
         return this;
     }
 
-    /** Makes the cache keep the totals that {@link Cache#stats} returns. */
+    /**
+     * Makes the cache record the statistics that {@link Cache#stats} returns.
+     *
+     * @return this builder
+     */
     public CacheBuilder<K, V> recordStats() {
         settings.recordStats = true;
         return this;
     }
 
     /**
-     * Sets where the listener and refreshes run. It must run each task or throw; it may run it on the calling thread. If
-     * it throws, notices go to the default pool and a refresh is tried again later.
+     * Sets the executor that runs the listener and refreshes. The executor must either run each task or throw, and may
+     * run a task on the calling thread. If the executor throws, notifications go to the default pool, and a refresh is
+     * tried again later.
      *
-     * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one of 16 threads for
-     * refreshes. Their threads start on demand and end after an idle second.
+     * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for refreshes.
+     * Their threads start on demand and end when idle.
+     *
+     * <p><b>Implementation note:</b> the refresh pool has 16 threads, and a thread ends after an idle second.
+     *
+     * @param executor the executor for notifications and refreshes
+     * @return this builder
      */
     public CacheBuilder<K, V> executor(Executor executor) {
         settings.executor = requireNonNull(executor, "executor");
         return this;
     }
 
-    /** Returns a new, empty cache. */
+    /**
+     * Builds a cache with this builder's options.
+     *
+     * @return a new, empty cache
+     */
     public Cache<K, V> build() {
         return new EngineCache<>(settings);
     }

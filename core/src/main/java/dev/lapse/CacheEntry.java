@@ -3,18 +3,32 @@ package dev.lapse;
 import java.time.Instant;
 
 /**
- * A value and its deadline as one read saw them, from {@link Cache#entry}. You may mock this interface, but do not
- * implement it: later releases may add methods.
+ * A value and its deadline as a single read saw them, returned by {@link Cache#entry}.
+ *
+ * <pre>{@code
+ * CacheEntry<String> token = tokens.entry("ada");
+ * if (token != null) {
+ *     Duration left = Duration.between(Instant.now(), token.deadline());
+ * }
+ * }</pre>
+ *
+ * <p>You may implement this interface: methods added in later releases will have default implementations.
  *
  * @param <V> the type of the value
  */
 public interface CacheEntry<V> {
-    /** Returns the value. */
+    /**
+     * Returns the entry's value.
+     *
+     * @return the value
+     */
     V value();
 
     /**
-     * Returns the first instant at which the entry is gone, or {@link Instant#MAX} if it does not expire. Under an
-     * {@linkplain CacheBuilder#idleTimeout idle timeout}, that is if nothing uses it again.
+     * Returns the first instant at which the entry has expired. With an {@linkplain CacheBuilder#idleTimeout idle
+     * timeout}, this is the deadline that applies if the entry is not used again.
+     *
+     * @return the deadline, or {@link Instant#MAX} if the entry does not expire
      */
     Instant deadline();
 }

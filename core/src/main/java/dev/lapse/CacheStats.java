@@ -3,34 +3,75 @@ package dev.lapse;
 import java.time.Duration;
 
 /**
- * A cache's totals since it was built, from {@link Cache#stats}. Each is exact, but while other threads use the cache
- * they are not of one instant. You may mock this interface, but do not implement it: later releases may add methods.
+ * The statistics of a cache since it was built, returned by {@link Cache#stats}. Each total is exact, but while other
+ * threads use the cache the totals may be from slightly different instants.
+ *
+ * <pre>{@code
+ * Cache<String, String> cache = Cache.<String, String>builder().recordStats().build();
+ * cache.get("a");
+ * cache.stats().misses(); // 1
+ * }</pre>
+ *
+ * <p>You may implement this interface: methods added in later releases will have default implementations.
  */
 public interface CacheStats {
     /**
-     * Returns how many reads found a live value. The reads are {@code get}, {@code getAsync}, {@code entry} and each key
-     * of {@code getAll}.
+     * Returns the number of reads that found a live value. A read is a call to {@code get}, {@code getAsync} or
+     * {@code entry}, or one key of a call to {@code getAll}.
+     *
+     * @return the number of hits
      */
     long hits();
 
-    /** Returns how many reads found none, whether they then loaded, waited for a load or knew the key to be absent. */
+    /**
+     * Returns the number of reads that found no live value. That includes reads that then loaded the key, waited for
+     * another caller's load, or knew the key to be absent.
+     *
+     * @return the number of misses
+     */
     long misses();
 
-    /** Returns how many values were stored, by any write or load. */
+    /**
+     * Returns the number of values that were stored, by any write or load.
+     *
+     * @return the number of writes
+     */
     long writes();
 
-    /** Returns how many calls to a loader have ended, failures and refreshes included. One for many keys counts once. */
+    /**
+     * Returns the number of calls to a loader that have finished, including failures and refreshes. A call that loads
+     * many keys counts once.
+     *
+     * @return the number of loads
+     */
     long loads();
 
-    /** Returns how many of the {@link #loads} threw or failed. Finding a key absent is no failure. */
+    /**
+     * Returns the number of {@link #loads} that threw an exception or completed exceptionally. Finding a key absent is
+     * not a failure.
+     *
+     * @return the number of failed loads
+     */
     long loadFailures();
 
-    /** Returns the total time of the {@link #loads}, by {@link System#nanoTime}. */
+    /**
+     * Returns the total time spent in {@link #loads}, measured by {@link System#nanoTime}.
+     *
+     * @return the total load time
+     */
     Duration loadTime();
 
-    /** Returns how many live values left because their room was needed. */
+    /**
+     * Returns the number of live values that were evicted to keep the cache within its maximum.
+     *
+     * @return the number of evictions
+     */
     long evictions();
 
-    /** Returns how many values reached their deadline. */
+    /**
+     * Returns the number of values that reached their deadline.
+     *
+     * @return the number of expirations
+     */
     long expirations();
 }

@@ -3,16 +3,25 @@ package dev.lapse;
 import java.time.Instant;
 import java.time.InstantSource;
 
-/** Clocks for {@link CacheBuilder#clock}. */
+/**
+ * Clocks to pass to {@link CacheBuilder#clock}.
+ *
+ * <pre>{@code
+ * Cache<String, String> cache = Cache.<String, String>builder().clock(Clocks.monotonic()).build();
+ * }</pre>
+ */
 public final class Clocks {
     private static final InstantSource MONOTONIC = new Monotonic();
 
     private Clocks() {}
 
     /**
-     * Returns a clock that starts at the wall clock's time when first used and then follows {@link System#nanoTime()}.
-     * A TTL on it lasts its length however the wall clock is set. The price is that it can drift from the wall clock,
-     * and may stand still during a suspend, so prefer the default for deadlines that come from timestamps.
+     * Returns a clock that is not affected by changes to the wall clock. The clock starts at the wall clock's time when
+     * first used, and then follows {@link System#nanoTime()}, so a TTL lasts its full length however the wall clock is
+     * set. In return the clock can drift from the wall clock, and may stand still while the machine is suspended.
+     * Prefer the default clock for deadlines that come from timestamps.
+     *
+     * @return the shared monotonic clock
      */
     public static InstantSource monotonic() {
         return MONOTONIC;

@@ -1,21 +1,24 @@
 package dev.lapse;
 
 /**
- * How a full cache chooses among its live entries, for {@link CacheBuilder#eviction}. Expired entries always go first,
- * and a write never evicts its own entry.
+ * The policy by which a full cache chooses a live entry to evict; see {@link CacheBuilder#eviction}. Under every
+ * policy, expired entries are dropped first, and a write never evicts the entry that it wrote.
  */
 public enum Eviction {
-    /** The least recently used entry goes. The order is exact for one thread and a maximum of up to 1,000. */
+    /** Evicts the least recently used entry. The order is exact for a single thread and a maximum of up to 1,000. */
     LRU,
 
     /**
-     * The entry that is expected to bring the fewest hits goes, as learnt from how soon this cache's keys are used again.
-     * It resists scans, and loops of up to about six times the maximum. It follows a workload as it changes, though more
-     * slowly than LRU. Reads and writes are uses; a removal is not. It promises no order: a key that was just written
-     * may go at the next write.
+     * Evicts the entry that is expected to get the fewest hits, learning from how soon this cache's keys are used
+     * again. This policy resists scans and loops, and adapts when the workload changes, though more slowly than LRU.
+     * Reads and writes count as uses; removals do not. No order is promised: a key that was just written may be evicted
+     * by the next write.
      *
-     * <p>Once full, it remembers keys that have left by a few bits of their hashes, in about ten bytes for each entry,
-     * and keeps none of them alive.
+     * <p>A full cache remembers keys that have left by a few bits of their hashes, and holds no reference to those
+     * keys.
+     *
+     * <p><b>Implementation note:</b> the policy resists loops of up to about six times the maximum, and its history
+     * takes about ten bytes for each entry.
      */
     ADAPTIVE
 }

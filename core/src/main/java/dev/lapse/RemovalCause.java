@@ -1,16 +1,16 @@
 package dev.lapse;
 
-/** Why a value left a cache. */
+/** The reason why a value left a cache, as given to a {@link RemovalListener}. */
 public enum RemovalCause {
-    /** Its deadline had passed, whichever call or thread found it so. */
+    /** The entry's deadline had passed, regardless of which call or thread then removed the entry. */
     EXPIRED,
 
-    /** It was live, and its room was needed. */
+    /** The entry was live, and was evicted to keep the cache within its maximum. */
     EVICTED,
 
-    /** It was live, and was removed or cleared, or its cache was closed. */
+    /** The entry was live, and was removed or cleared, or its cache was closed. */
     REMOVED,
 
-    /** It was live, and its key was written again, if only with a lifetime that was already over. */
+    /** The entry was live, and its key was written again, even if the new value's lifetime was already over. */
     REPLACED
 }

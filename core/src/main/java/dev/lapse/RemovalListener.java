@@ -1,19 +1,37 @@
 package dev.lapse;
 
 /**
- * Hears once of each stored value that leaves a cache. A value that was never stored gets no notice, and neither does
- * a live one that is overwritten with the same instance.
+ * A listener that is notified once for each stored value that leaves a cache. There is no notification for a value that
+ * was never stored, or for a live value that is overwritten with the same instance.
  *
- * <p>Notices come soon after the removal, outside every lock, on the cache's {@linkplain CacheBuilder#executor executor}.
- * When more than 4,096 are waiting, the cache's writers deliver some before they return, which keeps memory bounded. So
- * a listener must be thread-safe and cannot rely on the order of notices. It may call the cache. It should not block for long: on the default pool, eight that do can delay the notices of every other cache. What it throws is
- * logged and otherwise ignored.
+ * <pre>{@code
+ * Cache<String, String> cache = Cache.<String, String>builder()
+ *         .onRemoval((key, value, cause) -> System.out.println(key + " left: " + cause))
+ *         .build();
+ * }</pre>
+ *
+ * <p>Notifications are delivered soon after the removal, outside every lock, on the cache's
+ * {@linkplain CacheBuilder#executor executor}. When too many are waiting, threads that write to the cache deliver some
+ * before they return, which keeps memory bounded. A listener must therefore be thread-safe, and cannot rely on the
+ * order of notifications.
+ *
+ * <p>A listener may call the cache. It should not block for long, because blocked listeners on the default pool can
+ * delay the notifications of every other cache. An exception from a listener is logged and otherwise ignored.
+ *
+ * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting, and eight
+ * blocked listeners can fill the default pool.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 @FunctionalInterface
 public interface RemovalListener<K, V> {
-    /** Called after the value has left. The key may have a new one by now. */
+    /**
+     * Receives the notification that a value has left the cache. The key may already have a new value.
+     *
+     * @param key the key that the value was stored under
+     * @param value the value that left
+     * @param cause the reason why the value left
+     */
     void onRemoval(K key, V value, RemovalCause cause);
 }

@@ -3,28 +3,46 @@ package dev.lapse;
 import java.util.Map;
 
 /**
- * The live entries that carry one {@linkplain CacheBuilder#tags tag}, from {@link Cache#tagged}. Each call looks afresh,
- * at a cost that follows their number rather than the cache's size.
+ * A view of the live entries that have one {@linkplain CacheBuilder#tags tag}, returned by {@link Cache#tagged}. Each
+ * call reads the cache's current contents, at a cost that depends on the number of tagged entries and not on the size
+ * of the cache.
  *
- * <p><b>A bounded cache lists only what it holds.</b> An evicted entry is missing here, so ask the source of your data
- * for a list that must be complete.
+ * <pre>{@code
+ * Cache<String, Session> sessions = Cache.<String, Session>builder()
+ *         .tags((id, session) -> List.of(session.user()))
+ *         .build();
+ * sessions.tagged("ada").clear(); // removes all of Ada's sessions
+ * }</pre>
  *
- * <p>No method is atomic, but each covers exactly once every key that carries the tag throughout the call. None counts as
- * a use of the entries. You may mock this interface, but do not implement it: later releases may add methods.
+ * <p><b>A bounded cache lists only what it holds.</b> An evicted entry is missing from this view, so ask the source of
+ * your data when a list must be complete.
+ *
+ * <p>No method is atomic, but each method covers, exactly once, every key that has the tag throughout the call. No
+ * method counts as a use of the entries. You may implement this interface: methods added in later releases will have
+ * default implementations.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 public interface Tagged<K, V> {
-    /** Returns an unmodifiable copy of the entries, in no particular order. */
+    /**
+     * Returns a copy of the live entries that have the tag.
+     *
+     * @return an unmodifiable map, in no particular order
+     */
     Map<K, V> entries();
 
-    /** Returns their number. */
+    /**
+     * Counts the live entries that have the tag.
+     *
+     * @return the number of entries
+     */
     long count();
 
     /**
-     * Removes them. Because the tags of a value that is still loading are unknown, it also keeps every load in flight
-     * from being stored, and forgets which keys were absent.
+     * Removes the entries that have the tag. The tags of a value that is still loading are unknown, so this method also
+     * invalidates every load in progress, whose result is then not stored, and forgets which keys were
+     * {@linkplain CacheBuilder#absentTtl found absent}.
      */
     void clear();
 }

@@ -8,8 +8,9 @@ import dev.lapse.engine.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread-safe cache that is told the time, in milliseconds from any origin. It has no clock and no thread, and one
- * caller gets the same answers on every machine. The {@linkplain dev.lapse package} states the contract.
+ * A thread-safe cache whose methods take the current time as an argument, in milliseconds from any origin. A store has
+ * no clock and no background thread, and a single caller gets the same results on every machine. The
+ * {@linkplain dev.lapse package documentation} states the full contract.
  *
  * <pre>{@code
  * var store = new TtlStore<String, String>();
@@ -18,16 +19,17 @@ import org.jspecify.annotations.Nullable;
  * store.get("a", 100);  // null
  * }</pre>
  *
- * <p>Times may come in any order. An entry that one call dropped as expired stays gone for a later call with an earlier
- * time: {@code get} drops the entry that it finds expired, and {@code count} and {@code purge} drop all that are. So a
- * thread may or may not find an entry that another, with a later time, is dropping. Nothing else frees an unbounded
- * store's memory, so call {@link #purge} now and then.
+ * <p>Calls may pass times in any order. Once a call has dropped an entry as expired, the entry stays gone, even for a
+ * later call that passes an earlier time. {@code get} drops the expired entry that it finds, and {@code count} and
+ * {@code purge} drop all expired entries. A thread therefore may or may not find an entry that another thread, with a
+ * later time, is dropping. Nothing else frees the memory of an unbounded store, so call {@link #purge} from time to
+ * time.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 public final class TtlStore<K, V> {
-    /** Tests in this package reach the engine's seam through this. */
+    /** Package-private so that tests can check the engine's invariants. */
     final Engine<K, V> engine;
 
     /** Creates a store with no maximum. */
@@ -36,9 +38,11 @@ public final class TtlStore<K, V> {
     }
 
     /**
-     * Creates a store that, when full, drops an expired entry or else the least recently used.
+     * Creates a store with a maximum number of entries. A full store drops an expired entry if it has one, and
+     * otherwise evicts the least recently used entry.
      *
-     * @throws IllegalArgumentException if the maximum is negative
+     * @param maximumSize the most entries that the store may hold
+     * @throws IllegalArgumentException if {@code maximumSize} is negative
      */
     public TtlStore(long maximumSize) {
         this(bounded(maximumSize));
@@ -55,29 +59,55 @@ public final class TtlStore<K, V> {
     }
 
     /**
-     * Stores a value until {@code nowMs + ttlMs}, or {@link Long#MAX_VALUE} if that is less, in place of the key's
-     * value and deadline. A TTL of zero or less leaves the key absent.
+     * Stores a value for the given TTL, replacing the key's value and deadline. The deadline is {@code nowMs + ttlMs},
+     * or {@link Long#MAX_VALUE} if that sum is too large.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     * @param ttlMs the lifetime in milliseconds; zero or less leaves the key absent
+     * @param nowMs the current time in milliseconds
      */
     public void set(K key, V value, long ttlMs, long nowMs) {
         engine.put(requireNonNull(key, "key"), requireNonNull(value, "value"), Deadlines.after(nowMs, ttlMs), nowMs);
     }
 
-    /** Returns the key's value, or null if it is missing or has expired. */
+    /**
+     * Returns the value of a key.
+     *
+     * @param key the key to look up
+     * @param nowMs the current time in milliseconds
+     * @return the value, or null if the key is missing or has expired
+     */
     public @Nullable V get(K key, long nowMs) {
         return engine.get(requireNonNull(key, "key"), nowMs);
     }
 
-    /** Removes a key and returns the live value that it had, or null. */
+    /**
+     * Removes a key.
+     *
+     * @param key the key to remove
+     * @param nowMs the current time in milliseconds
+     * @return the live value that the key had, or null if it had none
+     */
     public @Nullable V remove(K key, long nowMs) {
         return engine.remove(requireNonNull(key, "key"), nowMs);
     }
 
-    /** Returns the exact number of live entries, without a scan. */
+    /**
+     * Returns the exact number of live entries, without scanning them.
+     *
+     * @param nowMs the current time in milliseconds
+     * @return the number of entries that are live at that time
+     */
     public long count(long nowMs) {
         return engine.count(nowMs);
     }
 
-    /** Frees every expired entry. */
+    /**
+     * Frees every expired entry.
+     *
+     * @param nowMs the current time in milliseconds
+     */
     public void purge(long nowMs) {
         engine.purge(nowMs);
     }

@@ -1,45 +1,58 @@
 /**
- * A concurrent in-memory cache with per-entry lifetimes and a hard bound. {@link dev.lapse.Cache} has a clock and frees
- * expired entries in the background; {@link dev.lapse.TtlStore} is the same engine with the time as an argument.
+ * A concurrent in-memory cache with a lifetime for each entry and a strict maximum size. {@link dev.lapse.Cache} reads
+ * a clock and frees expired entries in the background. {@link dev.lapse.TtlStore} is the same cache with the time
+ * passed as an argument.
  *
  * <h2>The contract</h2>
  *
+ * <p>An entry's <i>deadline</i> is the instant at which it expires, and the entry is <i>live</i> until then. A
+ * <i>segment</i> is a part of the cache that has its own lock. The <i>reaper</i> is the background thread that frees
+ * expired entries.
+ *
  * <ol>
- *   <li><b>Never late.</b> An entry has expired when {@code now >= deadline}. No call returns, counts or lists it then,
- *       whether or not its memory has been freed. A read that finds it removes it. The one way to opt out
- *       is a {@link dev.lapse.CoarseClock} that can fall behind, such as {@link dev.lapse.CoarseClock#ticking}.
- *   <li><b>Never early.</b> Until its deadline, only a removal, a write or an eviction ends an entry. Value and
- *       deadline change together. Times are whole milliseconds, rounded down.
- *   <li><b>Linearizable.</b> {@code count} and each read, write and removal of one key take effect at one instant
- *       of the call, and so does expiry. A TTL starts at a clock reading made during the call. An eviction is a removal
- *       of its own within the write that needs the room. A load is a miss and then, unless it is beaten, a write.
- *       {@code clear}, {@code getAll}, the views of a tag and iteration are not atomic.
- *   <li><b>An exact count.</b> {@code count} does not scan. As time moves forward its amortized cost is a small
- *       constant plus the timers that have come due and that the reaper has not yet handled.
- *   <li><b>A hard bound.</b> The maximum is one figure for the whole cache, and nobody sees it exceeded. With one
- *       thread, eviction starts only when the cache is full, whatever the hashes; expired entries go before live ones;
- *       and a write never evicts its own entry. The same holds for a maximum weight.
- *   <li><b>LRU, by default.</b> The order is exact for one thread and a maximum of up to 1,000, and approximate
- *       otherwise. {@link dev.lapse.Eviction#ADAPTIVE} gives up this point and no other.
- *   <li><b>No global lock.</b> A read of a live entry takes no lock that it would wait for. Writers and the reaper lock
- *       one segment at a time, the reaper for a bounded batch. A small cache is one segment. {@code count} may hold
- *       writers off for an instant.
- *   <li><b>Your code runs outside the locks</b>, except the clock and the {@code hashCode} and {@code equals} of keys and
- *       tags (and {@code compareTo}, where many hashes collide), which must not call the cache.
- *       What a listener throws goes to the {@link java.lang.System.Logger} named {@code dev.lapse}.
- *       Nothing that your code throws damages the cache. The one exception is a stack overflow that strikes
- *       inside the cache, which can leave a segment locked, as it could a {@code ReentrantLock}. Loaders that recurse
- *       without end are guarded against, as a nested load first checks for 10 to 35 KB of stack. Other recursion, such
- *       as through an update function, is not.
- *   <li><b>One notice for each stored value that leaves</b>; see {@link dev.lapse.RemovalListener}.
- *   <li><b>Edges.</b> A write whose lifetime is already over removes the old value and stores nothing. So does any
- *       write under a maximum of zero. Lifetimes too long to represent saturate. A null or a senseless option throws at
- *       once, with the argument's name, and changes nothing.
- *   <li><b>One clock, which may step either way.</b> Deadlines are instants on it. On the default wall clock a deadline
- *       holds across a suspend, and a step back lengthens TTLs; see {@link dev.lapse.Clocks#monotonic()}.
- *   <li><b>Nothing leaks.</b> All caches share one daemon reaper, which holds them weakly, wakes once a second while
- *       nothing is due, and ends when no cache has a timer left. Closing a cache is optional.
+ *   <li><b>Never late.</b> An entry has expired when {@code now >= deadline}. From then on no call returns, counts or
+ *       lists the entry, whether or not its memory has been freed. A read that finds an expired entry removes it. The
+ *       only way to opt out is a {@link dev.lapse.CoarseClock} that can fall behind, such as
+ *       {@link dev.lapse.CoarseClock#ticking}.
+ *   <li><b>Never early.</b> Before its deadline, an entry leaves only through a removal, a write or an eviction. An
+ *       entry's value and deadline change together. Times are whole milliseconds, rounded down.
+ *   <li><b>Linearizable.</b> {@code count}, and each read, write and removal of a single key, take effect at one
+ *       instant during the call. Expiry also takes effect at one instant. A TTL is counted from a clock reading made
+ *       during the call. An eviction is a separate removal that happens during the write that needs the capacity. A
+ *       load is a miss followed by a write, unless the load is invalidated in between. {@code clear}, {@code getAll},
+ *       the views of a tag and iteration are not atomic.
+ *   <li><b>An exact count.</b> {@code count} does not scan the entries. While time moves forward, its amortized cost is
+ *       a small constant plus the expiry timers that are due and that the reaper has not yet handled.
+ *   <li><b>A hard bound.</b> The maximum applies to the cache as a whole, and no caller ever sees it exceeded. When a
+ *       single thread uses the cache, eviction starts only once the cache is full, however the keys hash; expired
+ *       entries are dropped before live entries; and a write never evicts the entry that it wrote. The same holds for a
+ *       maximum weight.
+ *   <li><b>LRU, by default.</b> Eviction is in exact least-recently-used order for a single thread and a maximum of up
+ *       to 1,000, and in approximate order otherwise. {@link dev.lapse.Eviction#ADAPTIVE} gives up this point and keeps
+ *       all the others.
+ *   <li><b>No global lock.</b> A read of a live entry never waits for a lock. Writers and the reaper lock one segment
+ *       at a time, and the reaper holds the lock for a bounded batch of work. A small cache has a single segment.
+ *       {@code count} may block writers for an instant.
+ *   <li><b>Your code runs outside the locks.</b> The exceptions are the clock, and the {@code hashCode} and
+ *       {@code equals} methods of keys and tags (and {@code compareTo}, when many hashes collide); these must not call
+ *       the cache. An exception from a listener is logged to the {@link java.lang.System.Logger} named
+ *       {@code dev.lapse}. Nothing that your code throws damages the cache, except a stack overflow that occurs inside
+ *       the cache: that can leave a segment locked, as it could a {@code ReentrantLock}. The cache guards against
+ *       loaders that recurse without end, by checking for free stack space before a nested load. It does not guard
+ *       against other recursion, such as through an update function.
+ *   <li><b>One notification for each stored value that leaves.</b> See {@link dev.lapse.RemovalListener}.
+ *   <li><b>Edge cases.</b> A write whose lifetime is already over removes the old value and stores nothing. So does
+ *       every write to a cache whose maximum is zero. A lifetime that is too long to represent saturates instead of
+ *       overflowing. A null argument or an invalid option throws at once, names the argument, and changes nothing.
+ *   <li><b>One clock, which may step forward or back.</b> Deadlines are instants on the cache's clock. With the default
+ *       wall clock, a deadline still holds after the machine has been suspended, and setting the clock back lengthens
+ *       TTLs; see {@link dev.lapse.Clocks#monotonic()}.
+ *   <li><b>Nothing leaks.</b> All caches share one reaper, a daemon thread that refers to them weakly. The reaper wakes
+ *       once a second while nothing is due, and ends when no cache has an expiry timer left. Closing a cache is
+ *       optional.
  * </ol>
+ *
+ * <p><b>Implementation note:</b> a nested load checks for 10 to 35 KB of free stack.
  */
 @NullMarked
 package dev.lapse;
