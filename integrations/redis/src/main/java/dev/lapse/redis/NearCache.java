@@ -11,72 +11,167 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * String keys of Redis or Valkey, with a local copy of each that has been read. Share one between threads.
+ * A cache in front of Redis or Valkey that keeps a local copy of each value it reads. The server notifies the cache
+ * when a key changes, and the cache then drops its copy. Values are stored as Redis strings. A near cache is
+ * thread-safe, and is meant to be shared.
+ *
+ * <pre>{@code
+ * try (RedisClient client = RedisClient.create("redis://127.0.0.1:6379?timeout=2s");
+ *         NearCache<String, String> names = NearCache.builder(client, StringCodec.UTF8)
+ *                 .defaultTtl(Duration.ofMinutes(10))
+ *                 .build()) {
+ *     names.set("user:1", "Ada");
+ *     names.get("user:1");                      // asks the server
+ *     names.get("user:1");                      // returns the local copy
+ *     names.get("user:2", database::findName);  // loads the value if the server has none
+ * }
+ * }</pre>
+ *
+ * <p>A near cache makes these promises:
  *
  * <ul>
- *   <li><b>Expiry is strict.</b> A copy ends no later than the life that its key had when it was read.
+ *   <li><b>Expiry is strict.</b> A copy never outlives the TTL that its key had when it was read.
  *   <li><b>Your own write is seen by your next read</b>, on any thread.
- *   <li><b>Another's write is seen eventually</b>: when the server's notice arrives.
- *   <li><b>No copy is served without tracking.</b> Copies end when their connection drops, or is silent for two
- *       {@linkplain NearCacheBuilder#heartbeat heartbeats}.
- *   <li><b>An outage throws</b> a {@link io.lettuce.core.RedisException} within the client's timeout. A write that throws
- *       may or may not have taken effect. Absence is never cached.
+ *   <li><b>Another client's write is seen eventually</b>, when the server's invalidation message arrives. Until then
+ *       the old copy is served.
+ *   <li><b>A copy is served only while the server can report changes to it.</b> Copies are dropped when their
+ *       connection is lost, or is silent for two {@linkplain NearCacheBuilder#heartbeat heartbeats}.
+ *   <li><b>During an outage, a call that needs the server throws</b> a {@link io.lettuce.core.RedisException} within
+ *       the client's timeout. A write that throws may or may not have taken effect.
+ *   <li><b>The absence of a key is never cached.</b>
  * </ul>
  *
- * <p>No argument may be null. A key must equal what the codec decodes from its bytes, which rules out arrays. Callers
- * share a copy, so they must not change it. Calls block, so make none on Lettuce's threads. You may mock this interface,
- * but do not implement it: later releases add methods.
+ * <p>A null argument causes a {@link NullPointerException}. A key must equal the result of encoding and then decoding
+ * it with the codec, which rules out arrays; any other key causes an {@link IllegalArgumentException}. All callers
+ * receive the same copy of a value, so they must not modify it. Calls block, so do not make them on Lettuce's threads.
+ *
+ * <p>You may mock this interface, but do not implement it, because later releases add methods.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
  */
 public interface NearCache<K, V> extends AutoCloseable {
-    /** Returns a builder for the server of a client that was created with a URI. */
+    /**
+     * Returns a builder of near caches for a single server.
+     *
+     * @param <K> the type of keys
+     * @param <V> the type of values
+     * @param client a client that was created with the server's URI; the caller remains responsible for closing it
+     * @param codec converts keys and values to and from bytes
+     * @return a new builder with the default options
+     */
     static <K, V> NearCacheBuilder<K, V> builder(RedisClient client, RedisCodec<K, V> codec) {
         requireNonNull(client, "client");
-        return new NearCacheBuilder<>(() -> new SingleServer(client), codec);
+        return new NearCacheBuilder<>(() -> new SingleServerTopology(client), codec);
     }
 
-    /** Returns a builder for a cluster. The cache refreshes the client's view of it when that seems out of date. */
+    /**
+     * Returns a builder of near caches for a cluster. A cache refreshes the client's view of the cluster's topology
+     * whenever that view seems out of date.
+     *
+     * @param <K> the type of keys
+     * @param <V> the type of values
+     * @param client the cluster's client; the caller remains responsible for closing it
+     * @param codec converts keys and values to and from bytes
+     * @return a new builder with the default options
+     */
     static <K, V> NearCacheBuilder<K, V> builder(RedisClusterClient client, RedisCodec<K, V> codec) {
         requireNonNull(client, "client");
-        return new NearCacheBuilder<>(() -> new Cluster(client), codec);
+        return new NearCacheBuilder<>(() -> new ClusterTopology(client), codec);
     }
 
-    /** Returns the key's value from its copy or else from the server, or null if it has none. */
+    /**
+     * Returns a key's value from the local copy if there is one, and otherwise from the server.
+     *
+     * @param key the key to look up
+     * @return the value, or null if the server has none
+     * @throws io.lettuce.core.RedisException if the server is needed and is unreachable, times out or returns an error
+     * @throws IllegalStateException if this cache is closed
+     */
     @Nullable
     V get(K key);
 
     /**
-     * As {@link #get(Object)}, but if the server has no value, loads one on this thread and writes it there for the
-     * {@linkplain NearCacheBuilder#defaultTtl default TTL}. Callers of this instance share one load, with its value or its
-     * exception. Null means absent, and is not stored.
+     * Returns a key's value, loading it if there is neither a local copy nor a value on the server. The loader runs on
+     * the calling thread, and its result is written to the server with the {@linkplain NearCacheBuilder#defaultTtl
+     * default TTL}. Concurrent callers of this instance share one load, and all receive its value or its exception.
      *
-     * <p>The value is not written if the key has got one meanwhile, which is then returned instead; nor if any near
-     * cache has set or removed the key meanwhile, in which case callers who joined the load share a new one. A load that
-     * takes over ten minutes may not be written either.
+     * <p>The loaded value is not written in these cases:
+     *
+     * <ul>
+     *   <li>The key was given a value during the load. That value is returned instead.
+     *   <li>Any near cache set or removed the key during the load. Callers who were waiting for the load then share a
+     *       new one.
+     * </ul>
+     *
+     * <p>A load that takes over ten minutes may also be returned without being written.
+     *
+     * @param key the key to look up
+     * @param loader computes the value, or returns null if there is none; null is not stored
+     * @return the existing or loaded value, or null if the loader found none
+     * @throws io.lettuce.core.RedisException if the server is needed and is unreachable, times out or returns an error
+     * @throws IllegalStateException if this cache is closed
      */
     @Nullable
     V get(K key, Function<? super K, ? extends @Nullable V> loader);
 
-    /** Writes a value to the server for the {@linkplain NearCacheBuilder#defaultTtl default TTL}, or without one for good. */
+    /**
+     * Writes a value to the server with the {@linkplain NearCacheBuilder#defaultTtl default TTL}. If no default is set,
+     * the key never expires.
+     *
+     * @param key the key to write
+     * @param value the new value
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
+     *     still have taken effect
+     * @throws IllegalStateException if this cache is closed
+     */
     void set(K key, V value);
 
-    /** Writes a value to the server for a time. A TTL under one millisecond removes the key. */
+    /**
+     * Writes a value to the server with the given TTL.
+     *
+     * @param key the key to write
+     * @param value the new value
+     * @param ttl how long the key lives; a TTL under one millisecond removes the key
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
+     *     still have taken effect
+     * @throws IllegalStateException if this cache is closed
+     */
     void set(K key, V value, Duration ttl);
 
-    /** Writes a value to the server until an instant on the server's clock. One that has passed removes the key. */
+    /**
+     * Writes a value to the server that expires at the given instant.
+     *
+     * @param key the key to write
+     * @param value the new value
+     * @param deadline when the key expires, by the server's clock; a deadline in the past removes the key
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
+     *     still have taken effect
+     * @throws IllegalStateException if this cache is closed
+     */
     void set(K key, V value, Instant deadline);
 
-    /** Removes a key from the server, and tells whether it was there. */
+    /**
+     * Removes a key from the server, and drops its local copy.
+     *
+     * @param key the key to remove
+     * @return true if the server had the key
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the removal
+     *     may still have taken effect
+     * @throws IllegalStateException if this cache is closed
+     */
     boolean remove(K key);
 
-    /** Returns this instance's statistics so far. */
+    /**
+     * Returns this instance's statistics.
+     *
+     * @return a snapshot, which later calls to the cache do not change
+     */
     NearCacheStats stats();
 
     /**
-     * Drops the copies, and ends this cache's connections and its thread. The client stays open. Reads and writes then
-     * throw {@link IllegalStateException}. Closing twice is harmless.
+     * Drops the local copies, closes this cache's connections and stops its heartbeat thread. The Lettuce client stays
+     * open. Later reads and writes throw {@link IllegalStateException}. Closing again has no effect.
      */
     @Override
     void close();

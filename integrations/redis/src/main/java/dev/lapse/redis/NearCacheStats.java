@@ -1,25 +1,58 @@
 package dev.lapse.redis;
 
 /**
- * One instance's totals since it was built. Each {@code get} that returns is a local hit, a server hit or a miss. You may
- * mock this interface, but do not implement it: later releases may add methods.
+ * A snapshot of the statistics of one {@link NearCache}, counted since it was built. Each {@code get} that returns
+ * normally counts as exactly one of a local hit, a server hit or a miss.
+ *
+ * <pre>{@code
+ * NearCacheStats stats = cache.stats();
+ * long reads = stats.localHits() + stats.serverHits() + stats.misses();
+ * }</pre>
+ *
+ * <p>You may mock this interface, but do not implement it, because later releases may add methods.
  */
 public interface NearCacheStats {
-    /** Returns how many reads were served from a copy. */
+    /**
+     * Returns how many reads were served from a local copy.
+     *
+     * @return the number of local hits
+     */
     long localHits();
 
-    /** Returns how many reads found their value on the server. */
+    /**
+     * Returns how many reads had no local copy and found their value on the server.
+     *
+     * @return the number of server hits
+     */
     long serverHits();
 
-    /** Returns how many reads found none there, whether or not they then loaded one. */
+    /**
+     * Returns how many reads found no value on the server, whether or not they then loaded one.
+     *
+     * @return the number of misses
+     */
     long misses();
 
-    /** Returns how many times a loader was called. */
+    /**
+     * Returns how many times a loader was called.
+     *
+     * @return the number of loads, including those that failed
+     */
     long loads();
 
-    /** Returns how many changes to keys the server has reported, this instance's own included. A flush counts once. */
+    /**
+     * Returns how many key changes the server has reported, including changes made by this instance. A flush of the
+     * database counts as one change.
+     *
+     * @return the number of invalidations
+     */
     long invalidations();
 
-    /** Returns how many copies are held now. Those of a lost connection may be counted for a moment longer. */
+    /**
+     * Returns how many local copies the cache held when this snapshot was taken. Copies from a lost connection may
+     * still be counted for a moment after they stop being served.
+     *
+     * @return the number of local copies
+     */
     long copies();
 }

@@ -7,25 +7,25 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
-/** What differs between a single server and a cluster. Any thread; only {@link #connect} blocks. */
+/** Hides the differences between a single server and a cluster. Thread-safe; only {@link #connect} blocks. */
 interface Topology {
-    /** The connection to one server, and what to close to end it. */
-    record Wire(StatefulRedisConnection<byte[], byte[]> direct, StatefulConnection<?, ?> owner) {}
+    /** Lettuce's connection to one server, and the connection that owns it and must be closed to release it. */
+    record LettuceConnection(StatefulRedisConnection<byte[], byte[]> direct, StatefulConnection<?, ?> owner) {}
 
-    /** Returns the servers that hold keys, by their ids. */
+    /** Returns the ids of the servers that hold keys. */
     List<String> servers();
 
     String serverOf(byte[] key);
 
-    /** Returns the server that an error sends a command on to, or null if it is no redirection. */
+    /** Returns the server to which an error redirects a command, or null if the error is not a redirection. */
     @Nullable
     String redirection(String error);
 
-    Wire connect(String server);
+    LettuceConnection connect(String server);
 
-    /** Asks a server which slots it is serving now. A single server has one. */
-    CompletionStage<BitSet> probe(Wire wire);
+    /** Asks a server which slots it is serving now. A single server reports one slot. */
+    CompletionStage<BitSet> probe(LettuceConnection lettuce);
 
-    /** Hears that {@link #serverOf} may be out of date. */
-    void doubt();
+    /** Requests a background refresh of the topology, because {@link #serverOf} may be out of date. */
+    void requestRefresh();
 }

@@ -19,22 +19,25 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The local half of a {@link NearCache}. Any thread.
+ * Implements {@link NearCache} by keeping the local copies in a Lapse cache. Thread-safe.
  *
- * <p>A copy comes only from a read, which is a Lapse load. A removal beats a load without waiting for it, so a notice
- * that overtakes the answer it outdates keeps that from being stored. A write stores no copy, as the server tracks only
- * keys that were read.
+ * <p>A copy is created only by reading from the server, and that read runs as a Lapse load. Removing a key invalidates
+ * its running load without waiting. So if an invalidation is handled before the reply that it makes stale, the reply is
+ * never cached. A write stores no copy, because the server tracks only keys that were read.
  */
-final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
+final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.Listener {
     private final RedisCodec<K, V> codec;
     private final Duration defaultTtl;
-    private final Cache<K, Copy<V>> copies;
+    private final Cache<K, LocalCopy<V>> copies;
 
-    /** Stores nothing. It lets callers share a run of the user's loader, which a plain {@code get} must not wait for. */
-    private final Cache<K, Outcome<V>> loading =
-            Cache.<K, Outcome<V>>builder().maximumSize(0).build();
+    /**
+     * Lets concurrent callers share one run of the user's loader, and stores nothing. It is separate from
+     * {@code copies} because a {@code get} without a loader must not wait for that run.
+     */
+    private final Cache<K, LoadResult<V>> loading =
+            Cache.<K, LoadResult<V>>builder().maximumSize(0).build();
 
-    private final Servers servers;
+    private final CommandRouter router;
     private final Keyspace<K, V> keyspace;
     private final LongAdder localHits = new LongAdder();
     private final LongAdder serverHits = new LongAdder();
@@ -42,7 +45,7 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
     private final LongAdder loads = new LongAdder();
     private final LongAdder invalidations = new LongAdder();
 
-    private record Outcome<V>(@Nullable V value, long validUntil, boolean missed) {}
+    private record LoadResult<V>(@Nullable V value, long validUntil, boolean missed) {}
 
     private record Stats(long localHits, long serverHits, long misses, long loads, long invalidations, long copies)
             implements NearCacheStats {}
@@ -50,21 +53,21 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
     TrackedCache(
             Topology topology,
             RedisCodec<K, V> codec,
-            CacheBuilder<K, Copy<V>> copies,
+            CacheBuilder<K, LocalCopy<V>> copies,
             Duration defaultTtl,
             Duration heartbeat) {
         this.codec = codec;
         this.defaultTtl = defaultTtl;
-        this.copies = copies.clock(Copy.CLOCK)
-                .expiresAt((key, copy) -> copy.keepUntil())
+        this.copies = copies.clock(LocalCopy.CLOCK)
+                .expiresAt((key, copy) -> copy.localDeadline())
                 .build();
-        servers = new Servers(topology, heartbeat, this);
-        keyspace = new Keyspace<>(servers, codec);
+        router = new CommandRouter(topology, heartbeat, this);
+        keyspace = new Keyspace<>(router, codec);
     }
 
     @Override
     public @Nullable V get(K key) {
-        V value = local(key);
+        V value = getLocal(key);
         if (value == null) {
             value = fetch(key).value();
             (value == null ? misses : serverHits).increment();
@@ -75,16 +78,16 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
     @Override
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         requireNonNull(loader, "loader");
-        V value = local(key);
+        V value = getLocal(key);
         return value != null ? value : load(key, loader);
     }
 
-    private @Nullable V local(K key) {
-        Copy<V> copy = copies.get(key);
+    private @Nullable V getLocal(K key) {
+        LocalCopy<V> copy = copies.get(key);
         if (copy == null) {
             return null;
         }
-        if (copy.term().isOver()) {
+        if (copy.session().hasEnded()) {
             copies.asMap().remove(key, copy);
             return null;
         }
@@ -92,62 +95,72 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
         return copy.value();
     }
 
-    /** An answer to one's own request was true during the call. Another's may be older, so it must be fit to keep. */
-    private Copy<V> fetch(K key) {
-        Patience patience = servers.patience();
-        AtomicReference<@Nullable Copy<V>> own = new AtomicReference<>();
-        Copy<V> shared = share(copies, key, () -> {
-            Copy<V> read = keyspace.read(key, patience);
-            own.set(read);
+    /**
+     * Reads a key from the server, sharing the request with concurrent callers. The reply to this caller's own request
+     * was current at some point during the call, so it can always be returned. Another caller's reply may be older, so
+     * it is used only if it is still valid as a local copy.
+     */
+    private LocalCopy<V> fetch(K key) {
+        CallTimeout timeout = router.startTimeout();
+        AtomicReference<@Nullable LocalCopy<V>> ownRead = new AtomicReference<>();
+        LocalCopy<V> shared = runShared(copies, key, () -> {
+            LocalCopy<V> read = keyspace.read(key, timeout);
+            ownRead.set(read);
             return read;
         });
-        if (shared != null && !shared.term().isOver()) {
+        if (shared != null && !shared.session().hasEnded()) {
             return shared;
         }
-        Copy<V> read = own.get();
-        return read != null ? read : keyspace.read(key, patience);
+        LocalCopy<V> read = ownRead.get();
+        return read != null ? read : keyspace.read(key, timeout);
     }
 
-    /** The outcome of a load that began earlier may be too old for this call. The next load begins during it. */
+    /**
+     * Runs or joins a load. A load that began before this call may yield a result that was already expired or
+     * invalidated when the call began. One retry is enough, because the next load begins during this call.
+     */
     private @Nullable V load(K key, Function<? super K, ? extends @Nullable V> loader) {
-        long asked = Copy.CLOCK.millis();
-        AtomicBoolean own = new AtomicBoolean();
-        Supplier<Outcome<V>> load = () -> {
-            own.set(true);
+        long calledAt = LocalCopy.CLOCK.millis();
+        AtomicBoolean ranLoad = new AtomicBoolean();
+        Supplier<LoadResult<V>> load = () -> {
+            ranLoad.set(true);
             return fetchOrLoad(key, loader);
         };
-        Outcome<V> outcome = requireNonNull(share(loading, key, load));
-        if (!own.get() && asked >= outcome.validUntil) {
-            outcome = requireNonNull(share(loading, key, load));
+        LoadResult<V> result = requireNonNull(runShared(loading, key, load));
+        if (!ranLoad.get() && calledAt >= result.validUntil) {
+            result = requireNonNull(runShared(loading, key, load));
         }
-        (outcome.missed ? misses : serverHits).increment();
-        return outcome.value;
+        (result.missed ? misses : serverHits).increment();
+        return result.value;
     }
 
-    private Outcome<V> fetchOrLoad(K key, Function<? super K, ? extends @Nullable V> loader) {
-        Copy<V> found = fetch(key);
+    private LoadResult<V> fetchOrLoad(K key, Function<? super K, ? extends @Nullable V> loader) {
+        LocalCopy<V> found = fetch(key);
         if (found.value() != null) {
-            return new Outcome<>(found.value(), found.deadline(), false);
+            return new LoadResult<>(found.value(), found.deadline(), false);
         }
         try (Keyspace<K, V>.Claim claim = keyspace.claim(key)) {
             loads.increment();
             V value = loader.apply(key);
-            long deadline = Keyspace.deadline(Copy.CLOCK.millis(), defaultTtl);
-            if (value == null ? claim.release() : claim.fill(value, defaultTtl)) {
-                return new Outcome<>(value, deadline, true);
+            long deadline = Keyspace.deadline(LocalCopy.CLOCK.millis(), defaultTtl);
+            if (value == null ? claim.release() : claim.store(value, defaultTtl)) {
+                return new LoadResult<>(value, deadline, true);
             }
-            // Not a shared fetch, which may have begun before the write that won.
-            Copy<V> newer = keyspace.read(key, servers.patience());
+            // Read directly: a shared fetch may have begun before the write that invalidated this load.
+            LocalCopy<V> newer = keyspace.read(key, router.startTimeout());
             return newer.value() != null
-                    ? new Outcome<>(newer.value(), newer.deadline(), true)
-                    : new Outcome<>(value, Long.MIN_VALUE, true);
+                    ? new LoadResult<>(newer.value(), newer.deadline(), true)
+                    : new LoadResult<>(value, Long.MIN_VALUE, true);
         } finally {
             copies.remove(key);
         }
     }
 
-    /** An interrupt looks the same whether the caller waits for the server or for another caller. */
-    private <T> @Nullable T share(Cache<K, T> cache, K key, Supplier<T> work) {
+    /**
+     * Runs the work, or joins a run in progress for the same key. An interrupt is thrown as Lettuce's exception,
+     * whether the caller was waiting for the server or for another caller.
+     */
+    private <T> @Nullable T runShared(Cache<K, T> cache, K key, Supplier<T> work) {
         try {
             return cache.get(key, same -> work.get());
         } catch (CompletionException failure) {
@@ -181,7 +194,11 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
         return write(key, () -> keyspace.remove(key));
     }
 
-    /** The server's notice may come after its answer, and a write that failed here may have succeeded there. */
+    /**
+     * Runs a write, then drops the local copy and invalidates any running load. Waiting for the server's invalidation
+     * would be too late, as it may arrive after the reply. A write that throws is treated the same way, because it may
+     * have succeeded on the server.
+     */
     private boolean write(K key, Supplier<Boolean> command) {
         requireNonNull(key, "key");
         try {
@@ -192,25 +209,28 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
         }
     }
 
-    /** A running load goes on, as the notice may be of the expiry that caused it. Its claim tells if it is outdated. */
+    /**
+     * Drops the local copy but lets a running load continue, because this invalidation may report the very expiry that
+     * caused the load. The load's claim detects whether its result is stale.
+     */
     @Override
-    public void changed(ByteBuffer key) {
+    public void onKeyChanged(ByteBuffer key) {
         copies.remove(codec.decodeKey(key));
         invalidations.increment();
     }
 
     @Override
-    public void flushed() {
+    public void onFlushed() {
         loading.clear();
         invalidations.increment();
     }
 
-    /** Reads already refuse these copies, so this only frees memory. */
+    /** Reads already ignore the copies of an ended session, so removing them only frees memory. */
     @Override
-    public void termEnded() {
+    public void onSessionEnded() {
         ForkJoinPool.commonPool()
                 .execute(() ->
-                        copies.asMap().values().removeIf(copy -> copy.term().isOver()));
+                        copies.asMap().values().removeIf(copy -> copy.session().hasEnded()));
     }
 
     @Override
@@ -222,6 +242,6 @@ final class TrackedCache<K, V> implements NearCache<K, V>, Link.Listener {
     @Override
     public void close() {
         copies.close();
-        servers.close();
+        router.close();
     }
 }

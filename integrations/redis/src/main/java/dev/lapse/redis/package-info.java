@@ -1,9 +1,16 @@
 /**
- * A {@link dev.lapse.redis.NearCache} keeps local copies of keys in Redis or Valkey.
+ * Provides {@link dev.lapse.redis.NearCache}, which keeps local copies of values stored in Redis or Valkey.
  *
- * <p>Inside, from the top: {@code TrackedCache} holds the copies; {@code Keyspace} has the commands; {@code Servers}
- * sends each to the server that a {@code Topology} names, over a {@code Link}. A copy is served only during the {@code
- * Term} of the link in which it was asked for.
+ * <p>The implementation is not public. Read it in this order:
+ *
+ * <ol>
+ *   <li>{@code TrackedCache} implements {@code NearCache} and holds the local copies.
+ *   <li>{@code Keyspace} defines the stored format, and the commands that read and write it.
+ *   <li>{@code CommandRouter} sends each command to the server that the {@code Topology} names for its key.
+ *   <li>{@code ServerConnection} is the connection to one server. It receives invalidations and sends heartbeats.
+ *   <li>{@code TrackingSession} is a period in which a connection is known to report every change. A copy is served
+ *       only while the session in which it was requested lasts.
+ * </ol>
  */
 @NullMarked
 package dev.lapse.redis;

@@ -19,21 +19,21 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Keys on the masters of a cluster, as the client sees it. */
-final class Cluster implements Topology {
-    /** A refresh connects to every node, so they are kept this far apart. */
+/** The topology of a cluster, whose keys are spread over its masters, as the Lettuce client currently sees it. */
+final class ClusterTopology implements Topology {
+    /** The minimum pause between topology refreshes, each of which connects to every node. */
     private static final long MILLIS_BETWEEN_REFRESHES = 500;
 
     private static final Pattern REDIRECTION = Pattern.compile("(?:MOVED|ASK) \\d+ (.*):(\\d+)");
 
     private final RedisClusterClient client;
 
-    /** The client changes this in place. */
+    /** The client's view of the cluster, which the client updates in place. */
     private final Partitions view;
 
     private final AtomicBoolean refreshing = new AtomicBoolean();
 
-    Cluster(RedisClusterClient client) {
+    ClusterTopology(RedisClusterClient client) {
         this.client = client;
         this.view = client.getPartitions();
     }
@@ -51,20 +51,23 @@ final class Cluster implements Topology {
         int slot = SlotHash.getSlot(key);
         RedisClusterNode master = view.getMasterBySlot(slot);
         if (master == null) {
-            doubt();
+            requestRefresh();
             throw new RedisConnectionException("No master of the cluster serves slot " + slot);
         }
         return master.getNodeId();
     }
 
-    /** Lettuce would follow it over a connection that sends a write again after a drop, perhaps over a newer one. */
+    /**
+     * Redirections are followed here rather than by Lettuce. Lettuce's own connection resends a write after
+     * reconnecting, which could overwrite a newer value.
+     */
     @Override
     public @Nullable String redirection(String error) {
         Matcher address = REDIRECTION.matcher(error);
         if (!address.matches()) {
             return null;
         }
-        doubt();
+        requestRefresh();
         RedisClusterNode node = view.getPartition(address.group(1), Integer.parseInt(address.group(2)));
         if (node == null) {
             throw new RedisConnectionException("The client does not know this node of the cluster yet: " + error);
@@ -72,22 +75,28 @@ final class Cluster implements Topology {
         return node.getNodeId();
     }
 
-    /** Lettuce cannot replace one node's connection, so each comes from a cluster connection of its own. */
+    /**
+     * Opens a separate cluster connection for each server, because Lettuce cannot replace the connection to a single
+     * node within one.
+     */
     @Override
-    public Wire connect(String server) {
+    public LettuceConnection connect(String server) {
         var cluster = client.connect(ByteArrayCodec.INSTANCE);
         try {
-            return new Wire(cluster.getConnection(server), cluster);
+            return new LettuceConnection(cluster.getConnection(server), cluster);
         } catch (RuntimeException failure) {
             cluster.close();
             throw failure;
         }
     }
 
-    /** A master that is cut off from the others still lists its slots, but soon says that the cluster is down. */
+    /**
+     * Also checks the cluster's state: a master that is cut off from the others still lists its slots, but soon reports
+     * that the cluster is down.
+     */
     @Override
-    public CompletionStage<BitSet> probe(Wire wire) {
-        var server = wire.direct().async();
+    public CompletionStage<BitSet> probe(LettuceConnection lettuce) {
+        var server = lettuce.direct().async();
         return server.clusterInfo().thenCombine(server.clusterNodes(), (info, nodes) -> {
             BitSet slots = new BitSet();
             nodes.lines()
@@ -108,8 +117,8 @@ final class Cluster implements Topology {
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // Whatever caused the doubt will do so again.
-    public void doubt() {
+    @SuppressWarnings("FutureReturnValueIgnored") // If the refresh fails, the next error requests another.
+    public void requestRefresh() {
         if (refreshing.compareAndSet(false, true)) {
             CompletableFuture.completedFuture(client)
                     .thenCompose(RedisClusterClient::refreshPartitionsAsync)

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
-/** All keys on the client's one server. */
-record SingleServer(RedisClient client) implements Topology {
+/** The topology in which one server holds every key. */
+record SingleServerTopology(RedisClient client) implements Topology {
     private static final String ID = "the server";
 
     @Override
@@ -27,16 +27,16 @@ record SingleServer(RedisClient client) implements Topology {
     }
 
     @Override
-    public Wire connect(String server) {
+    public LettuceConnection connect(String server) {
         var connection = client.connect(ByteArrayCodec.INSTANCE);
-        return new Wire(connection, connection);
+        return new LettuceConnection(connection, connection);
     }
 
     @Override
-    public CompletionStage<BitSet> probe(Wire wire) {
-        return wire.direct().async().ping().thenApply(pong -> BitSet.valueOf(new long[] {1}));
+    public CompletionStage<BitSet> probe(LettuceConnection lettuce) {
+        return lettuce.direct().async().ping().thenApply(pong -> BitSet.valueOf(new long[] {1}));
     }
 
     @Override
-    public void doubt() {}
+    public void requestRefresh() {}
 }

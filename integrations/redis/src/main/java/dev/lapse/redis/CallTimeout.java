@@ -10,20 +10,25 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** The client's timeout, spread over all the waits of one request: for another caller, a connection, an answer and a redirection. */
-final class Patience {
+/**
+ * The client's timeout, applied to one request as a whole. Waiting for another caller, a connection, a reply and a
+ * redirection all count against the same timeout, which starts when this object is created.
+ */
+final class CallTimeout {
     private final long start = System.nanoTime();
     private final long nanos;
 
-    Patience(long nanos) {
+    CallTimeout(long nanos) {
         this.nanos = nanos;
     }
 
-    /** Each exception is new, so that it has the caller's stack. */
+    /**
+     * Waits for the remaining time. A failure is thrown as a new exception, so that it has the caller's stack trace.
+     */
     <T> T await(Future<T> future) {
         try {
             return future.get(nanos - (System.nanoTime() - start), TimeUnit.NANOSECONDS);
-        } catch (TimeoutException late) {
+        } catch (TimeoutException timeout) {
             throw timedOut();
         } catch (InterruptedException interrupt) {
             Thread.currentThread().interrupt();
@@ -41,7 +46,9 @@ final class Patience {
         }
     }
 
-    /** Lettuce leaves a wrong password to the cause of "Unable to connect". */
+    /**
+     * Includes the causes' messages, because Lettuce reports a wrong password only as the cause of "Unable to connect".
+     */
     private static String describe(Throwable failure) {
         Throwable cause = failure.getCause();
         return failure.getMessage() + (cause == null ? "" : ": " + describe(cause));
