@@ -8,18 +8,28 @@ import java.lang.invoke.MethodHandle;
 import java.util.function.LongSupplier;
 
 /**
- * A coarse clock that no stalled thread, stopped process or step of the wall clock can leave behind, as it has no
- * thread: it asks libc's {@code time()} for the whole seconds that the kernel has published.
+ * Creates a {@link CoarseClock} that reads the time from the Linux kernel, which makes cache hits cheaper.
  *
- * <p>The kernel publishes them at each timer tick, 100 times a second or more, and when the clock is set. This clock
- * rounds up and adds a second, so it holds unless the kernel's own timekeeping stalls for over a second. Pausing a
- * virtual machine can do that, and expired entries can then be served until the next tick. The margin rests on how Linux
- * works: time(2) promises no limit to the lag.
+ * <pre>{@code
+ * Cache<String, String> pages = Cache.<String, String>builder()
+ *         .defaultTtl(Duration.ofHours(1))
+ *         .coarseClock(KernelClock.create())
+ *         .build();
+ * }</pre>
  *
- * <p>Hits in the last two seconds of an entry's life may read the exact clock.
+ * <p>Unlike {@link CoarseClock#ticking}, this clock has no thread. It therefore does not fall behind when a thread
+ * stalls, the process is stopped or the wall clock is set forward.
  *
- * <p>Start Java with {@code --enable-native-access=ALL-UNNAMED}, or on the module path with {@code
- * --enable-native-access=dev.lapse.kernelclock}.
+ * <p>The clock calls libc's {@code time()}, which returns whole seconds. The kernel updates that value at each timer
+ * tick, 100 times a second or more, and whenever the wall clock is set. This clock rounds the value up and adds a
+ * margin of one second, so expiry stays exact unless the kernel's own timekeeping stalls for over a second. Pausing a
+ * virtual machine can cause such a stall, and expired entries can then be returned until the next tick. The margin is
+ * based on how Linux works in practice: time(2) promises no limit to the lag.
+ *
+ * <p>Hits in the last two seconds of an entry's lifetime may also read the exact clock.
+ *
+ * <p>Start Java with {@code --enable-native-access=ALL-UNNAMED}, or on the module path with
+ * {@code --enable-native-access=dev.lapse.kernelclock}.
  */
 public final class KernelClock {
     private static final long MARGIN_MILLIS = 1000;
@@ -27,15 +37,17 @@ public final class KernelClock {
     private KernelClock() {}
 
     /**
-     * Returns the clock, for {@link dev.lapse.CacheBuilder#coarseClock}. Caches may share it.
+     * Returns a kernel clock to pass to {@link dev.lapse.CacheBuilder#coarseClock}.
      *
-     * @throws UnsupportedOperationException unless this is 64-bit Linux, native access is allowed, and {@code time()}
-     *     agrees with Java's clock
+     * @return a thread-safe clock that any number of caches may share
+     * @throws UnsupportedOperationException if the platform is not 64-bit Linux, native access is denied, or
+     *     {@code time()} disagrees with Java's clock
      */
     public static CoarseClock create() {
         checkPlatform(System.getProperty("os.name"), ValueLayout.ADDRESS.byteSize());
         try {
-            // Here first, where a refusal can be thrown again and again. A class's initializer fails for good.
+            // Link once here, so that every call can report denied access. If Libc's static initializer failed instead,
+            // later calls would get only a NoClassDefFoundError.
             link();
         } catch (IllegalCallerException denied) {
             throw new UnsupportedOperationException(
@@ -48,7 +60,7 @@ public final class KernelClock {
         return clock;
     }
 
-    /** Elsewhere {@code time_t} has another size, or {@code time()} costs as much as the exact clock. */
+    /** On other platforms {@code time_t} has a different size, or {@code time()} costs as much as the exact clock. */
     static void checkPlatform(String system, long addressBytes) {
         if (!system.equals("Linux") || addressBytes != Long.BYTES) {
             throw new UnsupportedOperationException(
@@ -56,7 +68,7 @@ public final class KernelClock {
         }
     }
 
-    /** Catches a {@code time()} that something has replaced, such as a tool that fakes the date. */
+    /** Detects a {@code time()} function that has been replaced, for example by a tool that fakes the date. */
     static void checkAgreement(CoarseClock clock, LongSupplier exact) {
         long before = exact.getAsLong();
         long reading = clock.upperBoundMillis();
@@ -71,7 +83,10 @@ public final class KernelClock {
         return (seconds + 1) * 1000 + MARGIN_MILLIS;
     }
 
-    /** The call is critical, which spares the change of thread state: it neither blocks nor calls back. */
+    /**
+     * Links {@code time()} as a critical function, which skips the JVM's thread-state transition. That is safe because
+     * the function neither blocks nor calls back into Java.
+     */
     private static MethodHandle link() {
         Linker linker = Linker.nativeLinker();
         return linker.downcallHandle(
@@ -81,7 +96,7 @@ public final class KernelClock {
     }
 
     private static final class Libc implements CoarseClock {
-        /** Static, so that the JIT compiles it to a direct call. */
+        /** The handle is a static constant so that the JIT compiles it to a direct call. */
         private static final MethodHandle TIME = link();
 
         @Override

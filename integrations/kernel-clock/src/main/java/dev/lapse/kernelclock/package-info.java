@@ -1,4 +1,4 @@
-/** A coarse clock that the Linux kernel keeps. */
+/** Provides {@link dev.lapse.kernelclock.KernelClock}, a coarse clock that reads the time from the Linux kernel. */
 @NullMarked
 package dev.lapse.kernelclock;
 

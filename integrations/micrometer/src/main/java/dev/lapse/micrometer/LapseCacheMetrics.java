@@ -13,28 +13,35 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 
 /**
- * The meters of one cache, which it holds weakly.
+ * Reports the statistics of one Lapse cache to Micrometer.
  *
  * <pre>{@code
+ * Cache<String, String> links = Cache.<String, String>builder().recordStats().build();
  * new LapseCacheMetrics(links, "links", Tags.empty()).bindTo(registry);
  * }</pre>
  *
- * <p>Beside Micrometer's {@code cache.size} (here the exact live count), {@code cache.gets}, {@code cache.puts} and
- * {@code cache.evictions}, there are {@code cache.expirations}, {@code cache.load} and {@code cache.load.duration}.
+ * <p>It registers Micrometer's standard cache meters: {@code cache.size}, which is the exact number of live entries,
+ * {@code cache.gets}, {@code cache.puts} and {@code cache.evictions}. It adds {@code cache.expirations},
+ * {@code cache.load} and {@code cache.load.duration}. The meters refer to the cache weakly, so they do not prevent its
+ * garbage collection.
  */
 public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
     /**
-     * Each meter gets the tags, and the name as its tag {@code cache}.
+     * Creates a binder for a cache. Call {@link #bindTo} to register its meters.
      *
+     * @param cache the cache to monitor
+     * @param cacheName the value of the tag {@code cache} on every meter
+     * @param tags further tags for every meter
      * @throws IllegalStateException if the cache was built without {@link dev.lapse.CacheBuilder#recordStats}
+     * @throws NullPointerException if an argument is null
      */
     public LapseCacheMetrics(Cache<?, ?> cache, String cacheName, Iterable<Tag> tags) {
         super(requireNonNull(cache, "cache"), requireNonNull(cacheName, "cacheName"), requireNonNull(tags, "tags"));
         try {
             cache.stats();
-        } catch (IllegalStateException off) {
+        } catch (IllegalStateException statsDisabled) {
             throw new IllegalStateException(
-                    "build the cache '" + cacheName + "' with recordStats() to monitor it", off);
+                    "build the cache '" + cacheName + "' with recordStats() to monitor it", statsDisabled);
         }
     }
 
@@ -69,7 +76,8 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
         counter("cache.expirations", CacheStats::expirations)
                 .description("The number of entries that reached their deadline")
                 .register(registry);
-        // These have the names, types and tags of Caffeine's, as a registry may allow a name only one of each.
+        // The load meters have the same names, types and tag keys as Caffeine's. A registry may reject two meters that
+        // share a name but differ in type or tag keys, and an application may use both caches.
         String loads = "The number of calls to a loader that have ended";
         counter("cache.load", stats -> stats.loads() - stats.loadFailures())
                 .tag("result", "success")

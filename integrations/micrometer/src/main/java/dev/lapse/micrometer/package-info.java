@@ -1,4 +1,4 @@
-/** Reports a cache's statistics to Micrometer. */
+/** Reports a cache's statistics to Micrometer, through {@link dev.lapse.micrometer.LapseCacheMetrics}. */
 @NullMarked
 package dev.lapse.micrometer;
 

@@ -22,8 +22,10 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.StringUtils;
 
 /**
- * Provides a {@link LapseCacheManager}, unless the application has a cache manager or a bean named {@code cacheResolver},
- * or chooses one of Boot's with {@code spring.cache.type}. It uses no class that moved between Boot 3 and 4.
+ * Spring Boot auto-configuration that provides a {@link LapseCacheManager}. It backs off if the application has its own
+ * cache manager, has a bean named {@code cacheResolver}, or sets {@code spring.cache.type}.
+ *
+ * <p>It works on both Boot 3 and Boot 4, because it uses no class that moved between them.
  */
 @AutoConfiguration(
         beforeName = {
@@ -56,7 +58,10 @@ public final class LapseAutoConfiguration {
         }
     }
 
-    /** Boot's own binding of caches sees only those that exist at start-up. The tags here are the ones that it gives. */
+    /**
+     * Registers the meters of every cache, with the same tags that Boot would give. Boot's own cache metrics cover only
+     * the caches that exist at start-up.
+     */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(MeterBinder.class)
     static final class Metrics {

@@ -2,15 +2,33 @@ package dev.lapse.spring;
 
 import dev.lapse.CacheBuilder;
 
-/** A bean of this type sees each cache's builder after the properties have been applied. Several go in their order. */
+/**
+ * A callback that configures the builder of each cache. Declare it as a bean to set options that have no property:
+ *
+ * <pre>{@code
+ * @Bean
+ * LapseCacheCustomizer tokensExpire() {
+ *     return (name, builder) ->
+ *             builder.expiresAt((key, value) -> value instanceof Token token ? token.expiresAt() : null);
+ * }
+ * }</pre>
+ *
+ * <p>Customizers run after the {@code lapse.*} properties have been applied. Several customizers run in the order given
+ * by {@link org.springframework.core.annotation.Order}.
+ */
 @FunctionalInterface
 public interface LapseCacheCustomizer {
     /**
-     * Called once for each cache. It must not use the cache manager.
+     * Configures one cache before it is built. This method is called once for each cache, and must not use the cache
+     * manager.
      *
-     * <p>The builder's functions get a method's result without any {@code Optional}, future or {@code Mono} around it,
-     * and a {@code Flux} as a list. A null result comes as Spring's {@link org.springframework.cache.support.NullValue}, so
-     * test a value with {@code instanceof} rather than casting it.
+     * <p>Functions given to the builder receive a cached method's result unwrapped from any {@code Optional}, future or
+     * {@code Mono}, and receive a {@code Flux} as a list. A null result arrives as Spring's
+     * {@link org.springframework.cache.support.NullValue}, so test a value with {@code instanceof} rather than casting
+     * it.
+     *
+     * @param cacheName the name of the cache
+     * @param builder the builder from which the cache will be built
      */
     void customize(String cacheName, CacheBuilder<Object, Object> builder);
 }

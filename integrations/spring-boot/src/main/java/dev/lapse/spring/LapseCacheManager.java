@@ -16,8 +16,18 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 
 /**
- * Creates a Lapse cache for each name when it is first asked for. All record statistics, and one that is given no
- * maximum holds 10,000 entries. A cache's {@link Cache#getNativeCache} is its {@link dev.lapse.Cache}.
+ * A Spring {@link CacheManager} that creates a Lapse cache for each name on first use. The starter provides one
+ * automatically. To configure the caches in code alone, declare your own:
+ *
+ * <pre>{@code
+ * @Bean
+ * CacheManager cacheManager() {
+ *     return new LapseCacheManager((name, builder) -> builder.defaultTtl(Duration.ofMinutes(10)));
+ * }
+ * }</pre>
+ *
+ * <p>Every cache records statistics. A cache that is given no maximum holds at most 10,000 entries.
+ * {@link Cache#getNativeCache} returns the underlying {@link dev.lapse.Cache}. This class is thread-safe.
  */
 public final class LapseCacheManager implements CacheManager {
     private static final long DEFAULT_MAXIMUM = 10_000;
@@ -25,23 +35,41 @@ public final class LapseCacheManager implements CacheManager {
     private final LapseCacheCustomizer customizer;
     private final Map<String, SpringCache> caches = new ConcurrentHashMap<>();
 
-    /** Held to add a cache or an observer, so that each observer hears of each cache once. */
+    /** Held while adding a cache or an observer, so that each observer is called exactly once for each cache. */
     private final Lock lock = new ReentrantLock();
 
     @GuardedBy("lock")
     private final List<Consumer<SpringCache>> observers = new ArrayList<>();
 
-    /** For an application that sets up its own. Such a manager reads no properties. */
+    /**
+     * Creates a cache manager whose caches are configured by the given customizer alone. It does not read the
+     * {@code lapse.*} properties.
+     *
+     * @param customizer configures each cache before it is built
+     * @throws NullPointerException if {@code customizer} is null
+     */
     public LapseCacheManager(LapseCacheCustomizer customizer) {
         this.customizer = requireNonNull(customizer, "customizer");
     }
 
+    /**
+     * Returns the cache with the given name, creating it if it does not exist.
+     *
+     * @param name the name of the cache
+     * @return the cache, never null
+     * @throws NullPointerException if {@code name} is null
+     */
     @Override
     public Cache getCache(String name) {
         SpringCache cache = caches.get(requireNonNull(name, "name"));
         return cache != null ? cache : create(name);
     }
 
+    /**
+     * Returns the names of the caches that have been created so far.
+     *
+     * @return an unmodifiable, sorted snapshot of the names
+     */
     @Override
     public Collection<String> getCacheNames() {
         return caches.keySet().stream().sorted().toList();
@@ -68,7 +96,7 @@ public final class LapseCacheManager implements CacheManager {
         }
     }
 
-    /** Tells the observer of each cache there is, and of each that is created later. */
+    /** Calls the observer for every existing cache, and for every cache that is created later. */
     void observe(Consumer<SpringCache> observer) {
         lock.lock();
         try {

@@ -1,4 +1,7 @@
-/** Lapse behind Spring's cache annotations, set up from the properties {@code lapse.defaults} and {@code lapse.caches}. */
+/**
+ * Makes Lapse the cache behind Spring's cache annotations. The caches are configured by the properties under
+ * {@code lapse.defaults} and {@code lapse.caches}, and by {@link dev.lapse.spring.LapseCacheCustomizer} beans.
+ */
 @NullMarked
 package dev.lapse.spring;
 
