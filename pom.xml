@@ -3,30 +3,26 @@
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
 
-  <groupId>dev.lapse</groupId>
+  <parent>
+    <groupId>dev.lapse</groupId>
+    <artifactId>lapse-bom</artifactId>
+    <version>0.2.0</version>
+    <relativePath>bom/pom.xml</relativePath>
+  </parent>
+
   <artifactId>lapse-parent</artifactId>
-  <version>0.2.0</version>
   <packaging>pom</packaging>
 
   <name>Lapse</name>
   <description>A concurrent in-memory cache with per-entry TTL, an exact count and a hard bound.</description>
 
-  <licenses>
-    <license>
-      <name>Apache-2.0</name>
-      <url>https://www.apache.org/licenses/LICENSE-2.0</url>
-    </license>
-  </licenses>
-
+  <!-- The published modules. The profiles java-22 and programs-and-tests add the others. -->
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>integrations/micrometer</module>
     <module>integrations/redis</module>
     <module>integrations/spring-boot</module>
-    <module>integrations/spring-boot/boot-4</module>
-    <module>benchmarks</module>
-    <module>examples/short-links</module>
-    <module>stress-tests</module>
   </modules>
 
   <properties>
@@ -38,15 +34,13 @@
     <!-- The last Error Prone that runs on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
+    <!-- The annotation packages are not needed at run time. -->
+    <osgi.annotations>org.jspecify.*;com.google.errorprone.*;resolution:=optional</osgi.annotations>
+    <osgi.imports>${osgi.annotations},*</osgi.imports>
   </properties>
 
   <dependencyManagement>
     <dependencies>
-      <dependency>
-        <groupId>dev.lapse</groupId>
-        <artifactId>lapse-core</artifactId>
-        <version>${project.version}</version>
-      </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
@@ -92,10 +86,6 @@
   <build>
     <pluginManagement>
       <plugins>
-        <plugin>
-          <artifactId>maven-clean-plugin</artifactId>
-          <version>3.5.0</version>
-        </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.5.0</version>
@@ -148,7 +138,29 @@
             </execution>
           </executions>
         </plugin>
-        <!-- For the libraries. -->
+        <!-- For the libraries. Each sets api.package, the only package that its OSGi bundle exports. -->
+        <plugin>
+          <groupId>biz.aQute.bnd</groupId>
+          <artifactId>bnd-maven-plugin</artifactId>
+          <version>7.5.0</version>
+          <configuration>
+            <bnd><![CDATA[
+              Bundle-SymbolicName: ${api.package}
+              -exportcontents: ${api.package};-noimport:=true
+              Import-Package: ${osgi.imports}
+              -noimportjava: true
+              -noextraheaders: true
+              -removeheaders: Private-Package
+            ]]></bnd>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>bnd-process</goal>
+              </goals>
+            </execution>
+          </executions>
+        </plugin>
         <plugin>
           <artifactId>maven-source-plugin</artifactId>
           <version>3.4.0</version>
@@ -166,7 +178,7 @@
           <version>3.12.0</version>
           <configuration>
             <doclint>all,-missing</doclint>
-            <excludePackageNames>dev.lapse.engine</excludePackageNames>
+            <excludePackageNames>dev.lapse.engine:dev.lapse.engine.*</excludePackageNames>
             <notimestamp>true</notimestamp>
             <quiet>true</quiet>
           </configuration>
@@ -180,13 +192,8 @@
           </executions>
         </plugin>
         <plugin>
-          <artifactId>maven-install-plugin</artifactId>
-          <version>3.2.0</version>
-        </plugin>
-        <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
-          <version>3.11.0</version>
           <configuration>
             <java>
               <palantirJavaFormat>
@@ -207,6 +214,21 @@
       </activation>
       <modules>
         <module>integrations/kernel-clock</module>
+      </modules>
+    </profile>
+    <!-- The modules that are not published. They are built unless -DlibrariesOnly is given. -->
+    <profile>
+      <id>programs-and-tests</id>
+      <activation>
+        <property>
+          <name>!librariesOnly</name>
+        </property>
+      </activation>
+      <modules>
+        <module>integrations/spring-boot/boot-4</module>
+        <module>benchmarks</module>
+        <module>examples/short-links</module>
+        <module>stress-tests</module>
       </modules>
     </profile>
     <!-- Spotless and Error Prone on all code, NullAway on the source. Warnings fail the build. -->

@@ -12,6 +12,10 @@
   <artifactId>lapse-core</artifactId>
   <name>Lapse core</name>
 
+  <properties>
+    <api.package>dev.lapse</api.package>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.jctools</groupId>
@@ -43,6 +47,18 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <groupId>biz.aQute.bnd</groupId>
+        <artifactId>bnd-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
       </plugin>

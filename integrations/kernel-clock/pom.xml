@@ -14,6 +14,7 @@
   <name>Lapse kernel clock</name>
 
   <properties>
+    <api.package>dev.lapse.kernelclock</api.package>
     <maven.compiler.release>22</maven.compiler.release>
     <argLine>--enable-native-access=ALL-UNNAMED</argLine>
   </properties>
@@ -36,6 +37,18 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <groupId>biz.aQute.bnd</groupId>
+        <artifactId>bnd-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
       </plugin>

@@ -14,6 +14,7 @@
   <name>Lapse for Micrometer</name>
 
   <properties>
+    <api.package>dev.lapse.micrometer</api.package>
     <!-- That of the oldest Spring Boot that is supported. The tests on Boot 4 run the binder on a later one. -->
     <micrometer.version>1.15.12</micrometer.version>
   </properties>
@@ -54,9 +55,14 @@
     </resources>
     <plugins>
       <plugin>
+        <groupId>biz.aQute.bnd</groupId>
+        <artifactId>bnd-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
+            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
             <manifestEntries>
               <Automatic-Module-Name>dev.lapse.micrometer</Automatic-Module-Name>
             </manifestEntries>

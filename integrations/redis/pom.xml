@@ -13,6 +13,10 @@
   <artifactId>lapse-redis</artifactId>
   <name>Lapse in front of Redis</name>
 
+  <properties>
+    <api.package>dev.lapse.redis</api.package>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lapse</groupId>
@@ -37,9 +41,14 @@
     </resources>
     <plugins>
       <plugin>
+        <groupId>biz.aQute.bnd</groupId>
+        <artifactId>bnd-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
+            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
             <manifestEntries>
               <Automatic-Module-Name>dev.lapse.redis</Automatic-Module-Name>
             </manifestEntries>

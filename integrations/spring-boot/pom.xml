@@ -14,6 +14,8 @@
   <name>Lapse for Spring Boot</name>
 
   <properties>
+    <api.package>dev.lapse.spring</api.package>
+    <osgi.imports>${osgi.annotations},io.micrometer.*;dev.lapse.micrometer;resolution:=optional,*</osgi.imports>
     <boot.version>3.5.16</boot.version>
     <argLine>-Dboot.version=${boot.version} -XX:TieredStopAtLevel=1</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -47,7 +49,6 @@
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-micrometer</artifactId>
-      <version>${project.version}</version>
       <exclusions>
         <exclusion>
           <groupId>io.micrometer</groupId>
@@ -97,9 +98,14 @@
     </resources>
     <plugins>
       <plugin>
+        <groupId>biz.aQute.bnd</groupId>
+        <artifactId>bnd-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
+            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
             <manifestEntries>
               <Automatic-Module-Name>dev.lapse.spring</Automatic-Module-Name>
             </manifestEntries>

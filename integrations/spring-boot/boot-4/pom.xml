@@ -45,7 +45,6 @@
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-spring-boot-starter</artifactId>
-      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
