@@ -1,11 +1,13 @@
 package dev.lapse.benchmarks;
 
+import dev.lapse.benchmarks.commands.AllocationCommand;
 import dev.lapse.benchmarks.commands.CompareCommand;
 import dev.lapse.benchmarks.commands.CountCommand;
 import dev.lapse.benchmarks.commands.CountCostCommand;
 import dev.lapse.benchmarks.commands.ExpiryDelayCommand;
 import dev.lapse.benchmarks.commands.FootprintCommand;
 import dev.lapse.benchmarks.commands.MassExpiryCommand;
+import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
 import dev.lapse.benchmarks.commands.SpringCommand;
 import dev.lapse.benchmarks.commands.TagsCommand;
@@ -24,11 +26,13 @@ import picocli.CommandLine.ScopeType;
         sortOptions = false,
         subcommands = {
             ReplayCommand.class,
+            MatrixCommand.class,
             CompareCommand.class,
             CountCommand.class,
             CountCostCommand.class,
             TagsCommand.class,
             FootprintCommand.class,
+            AllocationCommand.class,
             ExpiryDelayCommand.class,
             MassExpiryCommand.class,
             SpringCommand.class,

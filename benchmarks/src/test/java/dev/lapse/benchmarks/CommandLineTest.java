@@ -1,13 +1,12 @@
 package dev.lapse.benchmarks;
 
+import static dev.lapse.benchmarks.CommandResult.run;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -27,37 +26,15 @@ class CommandLineTest {
     @TempDir
     Path folder;
 
-    private record Result(int exit, String out, String err) {
-        /** Lapse's rows without the two columns that are timed. */
-        List<String> lapse() {
-            return out.lines()
-                    .filter(line -> line.contains(" Lapse "))
-                    .map(line -> line.strip().replaceAll(" +", " ").replaceAll("Lapse \\S+ \\S+ ", ""))
-                    .toList();
-        }
-
-        void assertRefused(String cause) {
-            assertThat(exit).isNotZero();
-            assertThat(out).isEmpty();
-            assertThat(err.lines())
-                    .singleElement()
-                    .asString()
-                    .startsWith("error: ")
-                    .contains(cause);
-        }
+    /** Lapse's rows without the two columns that are timed. */
+    private static List<String> lapseRows(CommandResult result) {
+        return result.rows().stream()
+                .filter(row -> row.contains(" Lapse "))
+                .map(row -> row.replaceAll("Lapse \\S+ \\S+ ", ""))
+                .toList();
     }
 
-    private static Result run(String... arguments) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int exit = Main.commandLine()
-                .setOut(new PrintWriter(out))
-                .setErr(new PrintWriter(err))
-                .execute(arguments);
-        return new Result(exit, out.toString(), err.toString());
-    }
-
-    private Result replay(String name, byte[] content) throws IOException {
+    private CommandResult replay(String name, byte[] content) throws IOException {
         return run(
                 "replay",
                 Files.write(folder.resolve(name), content).toString(),
@@ -77,25 +54,25 @@ class CommandLineTest {
     @ParameterizedTest
     @ValueSource(strings = {TRACE, "a\r\nb\r\na\r\nc\r\nb\r\na", "\na\n\nb\n \t\na \nc\n b\na\n\n", "\uFEFF" + TRACE})
     void traceGivesTheSameResultHoweverItWasSaved(String text) throws IOException {
-        for (Result result : List.of(replay("t.txt", text.getBytes(UTF_8)), replay("t.txt.gz", gzip(text)))) {
-            assertThat(result.exit).isZero();
-            assertThat(result.lapse()).containsExactly("2 16.67% 3 0 0", "3 50.00% 0 0 0");
+        for (CommandResult result : List.of(replay("t.txt", text.getBytes(UTF_8)), replay("t.txt.gz", gzip(text)))) {
+            assertThat(result.exit()).isZero();
+            assertThat(lapseRows(result)).containsExactly("2 16.67% 3 0 0", "3 50.00% 0 0 0");
         }
     }
 
     @Test
     void entriesExpireOnTheSimulatedClock() throws IOException {
         Path file = Files.writeString(folder.resolve("t"), "a\n".repeat(6400));
-        Result result = run("replay", file.toString(), "--threads=1", "--ttl=10s", "--rate=64");
-        assertThat(result.lapse()).containsExactly("1 99.84% 0 9 0");
+        CommandResult result = run("replay", file.toString(), "--threads=1", "--ttl=10s", "--rate=64");
+        assertThat(lapseRows(result)).containsExactly("1 99.84% 0 9 0");
     }
 
     @Test
     void chartCoversARangeOfSizesAndNeverReplacesTheTrace() throws IOException {
         Path trace = Files.writeString(folder.resolve("t"), "a\nb\nc\nd\n".repeat(5));
         Path chart = folder.resolve("chart.png");
-        Result result = run("replay", trace.toString(), "--threads=1", "--chart=" + chart);
-        assertThat(result.out.replaceAll(" +", " ")).contains("1 Optimum 20.00%", "2 Optimum 40.00%", "2 Adaptive");
+        CommandResult result = run("replay", trace.toString(), "--threads=1", "--chart=" + chart);
+        assertThat(result.out().replaceAll(" +", " ")).contains("1 Optimum 20.00%", "2 Optimum 40.00%", "2 Adaptive");
         assertThat(ImageIO.read(chart.toFile()).getWidth()).isPositive();
         run("replay", trace.toString(), "--chart=" + trace).assertRefused("overwrite the trace");
         assertThat(trace).content().startsWith("a");
@@ -138,6 +115,18 @@ class CommandLineTest {
         "compare --variants=strings --caches=cache2k, --caches",
         "compare --caches=guava --chart=a.png, --chart",
         "compare --chart=no/such/folder.png, --chart",
+        "matrix --threads=0, --threads",
+        "'matrix --threads=,', --threads",
+        "matrix --rounds=0, --rounds",
+        "matrix --cells=rea, update/hot-key",
+        "'matrix --cells=read,mixed/jitter', mixed/jitter",
+        "matrix --cells=(, not a regular expression",
+        "'matrix --cells=,', --cells",
+        "matrix --against=no-such.jar, --against",
+        "matrix --against=., --against",
+        "matrix --chart=no/such/folder.png, --chart",
+        "footprint --entries=0, --entries",
+        "allocation --calls=0, --calls",
         "count-cost --rounds=0, --rounds",
         "redis --server=no-such-program, --server",
         "nope, replay"
@@ -148,8 +137,8 @@ class CommandLineTest {
 
     @Test
     void helpExplainsTheOptions() {
-        Result result = run("replay", "--help");
-        assertThat(result.exit).isZero();
-        assertThat(result.out).contains("--sizes", "5%", "60s:39");
+        CommandResult result = run("replay", "--help");
+        assertThat(result.exit()).isZero();
+        assertThat(result.out()).contains("--sizes", "5%", "60s:39");
     }
 }

@@ -1,7 +1,5 @@
 package dev.lapse.benchmarks.caches;
 
-import static java.util.Objects.requireNonNull;
-
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import dev.lapse.Cache;
@@ -48,31 +46,12 @@ public final class CacheAdapters {
         }
     }
 
-    public static CacheUnderTest of(Cache<Object, Value> cache) {
-        return new CacheUnderTest() {
-            @Override
-            public @Nullable Value get(Object key) {
-                return cache.get(key);
-            }
-
+    /** Each write passes its value's own TTL. */
+    public static CacheUnderTest of(Cache<Object, Value> lapse) {
+        return new LapseAdapter(lapse) {
             @Override
             public void set(Object key, Value value) {
                 cache.set(key, value, value.ttl());
-            }
-
-            @Override
-            public Value load(Object key) {
-                return requireNonNull(cache.get(key, Value::forKey));
-            }
-
-            @Override
-            public long count() {
-                return cache.count();
-            }
-
-            @Override
-            public void close() {
-                cache.close();
             }
         };
     }
@@ -91,28 +70,8 @@ public final class CacheAdapters {
                         : builder.expireAfterWrite(FIXED_TTL).build());
     }
 
-    public static CacheUnderTest of(com.github.benmanes.caffeine.cache.Cache<Object, Value> cache) {
-        return new CacheUnderTest() {
-            @Override
-            public @Nullable Value get(Object key) {
-                return cache.getIfPresent(key);
-            }
-
-            @Override
-            public void set(Object key, Value value) {
-                cache.put(key, value);
-            }
-
-            @Override
-            public Value load(Object key) {
-                return cache.get(key, Value::forKey);
-            }
-
-            @Override
-            public long count() {
-                return iterate(cache.asMap().keySet());
-            }
-        };
+    public static CacheUnderTest of(com.github.benmanes.caffeine.cache.Cache<Object, Value> caffeine) {
+        return new CaffeineAdapter(caffeine);
     }
 
     /** Gives each entry its value's TTL. Caffeine's ready-made policies would be slower, as they use a {@link Duration}. */
@@ -216,7 +175,7 @@ public final class CacheAdapters {
         };
     }
 
-    private static long iterate(Iterable<?> keys) {
+    static long iterate(Iterable<?> keys) {
         long count = 0;
         for (var iterator = keys.iterator(); iterator.hasNext(); iterator.next()) {
             count++;

@@ -14,8 +14,18 @@ public interface CacheUnderTest extends AutoCloseable {
         throw new UnsupportedOperationException("this cache is not measured with a loader");
     }
 
+    /** Replaces a key's value through {@code asMap().merge}. */
+    default void merge(Object key, Value value) {
+        throw new UnsupportedOperationException("this cache is not measured with merge");
+    }
+
     /** Returns the number of live entries, by the cheapest way that leaves expired ones out. */
     long count();
+
+    /** Runs any pending expiry and eviction, and returns the number of entries that are left. */
+    default long cleanUp() {
+        return count();
+    }
 
     @Override
     default void close() {}

@@ -5,20 +5,18 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.benchmarks.caches.CacheKind;
 import dev.lapse.benchmarks.harness.BarChart;
 import dev.lapse.benchmarks.harness.Rounds;
+import dev.lapse.benchmarks.harness.Runner;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.Variant;
-import dev.lapse.benchmarks.harness.WorkerThreads;
 import dev.lapse.benchmarks.harness.Workload;
 import dev.lapse.benchmarks.harness.WorkloadRunner;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.concurrent.Callable;
-import java.util.function.IntToLongFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -112,23 +110,14 @@ public final class CompareCommand extends ReportingCommand {
     private Map<CacheKind, double[]> measure(
             List<CacheKind> kinds, Workload workload, Variant variant, Object[] requests, int threads)
             throws Exception {
-        List<IntToLongFunction> runners = new ArrayList<>();
-        try (WorkerThreads workers = new WorkerThreads(threads)) {
-            Map<CacheKind, Callable<Double>> slices = new EnumMap<>(CacheKind.class);
-            for (CacheKind kind : kinds) {
-                // The bare map has no maximum, so it would soon hold every key of the churn.
-                if (variant.appliesTo(kind) && !(kind == CacheKind.FLOOR && workload == Workload.CHURN)) {
-                    IntToLongFunction runner = WorkloadRunner.isolated(kind, workload, variant, requests, threads);
-                    runners.add(runner);
-                    slices.put(kind, () -> workers.rate(runner));
-                }
-            }
-            return Rounds.alternate(slices, rounds);
-        } finally {
-            for (IntToLongFunction runner : runners) {
-                ((AutoCloseable) runner).close();
+        Map<CacheKind, Callable<Runner>> runners = new EnumMap<>(CacheKind.class);
+        for (CacheKind kind : kinds) {
+            // The bare map has no maximum, so it would soon hold every key of the churn.
+            if (variant.appliesTo(kind) && !(kind == CacheKind.FLOOR && workload == Workload.CHURN)) {
+                runners.put(kind, () -> WorkloadRunner.isolated(kind, workload, variant, requests, threads));
             }
         }
+        return Rounds.alternateRunners(runners, threads, rounds);
     }
 
     private static String twoPlaces(double ratio) {

@@ -61,14 +61,14 @@ public final class CountCostCommand extends ReportingCommand {
                         CacheKind.LAPSE.name(), workload.name(), Variant.PLAIN.name(), requests, threads);
                 WorkerThreads workers = new WorkerThreads(threads)) {
             Map<String, Callable<Double>> slices = new LinkedHashMap<>();
-            slices.put("alone", () -> workers.rate(runner));
+            slices.put("alone", () -> workers.rate(runner::runSlice));
             slices.put("wakes", () -> rateWhileRepeating(() -> {}, workers, runner));
             slices.put(
                     "counts",
                     () -> rateWhileRepeating(
                             () -> {
                                 long start = System.nanoTime();
-                                runner.sink = runner.cache.count();
+                                runner.cache.count();
                                 slowest.accumulate(System.nanoTime() - start);
                                 calls.increment();
                             },
@@ -91,7 +91,7 @@ public final class CountCostCommand extends ReportingCommand {
 
     private double rateWhileRepeating(Runnable job, WorkerThreads workers, WorkloadRunner runner) throws Exception {
         Future<?> repeating = timer.scheduleAtFixedRate(job, 0, 1, TimeUnit.MILLISECONDS);
-        double rate = workers.rate(runner);
+        double rate = workers.rate(runner::runSlice);
         if (!repeating.cancel(false)) {
             // A repeating task ends by itself only when it throws.
             repeating.get();

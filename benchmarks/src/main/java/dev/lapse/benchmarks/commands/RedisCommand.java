@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
 import dev.lapse.benchmarks.harness.Rounds;
+import dev.lapse.benchmarks.harness.Runner;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.WorkerThreads;
-import dev.lapse.benchmarks.harness.WorkloadRunner;
 import dev.lapse.redis.NearCache;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisConnectionException;
@@ -125,7 +125,7 @@ public final class RedisCommand extends ReportingCommand {
 
     private static Callable<Double> slice(WorkerThreads threads, Runnable readAll) {
         return () -> threads.rate(thread -> {
-            long end = System.nanoTime() + WorkloadRunner.SLICE_MILLIS * 1_000_000L;
+            long end = System.nanoTime() + Runner.SLICE_MILLIS * 1_000_000L;
             long calls = 0;
             for (; System.nanoTime() - end < 0; calls += KEYS.length) {
                 readAll.run();

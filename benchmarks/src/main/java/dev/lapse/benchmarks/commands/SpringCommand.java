@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.lapse.benchmarks.harness.Rounds;
+import dev.lapse.benchmarks.harness.Runner;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.Variant;
 import dev.lapse.benchmarks.harness.WorkerThreads;
 import dev.lapse.benchmarks.harness.Workload;
-import dev.lapse.benchmarks.harness.WorkloadRunner;
 import dev.lapse.spring.LapseAutoConfiguration;
 import java.time.Duration;
 import java.util.Arrays;
@@ -99,7 +99,7 @@ public final class SpringCommand extends ReportingCommand {
         int[] positions = new int[THREADS];
         Arrays.setAll(positions, thread -> Workload.start(thread, THREADS));
         return () -> threads.rate(thread -> {
-            long end = System.nanoTime() + WorkloadRunner.SLICE_MILLIS * 1_000_000L;
+            long end = System.nanoTime() + Runner.SLICE_MILLIS * 1_000_000L;
             int start = positions[thread];
             int position = start;
             while (System.nanoTime() - end < 0) {

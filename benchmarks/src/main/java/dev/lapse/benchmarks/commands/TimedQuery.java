@@ -1,7 +1,7 @@
 package dev.lapse.benchmarks.commands;
 
+import dev.lapse.benchmarks.harness.Runner;
 import dev.lapse.benchmarks.harness.Samples;
-import dev.lapse.benchmarks.harness.WorkloadRunner;
 import java.util.List;
 import java.util.function.LongSupplier;
 
@@ -29,7 +29,7 @@ record TimedQuery(String label, LongSupplier call, long expected) {
     private double nanosPerCall() {
         long start = System.nanoTime();
         long calls = 0;
-        for (long batch = 1; System.nanoTime() - start < WorkloadRunner.SLICE_MILLIS * 1_000_000L; batch *= 2) {
+        for (long batch = 1; System.nanoTime() - start < Runner.SLICE_MILLIS * 1_000_000L; batch *= 2) {
             for (long i = 0; i < batch; i++) {
                 if (call.getAsLong() != expected) {
                     throw new IllegalStateException(label + " gave a wrong answer");

@@ -13,14 +13,18 @@ import java.util.Locale;
 import org.jfree.chart.ChartFactory;
 import org.jfree.chart.ChartUtils;
 import org.jfree.chart.JFreeChart;
+import org.jfree.chart.labels.ItemLabelAnchor;
+import org.jfree.chart.labels.ItemLabelPosition;
 import org.jfree.chart.labels.StandardCategoryItemLabelGenerator;
 import org.jfree.chart.plot.CategoryPlot;
+import org.jfree.chart.plot.PlotOrientation;
 import org.jfree.chart.plot.ValueMarker;
 import org.jfree.chart.renderer.category.BarRenderer;
 import org.jfree.chart.renderer.category.StandardBarPainter;
+import org.jfree.chart.ui.TextAnchor;
 import org.jfree.data.category.DefaultCategoryDataset;
 
-/** Groups of bars for ratios, with a line at 1. Only {@link #save} needs Java's graphics. */
+/** Groups of bars for ratios, with a line at 1. Only saving needs Java's graphics. */
 public final class BarChart {
     /** Okabe and Ito's palette, for colour-blind readers. */
     static final int[] COLOURS = {0x0072B2, 0xD55E00, 0x009E73, 0x999999, 0x56B4E9, 0xE69F00, 0xCC79A7};
@@ -33,7 +37,30 @@ public final class BarChart {
         bars.add(new Bar(group, series, ratio));
     }
 
+    /** Saves upright bars, for a few groups with many series. */
     public void save(Path file, String title) throws IOException {
+        JFreeChart chart = draw(title, "0.0");
+        int groups = chart.getCategoryPlot().getDataset().getColumnCount();
+        ChartUtils.saveChartAsPNG(file.toFile(), chart, Math.max(960, 80 * groups), 400);
+    }
+
+    /** Saves a row for each group, for many groups with a few series. */
+    public void saveHorizontal(Path file, String title) throws IOException {
+        JFreeChart chart = draw(title, "0.00");
+        CategoryPlot plot = chart.getCategoryPlot();
+        plot.setOrientation(PlotOrientation.HORIZONTAL);
+        plot.getDomainAxis().setLowerMargin(0.01);
+        plot.getDomainAxis().setUpperMargin(0.01);
+        // The line at 1 must show even if every bar is shorter.
+        plot.getRangeAxis().setUpperBound(Math.max(1.1, plot.getRangeAxis().getUpperBound()));
+        plot.getRenderer()
+                .setDefaultPositiveItemLabelPosition(
+                        new ItemLabelPosition(ItemLabelAnchor.OUTSIDE3, TextAnchor.CENTER_LEFT));
+        int groups = plot.getDataset().getColumnCount();
+        ChartUtils.saveChartAsPNG(file.toFile(), chart, 800, 110 + 6 * groups + 18 * bars.size());
+    }
+
+    private JFreeChart draw(String title, String labelFormat) {
         DefaultCategoryDataset data = new DefaultCategoryDataset();
         bars.forEach(bar -> data.addValue(bar.ratio, bar.series, bar.group));
         JFreeChart chart = ChartFactory.createBarChart(title, null, null, data);
@@ -47,11 +74,11 @@ public final class BarChart {
         renderer.setBarPainter(new StandardBarPainter());
         renderer.setItemMargin(0);
         renderer.setDefaultItemLabelGenerator(new StandardCategoryItemLabelGenerator(
-                "{2}", new DecimalFormat("0.0", DecimalFormatSymbols.getInstance(Locale.ROOT))));
+                "{2}", new DecimalFormat(labelFormat, DecimalFormatSymbols.getInstance(Locale.ROOT))));
         renderer.setDefaultItemLabelsVisible(true);
         for (int series = 0; series < COLOURS.length; series++) {
             renderer.setSeriesPaint(series, new Color(COLOURS[series]));
         }
-        ChartUtils.saveChartAsPNG(file.toFile(), chart, Math.max(960, 80 * data.getColumnCount()), 400);
+        return chart;
     }
 }

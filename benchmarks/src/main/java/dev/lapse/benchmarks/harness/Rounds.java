@@ -32,4 +32,27 @@ public final class Rounds {
         }
         return samples;
     }
+
+    /** Creates the runners, alternates their slices, and closes them. Returns each runner's requests a second by round. */
+    public static <T> Map<T, double[]> alternateRunners(Map<T, Callable<Runner>> factories, int threads, int rounds)
+            throws Exception {
+        List<Runner> runners = new ArrayList<>();
+        try (WorkerThreads workers = new WorkerThreads(threads)) {
+            Map<T, Callable<Double>> slices = new LinkedHashMap<>();
+            for (var factory : factories.entrySet()) {
+                Runner runner = factory.getValue().call();
+                runners.add(runner);
+                runner.finishSlice();
+                runner.becomeIdle();
+                slices.put(factory.getKey(), () -> {
+                    double rate = workers.rate(runner::runSlice, runner::finishSlice);
+                    runner.becomeIdle();
+                    return rate;
+                });
+            }
+            return alternate(slices, rounds);
+        } finally {
+            runners.forEach(Runner::close);
+        }
+    }
 }

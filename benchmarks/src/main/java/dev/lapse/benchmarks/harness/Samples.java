@@ -1,6 +1,7 @@
 package dev.lapse.benchmarks.harness;
 
 import com.google.common.math.Quantiles;
+import java.util.Collection;
 import java.util.stream.IntStream;
 
 /** Statistics over the samples of {@link Rounds}. A ratio pairs two samples of one round, which ran under similar load. */
@@ -15,6 +16,10 @@ public final class Samples {
         return IntStream.range(0, first.length)
                 .mapToDouble(round -> first[round] / second[round])
                 .toArray();
+    }
+
+    public static double geometricMean(Collection<Double> ratios) {
+        return Math.exp(ratios.stream().mapToDouble(Math::log).average().orElseThrow());
     }
 
     public static double percentile(int percent, double[] samples) {

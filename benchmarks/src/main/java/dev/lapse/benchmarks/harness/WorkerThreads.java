@@ -21,6 +21,11 @@ public final class WorkerThreads implements AutoCloseable {
 
     /** Returns operations a second. The job gets its thread's number and returns how many operations it did. */
     public double rate(IntToLongFunction job) throws InterruptedException, ExecutionException {
+        return rate(job, () -> {});
+    }
+
+    /** Also times {@code finish}, which runs on the caller when all threads have done the job. */
+    double rate(IntToLongFunction job, Runnable finish) throws InterruptedException, ExecutionException {
         List<Callable<Long>> tasks = IntStream.range(0, count)
                 .<Callable<Long>>mapToObj(thread -> () -> job.applyAsLong(thread))
                 .toList();
@@ -29,6 +34,7 @@ public final class WorkerThreads implements AutoCloseable {
         for (Future<Long> done : pool.invokeAll(tasks)) {
             operations += done.get();
         }
+        finish.run();
         return operations * 1e9 / (System.nanoTime() - start);
     }
 

@@ -5,6 +5,7 @@ import dev.lapse.benchmarks.caches.CacheUnderTest;
 import dev.lapse.benchmarks.caches.Value;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 
 /** What the threads of a throughput benchmark do. Keys follow {@link Zipf}, and every write stores a new value. */
 public enum Workload {
@@ -25,15 +26,20 @@ public enum Workload {
         return new SplittableRandom(1).longs(count).boxed().toArray(Long[]::new);
     }
 
-    private Object[] keys(Variant variant) {
-        Long[] keys = keys(this == CHURN ? 64 * variant.maximum() : variant.maximum() * 9 / 10);
+    private Object[] keys(Variant variant, int maximum) {
+        Long[] keys = keys(this == CHURN ? 64 * maximum : maximum * 9 / 10);
         return variant == Variant.STRINGS
                 ? Arrays.stream(keys).map(key -> "user:" + key).toArray()
                 : keys;
     }
 
+    /** Returns the key of each request. */
     public Object[] requests(Variant variant) {
-        Object[] keys = keys(variant);
+        return requests(variant, variant.maximum());
+    }
+
+    Object[] requests(Variant variant, int maximum) {
+        Object[] keys = keys(variant, maximum);
         return Arrays.stream(Zipf.ranks(keys.length, REQUESTS))
                 .mapToObj(rank -> keys[variant == Variant.HOT_KEY ? 0 : rank])
                 .toArray();
@@ -42,16 +48,21 @@ public enum Workload {
     /** Returns a cache in the workload's steady state. */
     public CacheUnderTest prepare(CacheKind kind, Variant variant, Object[] requests) {
         CacheUnderTest cache = kind.create(variant.maximum(), variant == Variant.STATS);
+        fill(cache, variant, variant.maximum(), requests);
+        return cache;
+    }
+
+    /** Brings a new cache to the workload's steady state, and returns the number of writes that this took. */
+    long fill(CacheUnderTest cache, Variant variant, int maximum, Object[] requests) {
         // The requested keys come first, so that the cache holds the very instances that are asked for.
-        (this == CHURN
+        Stream<Object> requested = (this == CHURN
                         ? Arrays.stream(requests).limit(REQUESTS / 8)
                         : Arrays.stream(requests).distinct())
-                .map(key -> key instanceof String text ? String.valueOf(text.toCharArray()) : key)
-                .forEach(key -> setIfMissing(cache, key));
-        if (this != CHURN) {
-            Arrays.stream(keys(variant)).forEach(key -> setIfMissing(cache, key));
-        }
-        return cache;
+                .map(key -> key instanceof String text ? String.valueOf(text.toCharArray()) : key);
+        Stream<Object> others = this == CHURN ? Stream.empty() : Arrays.stream(keys(variant, maximum));
+        return Stream.concat(requested, others)
+                .mapToLong(key -> setIfMissing(cache, key) == 0 ? 1 : 0)
+                .sum();
     }
 
     /** Returns where a thread starts in the requests, far from the others. */
@@ -59,7 +70,7 @@ public enum Workload {
         return REQUESTS / threads * thread;
     }
 
-    /** Makes one request, and returns a field of the value that was read, for the caller to consume. */
+    /** Makes one request. Returns 0 for a write or a miss, and otherwise a positive field of the value that was read. */
     public long step(CacheUnderTest cache, Variant variant, Object[] requests, int position) {
         Object key = requests[position & (REQUESTS - 1)];
         if (variant == Variant.LOADER) {
