@@ -1,6 +1,6 @@
--- For wrk. Follows random links. Arguments: the prefix of the dying links' codes, how many links there are, and "load" or
--- "check". A checker has one connection a thread, asks for dying links alone, and counts each 301 whose link was dead when
--- the request was made: a link's target is its own deadline.
+-- A wrk script that follows random links. Its arguments are the code prefix of the links that expire during the run, the
+-- number of links, and "load" or "check". In check mode, with one connection per thread, it requests only the expiring
+-- links and counts each 301 for a link that had expired when the request was made. Each link's URL holds its deadline.
 local ffi = require("ffi")
 ffi.cdef("typedef struct { long seconds, micros; } timeval; int gettimeofday(timeval *, void *);")
 local time = ffi.new("timeval")

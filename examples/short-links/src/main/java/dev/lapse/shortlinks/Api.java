@@ -20,16 +20,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The HTTP routes. Every refusal is a JSON object whose {@code error} names the cause. */
+/** The HTTP routes. Every error response is a JSON object whose {@code error} field gives the cause. */
 final class Api {
     private static final Logger LOG = LoggerFactory.getLogger(Api.class);
     private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
     private static final int TOKEN_BYTES = 32;
-    private static final int LARGEST_BODY = 16_384;
-    private static final int LARGEST_PAGE = 100;
+    private static final int MAX_BODY_BYTES = 16_384;
+    private static final int MAX_PAGE_SIZE = 100;
 
-    /** Short, so that a deleted link soon leaves browsers too. */
-    private static final long LONGEST_MAX_AGE = 60;
+    /** Kept short, so that browsers soon stop following a deleted link. */
+    private static final long MAX_BROWSER_CACHE_SECONDS = 60;
 
     private final Links links;
     private final Database database;
@@ -61,17 +61,17 @@ final class Api {
         config.routes.delete("/api/links/{code}", this::delete);
         config.routes.exception(
                 HttpResponseException.class,
-                (refusal, context) -> refuse(context, refusal.getStatus(), String.valueOf(refusal.getMessage())));
+                (error, context) -> sendError(context, error.getStatus(), String.valueOf(error.getMessage())));
         config.routes.exception(Database.Failure.class, (failure, context) -> {
             LOG.warn("The database failed: {}", failure.getMessage());
-            refuse(
+            sendError(
                     context.header("Retry-After", "5"),
                     HttpStatus.SERVICE_UNAVAILABLE.getCode(),
                     "the database is unavailable");
         });
     }
 
-    private static void refuse(Context context, int status, String cause) {
+    private static void sendError(Context context, int status, String cause) {
         context.status(status).json(Map.of("error", cause));
     }
 
@@ -79,16 +79,17 @@ final class Api {
         String code = context.pathParam("code");
         Link link = Link.CODE.matcher(code).matches() ? links.find(code) : null;
         if (link == null) {
-            refuse(context, HttpStatus.NOT_FOUND.getCode(), "no live link has this code");
+            sendError(context, HttpStatus.NOT_FOUND.getCode(), "no live link has this code");
             return;
         }
-        // Browsers keep a bare 301 for ever. Whole seconds, rounded down, end no later than the link.
+        // Browsers cache a 301 indefinitely unless it has a max-age. Rounding down to whole seconds keeps the max-age
+        // within the link's lifetime.
         long secondsLeft = Math.max(0, link.expiresAt().toEpochMilli() - clock.millis()) / 1000;
         context.status(HttpStatus.MOVED_PERMANENTLY)
                 .header(Header.LOCATION, link.url())
                 .header(
                         Header.CACHE_CONTROL,
-                        "max-age=" + Math.min(secondsLeft, LONGEST_MAX_AGE) + ", must-revalidate");
+                        "max-age=" + Math.min(secondsLeft, MAX_BROWSER_CACHE_SECONDS) + ", must-revalidate");
     }
 
     private void issueToken(Context context) {
@@ -110,9 +111,9 @@ final class Api {
 
     private static byte[] body(Context context) {
         try {
-            byte[] body = context.req().getInputStream().readNBytes(LARGEST_BODY + 1);
-            if (body.length > LARGEST_BODY) {
-                throw new ContentTooLargeResponse("the body is larger than " + LARGEST_BODY + " bytes");
+            byte[] body = context.req().getInputStream().readNBytes(MAX_BODY_BYTES + 1);
+            if (body.length > MAX_BODY_BYTES) {
+                throw new ContentTooLargeResponse("the body is larger than " + MAX_BODY_BYTES + " bytes");
             }
             return body;
         } catch (IOException e) {
@@ -123,7 +124,7 @@ final class Api {
     private void list(Context context) {
         String owner = owner(context);
         int limit = limit(context.queryParam("limit"));
-        // One more than a page shows whether there is another.
+        // Fetch one extra row to learn whether there is a next page.
         List<Link> found = links.list(owner, Cursor.parse(context.queryParam("after")), limit + 1);
         context.json(new Page(
                 found.stream().limit(limit).map(LinkJson::of).toList(),
@@ -132,10 +133,10 @@ final class Api {
 
     private static int limit(@Nullable String text) {
         if (text == null) {
-            return LARGEST_PAGE;
+            return MAX_PAGE_SIZE;
         }
-        if (!text.matches("[1-9]\\d{0,2}") || Integer.parseInt(text) > LARGEST_PAGE) {
-            throw new BadRequestResponse("limit must be from 1 to " + LARGEST_PAGE);
+        if (!text.matches("[1-9]\\d{0,2}") || Integer.parseInt(text) > MAX_PAGE_SIZE) {
+            throw new BadRequestResponse("limit must be from 1 to " + MAX_PAGE_SIZE);
         }
         return Integer.parseInt(text);
     }

@@ -5,7 +5,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A place in an owner's list, which is ordered by expiry and code. It stays valid when links come and go. */
+/** A position in an owner's list of links, ordered by expiry and code. It stays valid as links are added or deleted. */
 record Cursor(long expiresAt, String code) {
     private static final Pattern FORM = Pattern.compile("(\\d{1,18})\\.(" + Link.CODE + ")");
 

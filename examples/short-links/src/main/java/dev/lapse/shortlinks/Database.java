@@ -11,7 +11,7 @@ import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
 
-/** All of the SQL, the same for H2 and PostgreSQL. Each statement commits by itself. Times are epoch milliseconds. */
+/** All of the SQL, which is the same for H2 and PostgreSQL. Statements auto-commit. Times are epoch milliseconds. */
 final class Database {
     private static final String UNIQUE_VIOLATION = "23505";
 
@@ -20,11 +20,11 @@ final class Database {
             WHERE owner = ? AND expires_at >= ? AND (expires_at, code) > (?, ?)
             ORDER BY owner, expires_at, code LIMIT ?""";
 
-    static final String OLDEST_DEAD = "SELECT code FROM links WHERE expires_at <= ? ORDER BY expires_at LIMIT ?";
+    static final String OLDEST_EXPIRED = "SELECT code FROM links WHERE expires_at <= ? ORDER BY expires_at LIMIT ?";
 
     private final DataSource source;
 
-    /** The database gave no answer, which is never to be taken for "no such link". */
+    /** A database error. It must never be treated as "no such link", which the cache would remember. */
     static final class Failure extends RuntimeException {
         final @Nullable String sqlState;
 
@@ -34,14 +34,14 @@ final class Database {
         }
     }
 
-    private interface Step<F, T> {
+    private interface SqlFunction<F, T> {
         T apply(F from) throws SQLException;
     }
 
     /** Creates or upgrades the tables. */
     Database(DataSource source) {
         this.source = source;
-        // The baseline lets the tables join a database that already has others.
+        // Baselining lets Flyway create these tables in a database that already has other tables.
         Flyway.configure()
                 .dataSource(source)
                 .baselineOnMigrate(true)
@@ -59,7 +59,7 @@ final class Database {
                 .isEmpty();
     }
 
-    /** Returns the row even if it is dead. */
+    /** Returns the link with the code, even if it has expired, or null if there is no such row. */
     @Nullable
     Link find(String code) {
         List<Link> rows = query("SELECT code, url, expires_at FROM links WHERE code = ?", Database::link, code);
@@ -67,7 +67,7 @@ final class Database {
     }
 
     boolean insert(String owner, Link link, long now) {
-        // A code is free from its deadline on, swept or not.
+        // A code can be reused as soon as its link expires, even if the sweeper has not deleted the row yet.
         update("DELETE FROM links WHERE code = ? AND expires_at <= ?", link.code(), now);
         try {
             update(
@@ -100,11 +100,12 @@ final class Database {
                 limit);
     }
 
-    /** Returns how many dead rows it found, up to the limit. */
-    int deleteDead(long now, int limit) {
-        String[] codes = query(OLDEST_DEAD, row -> row.getString(1), now, limit).toArray(String[]::new);
+    /** Deletes up to {@code limit} expired rows, and returns how many it found. */
+    int deleteExpired(long now, int limit) {
+        String[] codes =
+                query(OLDEST_EXPIRED, row -> row.getString(1), now, limit).toArray(String[]::new);
         if (codes.length > 0) {
-            // The deadline again, as a code may have been taken anew in between.
+            // Check the deadline again, because a code may have been reused since the query.
             update("DELETE FROM links WHERE code = ANY (?) AND expires_at <= ?", codes, now);
         }
         return codes.length;
@@ -114,7 +115,7 @@ final class Database {
         return new Link(row.getString("code"), row.getString("url"), Instant.ofEpochMilli(row.getLong("expires_at")));
     }
 
-    private <T> List<T> query(String sql, Step<ResultSet, T> reader, Object... arguments) {
+    private <T> List<T> query(String sql, SqlFunction<ResultSet, T> reader, Object... arguments) {
         return run(sql, arguments, statement -> {
             List<T> found = new ArrayList<>();
             try (ResultSet rows = statement.executeQuery()) {
@@ -130,7 +131,7 @@ final class Database {
         return run(sql, arguments, PreparedStatement::executeUpdate);
     }
 
-    private <T> T run(String sql, Object[] arguments, Step<PreparedStatement, T> step) {
+    private <T> T run(String sql, Object[] arguments, SqlFunction<PreparedStatement, T> step) {
         try (Connection connection = source.getConnection();
                 PreparedStatement statement = connection.prepareStatement(sql)) {
             for (int i = 0; i < arguments.length; i++) {

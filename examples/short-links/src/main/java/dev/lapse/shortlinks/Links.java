@@ -7,13 +7,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The links, with a cache in front of their table. Three rules keep the two in step:
+ * The links, with a cache in front of their table. Three rules keep the cache and the table consistent:
  *
  * <ol>
- *   <li>{@code expiresAt} gives a copy its row's deadline. The cache returns no link from then on, whether it held that
- *       link or has just loaded it.
- *   <li>A change goes to the database first and then removes the key, which also beats a load that read the old row.
- *   <li>Every other query leaves dead rows out, so no answer depends on the {@link Sweeper}.
+ *   <li>{@code expiresAt} gives each cached link the deadline of its row. From then on the cache does not return the
+ *       link, whether it was already cached or has just been loaded.
+ *   <li>Each change updates the database first and then removes the key from the cache. The removal also invalidates
+ *       any running load that has read the old row.
+ *   <li>Every other query filters out expired rows, so no response depends on the {@link Sweeper}.
  * </ol>
  */
 final class Links implements AutoCloseable {
@@ -27,7 +28,7 @@ final class Links implements AutoCloseable {
         this.cache = Cache.<String, Link>builder()
                 .maximumSize(cacheSize)
                 .expiresAt((code, link) -> link.expiresAt())
-                // These two bound how long a change by someone else, such as a second instance, goes unseen.
+                // These two TTLs limit how long a change made elsewhere, such as by a second instance, goes unseen.
                 .defaultTtl(Duration.ofMinutes(1))
                 .absentTtl(Duration.ofSeconds(5))
                 .jitter(0.2)
@@ -35,23 +36,24 @@ final class Links implements AutoCloseable {
                 .build();
     }
 
-    /** Returns the live link with a code. If the database fails, so does this, and nothing is cached. */
+    /** Returns the unexpired link with the code, or null. A database failure is thrown, and nothing is cached. */
     @Nullable
     Link find(String code) {
         return cache.get(code, database::find);
     }
 
-    /** Returns false if a live link has the code. */
+    /** Creates a link, or returns false if an unexpired link already has its code. */
     boolean create(String owner, Link link) {
         try {
             return database.insert(owner, link, clock.millis());
         } finally {
-            // Not set, which could land after a concurrent delete. A call that threw may have committed all the same.
+            // Remove the key rather than set it, because a set could run after a concurrent delete and bring the link
+            // back. Do so even if the insert threw, because it may still have committed.
             cache.remove(link.code());
         }
     }
 
-    /** Returns false unless the owner had a live link with the code. */
+    /** Deletes a link, or returns false if the owner has no unexpired link with the code. */
     boolean delete(String owner, String code) {
         try {
             return database.delete(owner, code, clock.millis());
@@ -60,7 +62,7 @@ final class Links implements AutoCloseable {
         }
     }
 
-    /** From the database, since a bounded cache holds only some of an owner's links. */
+    /** Lists an owner's links from the database, because a bounded cache may hold only some of them. */
     List<Link> list(String owner, Cursor after, int limit) {
         return database.list(owner, after, limit, clock.millis());
     }

@@ -15,10 +15,12 @@ import picocli.CommandLine.Option;
         sortOptions = false,
         showDefaultValues = true)
 public final class Main implements Runnable {
-    /** Without these settings H2 writes a commit up to a second late, and closes while requests still run. */
+    /**
+     * Without these settings, H2 writes a commit up to a second late, and shuts down while requests are still running.
+     */
     private static final String H2_FILE = "jdbc:h2:./short-links;WRITE_DELAY=0;DB_CLOSE_ON_EXIT=FALSE";
 
-    @Option(names = "--port", paramLabel = "N", description = "0 takes a free one.")
+    @Option(names = "--port", paramLabel = "N", description = "0 picks a free port.")
     int port = 8080;
 
     @Option(
@@ -30,10 +32,16 @@ public final class Main implements Runnable {
                     "Such as jdbc:postgresql://127.0.0.1/links?user=ada. Default: the variable SHORT_LINKS_JDBC_URL, or else an H2 file in the current directory.")
     String jdbcUrl = H2_FILE;
 
-    @Option(names = "--cache-size", paramLabel = "N", description = "The most links in memory; 0 turns the cache off.")
+    @Option(
+            names = "--cache-size",
+            paramLabel = "N",
+            description = "The maximum number of cached links; 0 turns the cache off.")
     int cacheSize = 100_000;
 
-    @Option(names = "--sweep-seconds", paramLabel = "N", description = "Between deletions of dead rows; 0 for never.")
+    @Option(
+            names = "--sweep-seconds",
+            paramLabel = "N",
+            description = "Seconds between deletions of expired rows; 0 for never.")
     int sweepSeconds = 60;
 
     @Option(

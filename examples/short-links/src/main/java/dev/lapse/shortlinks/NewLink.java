@@ -20,15 +20,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** A request to create a link, and the checks on it. Each refusal names the field. */
+/** A request to create a link, and its validation. Each error message names the invalid field. */
 record NewLink(
         @Nullable String url,
         @Nullable String expiresAt,
         @Nullable String code) {
-    private static final int LONGEST_URL = 2048;
-    private static final int HIGHEST_PORT = 65_535;
+    private static final int MAX_URL_LENGTH = 2048;
+    private static final int MAX_PORT = 65_535;
     private static final int CODE_BYTES = 9;
-    private static final Instant LATEST = Instant.parse("9999-12-31T23:59:59.999Z");
+    private static final Instant MAX_EXPIRY = Instant.parse("9999-12-31T23:59:59.999Z");
     private static final Pattern WEB_URL =
             Pattern.compile("(?i)https?://(?:[^/?#]*@)?(?:[^/?#@:%]+|\\[[^/?#@]+])(?::(?<port>\\d{1,5}))?(?:[/?#].*)?");
     private static final Pattern NOT_ASCII = Pattern.compile("\\P{ASCII}+");
@@ -48,8 +48,8 @@ record NewLink(
             problem = "; " + e.getPropertyName() + " is none of them";
         } catch (StreamReadException e) {
             problem = "; " + e.getOriginalMessage();
-        } catch (IOException notThatShape) {
-            // The sentence below says all there is to say.
+        } catch (IOException wrongStructure) {
+            // The body has the wrong structure, which the general message below covers.
         }
         throw new BadRequestResponse(
                 "the body must be a JSON object with the strings url, expiresAt and optionally code" + problem);
@@ -62,7 +62,7 @@ record NewLink(
         return new Link(code == null ? Tokens.random(CODE_BYTES) : code, checkedUrl(), checkedExpiry(now));
     }
 
-    /** Returns it in ASCII, fit for a Location header. */
+    /** Validates the URL and returns it in ASCII, as a Location header requires. */
     private String checkedUrl() {
         if (url == null) {
             throw new BadRequestResponse("url is missing");
@@ -70,18 +70,18 @@ record NewLink(
         if (url.codePoints().anyMatch(c -> Character.isISOControl(c) || Character.getType(c) == Character.SURROGATE)) {
             throw new BadRequestResponse("url must not contain line breaks, control characters or broken Unicode");
         }
-        // Browsers read //host as another site.
+        // Browsers treat //host as another site, not as a local path.
         if (!(url.startsWith("/") && !url.startsWith("//")) && !isWebUrl(url)) {
             throw new BadRequestResponse(
                     "url must have the scheme http or https, a host and any valid port, or be a local path such as /sale");
         }
         try {
-            // Not toASCIIString, which composes accents and so names another resource.
+            // URI.toASCIIString would normalize combining accents, and the result could name a different resource.
             String ascii = NOT_ASCII
                     .matcher(new URI(url).toString())
                     .replaceAll(run -> URLEncoder.encode(run.group(), StandardCharsets.UTF_8));
-            if (ascii.length() > LONGEST_URL) {
-                throw new BadRequestResponse("url must be at most " + LONGEST_URL + " characters once encoded");
+            if (ascii.length() > MAX_URL_LENGTH) {
+                throw new BadRequestResponse("url must be at most " + MAX_URL_LENGTH + " characters once encoded");
             }
             return ascii;
         } catch (URISyntaxException e) {
@@ -91,8 +91,7 @@ record NewLink(
 
     private static boolean isWebUrl(String url) {
         Matcher parts = WEB_URL.matcher(url);
-        return parts.matches()
-                && (parts.group("port") == null || Integer.parseInt(parts.group("port")) <= HIGHEST_PORT);
+        return parts.matches() && (parts.group("port") == null || Integer.parseInt(parts.group("port")) <= MAX_PORT);
     }
 
     private Instant checkedExpiry(Instant now) {
@@ -104,7 +103,7 @@ record NewLink(
             if (!expiry.isAfter(now)) {
                 throw new BadRequestResponse("expiresAt is in the past; it is now " + now);
             }
-            if (expiry.isAfter(LATEST)) {
+            if (expiry.isAfter(MAX_EXPIRY)) {
                 throw new BadRequestResponse("expiresAt must be before the year 10000");
             }
             return expiry;

@@ -10,13 +10,13 @@ import java.time.Duration;
 import java.time.InstantSource;
 import javax.sql.DataSource;
 
-/** The running service: its parts, started and stopped in order. */
+/** Starts and stops the parts of the service in the right order. */
 final class Service implements AutoCloseable {
     final Links links;
     private final Javalin server;
     private final Sweeper sweeper;
 
-    /** Port 0 takes a free one; a sweep interval of zero means never. */
+    /** Starts the service. Port 0 picks a free port, and a sweep interval of zero turns the sweeper off. */
     Service(DataSource source, InstantSource clock, int port, long cacheSize, Duration sweepInterval) {
         Database database = new Database(source);
         links = new Links(database, clock, cacheSize);
@@ -24,13 +24,17 @@ final class Service implements AutoCloseable {
         sweeper = new Sweeper(database, clock, sweepInterval);
     }
 
-    /** Returns a pool whose timeouts turn an outage into a prompt failure: callers wait for a load as long as it runs. */
+    /**
+     * Returns a connection pool with short timeouts, so that an outage fails quickly. The timeouts are needed because
+     * the cache makes callers wait for as long as a load runs.
+     */
     static HikariDataSource connect(String jdbcUrl) {
         HikariConfig config = new HikariConfig();
         config.setJdbcUrl(jdbcUrl);
         config.setConnectionTimeout(2000);
         config.setValidationTimeout(1000);
-        // H2 reports a closed database with states of its own, so the pool would go on lending the dead connections.
+        // H2 reports a closed database with non-standard SQL states, so by default the pool would keep handing out the
+        // broken connections.
         config.setExceptionOverride(new SQLExceptionOverride() {
             @java.lang.Override
             public SQLExceptionOverride.Override adjudicate(SQLException failure) {
@@ -40,7 +44,8 @@ final class Service implements AutoCloseable {
             }
         });
         if (jdbcUrl.startsWith("jdbc:postgresql:")) {
-            // The server gives up first, or a statement that waits for a lock could commit long after its 503.
+            // The server must time out before the client. Otherwise a statement that is waiting for a lock could commit
+            // long after its request was answered with a 503.
             config.addDataSourceProperty("options", "-c statement_timeout=3s");
             config.addDataSourceProperty("socketTimeout", "5");
         }

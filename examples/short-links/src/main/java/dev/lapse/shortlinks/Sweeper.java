@@ -8,9 +8,9 @@ import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Deletes dead rows in the background. It only frees space: stopping it changes no answer. */
+/** Deletes expired rows in the background. This only frees space, and no response depends on it. */
 final class Sweeper implements AutoCloseable {
-    static final int BATCH = 500;
+    static final int BATCH_SIZE = 500;
 
     private static final Logger LOG = LoggerFactory.getLogger(Sweeper.class);
 
@@ -29,12 +29,12 @@ final class Sweeper implements AutoCloseable {
 
     void sweep() {
         try {
-            int found = BATCH;
-            while (found == BATCH && !timer.isShutdown()) {
-                found = database.deleteDead(clock.millis(), BATCH);
+            int found = BATCH_SIZE;
+            while (found == BATCH_SIZE && !timer.isShutdown()) {
+                found = database.deleteExpired(clock.millis(), BATCH_SIZE);
             }
         } catch (RuntimeException failure) {
-            LOG.warn("Could not delete dead links, and will try again: {}", failure.toString());
+            LOG.warn("Could not delete expired links, and will try again: {}", failure.toString());
         }
     }
 

@@ -8,20 +8,20 @@ import java.security.SecureRandom;
 import java.util.Base64;
 import java.util.HexFormat;
 
-/** Bearer tokens and generated codes. An owner is known only by the hash of a token. */
+/** Generates bearer tokens and link codes. An owner is identified only by the hash of their token. */
 final class Tokens {
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private Tokens() {}
 
-    /** Returns four characters for every three random bytes, all of which may stand in a URL. */
+    /** Returns a random URL-safe string, with four characters for every three random bytes. */
     static String random(int bytes) {
         byte[] random = new byte[bytes];
         RANDOM.nextBytes(random);
         return Base64.getUrlEncoder().withoutPadding().encodeToString(random);
     }
 
-    /** A fast hash with no salt is enough, since a token is 256 random bits and no password. */
+    /** A fast, unsalted hash is enough, because a token is 256 random bits and cannot be guessed like a password. */
     static String hash(String token) {
         try {
             return HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)));

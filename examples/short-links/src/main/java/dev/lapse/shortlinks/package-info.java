@@ -1,4 +1,4 @@
-/** A link shortener whose links die on time. Start with {@link dev.lapse.shortlinks.Links}, which has the cache. */
+/** A link shortener whose links expire on time. Start with {@link dev.lapse.shortlinks.Links}, which has the cache. */
 @NullMarked
 package dev.lapse.shortlinks;
 

@@ -11,7 +11,7 @@ import java.net.http.HttpResponse;
 import java.time.Instant;
 import java.util.List;
 
-/** Calls a service over HTTP, as one owner or as nobody. */
+/** Calls the service over HTTP, with an owner's token, or anonymously if the token is null. */
 record Client(String address, String token) {
     private static final HttpClient HTTP =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class FollowTest extends ServiceFixture {
     @Test
-    void linkDiesOnTimeThoughItsRowIsStillStored() throws Exception {
+    void linkExpiresOnTimeThoughItsRowIsStillStored() throws Exception {
         ada.create("x7", "/sale", 100);
         assertThat(statusAt(10, "x7")).isEqualTo(301);
         statements.set(0);
@@ -19,7 +19,7 @@ class FollowTest extends ServiceFixture {
         assertThat(service.links.cache.count()).isOne();
         assertThat(statusAt(120, "x7")).isEqualTo(404);
         assertThat(statusAt(5, "q2")).isEqualTo(404);
-        // Back before the deadline, a copy that had merely been hidden would show again.
+        // The clock is now back before the deadline, so an entry that was hidden but not removed would reappear.
         assertThat(service.links.cache.get("x7")).isNull();
         assertThat(storedCodes()).containsExactly("x7");
     }
@@ -36,14 +36,14 @@ class FollowTest extends ServiceFixture {
     }
 
     @Test
-    void linkThatDiesWhileItLoadsIsNotServed() {
+    void linkThatExpiresWhileItLoadsIsNotServed() {
         ada.create("a", "/sale", 100);
         afterNextStatement.set(() -> now.set(100));
         assertThat(statusAt(99, "a")).isEqualTo(404);
     }
 
     @Test
-    void browsersKeepNoAnswerPastTheLink() {
+    void browserCacheLifetimeNeverExceedsTheLinks() {
         ada.create("a", "https://example.org/caf\u00e9?q='1'&r=%20#top", HOUR);
         assertThat(ada.get("/a").header("Location")).isEqualTo("https://example.org/caf%C3%A9?q='1'&r=%20#top");
         assertThat(ada.get("/a").header("Cache-Control")).isEqualTo("max-age=60, must-revalidate");

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 class ManageTest extends ServiceFixture {
     @Test
-    void nobodyListsDeletesOrOverwritesAnothersLink() throws Exception {
+    void onlyTheOwnerCanListDeleteOrReplaceALink() throws Exception {
         Client grace = Client.newOwner(service.address());
         String code = ada.create(null, "/sale", HOUR).json().get("code").asText();
         assertThat(grace.get("/api/links").codes()).isEmpty();
@@ -38,9 +38,9 @@ class ManageTest extends ServiceFixture {
     }
 
     @Test
-    void pagesHoldEachLiveLinkOnceWhileOthersGo() {
+    void pagesListEachLiveLinkOnceWhileOthersAreDeleted() {
         List.of("a", "b", "c", "d").forEach(code -> ada.create(code, "/sale", 200));
-        ada.create("dead", "/sale", 100);
+        ada.create("expired", "/sale", 100);
         ada.create("0", "/sale", 300);
         now.set(100);
         Client.Reply first = ada.get("/api/links?limit=2");
@@ -55,8 +55,8 @@ class ManageTest extends ServiceFixture {
     }
 
     @Test
-    void oneOfManyWhoWantACodeGetsIt() {
-        ada.create("a", "/dead", 1);
+    void exactlyOneConcurrentRequestGetsACode() {
+        ada.create("a", "/expired", 1);
         now.set(1);
         List<CompletableFuture<Integer>> replies = IntStream.range(0, 8)
                 .mapToObj(i -> CompletableFuture.supplyAsync(
@@ -138,7 +138,7 @@ class ManageTest extends ServiceFixture {
     }
 
     @Test
-    void brokenBodyIsTheClientsFault() throws Exception {
+    void truncatedOrBadlyChunkedBodyIsA400() throws Exception {
         URI address = URI.create(service.address());
         for (String rest :
                 List.of("Content-Length: 99\r\n\r\n{", "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\nzz\r\n")) {
@@ -170,7 +170,7 @@ class ManageTest extends ServiceFixture {
     }
 
     @Test
-    void bodyAsWindowsSavesItIsAccepted() {
+    void bodyWithByteOrderMarkAndCrlfIsAccepted() {
         String text = "\ufeff" + body("HTTP://my_host:81", "2030-01-01T02:00:00+02:00", "a") + "\r\n";
         assertThat(ada.send("POST", "/api/links", text).json().get("expiresAt").asText())
                 .isEqualTo("2030-01-01T00:00:00Z");

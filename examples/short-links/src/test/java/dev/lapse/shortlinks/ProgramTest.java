@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The program as users start it, in a JVM of its own with the default database. */
 class ProgramTest {
-    private static final long FAR = Instant.parse("9000-01-01T00:00:00Z").toEpochMilli();
+    private static final long FAR_FUTURE = Instant.parse("9000-01-01T00:00:00Z").toEpochMilli();
 
     @TempDir
     Path folder;
@@ -53,16 +53,18 @@ class ProgramTest {
     @Test
     void acknowledgedChangesSurviveAKill() throws Exception {
         Client ada = Client.newOwner(serve());
-        ada.create("gone", "/old", FAR);
-        ada.create("kept", "/sale", FAR);
+        ada.create("gone", "/old", FAR_FUTURE);
+        ada.create("kept", "/sale", FAR_FUTURE);
         ada.delete("gone");
         kill();
         assertThat(new Client(serve(), ada.token()).get("/api/links").codes()).containsExactly("kept");
     }
 
-    /** The file was written by the program itself, in format 1. It guards against a change of schema or of H2. */
+    /**
+     * The program itself wrote this file, in format 1. The test catches an incompatible change to the schema or to H2.
+     */
     @Test
-    void fileOfFormatOneOpensWhole() throws Exception {
+    void databaseFileOfFormatOneOpensWithItsData() throws Exception {
         try (var stored = new GZIPInputStream(getClass().getResourceAsStream("/format-1.mv.db.gz"))) {
             Files.copy(stored, folder.resolve("short-links.mv.db"));
         }
@@ -74,7 +76,7 @@ class ProgramTest {
 
     @ParameterizedTest
     @CsvSource({"--port=70000, --port", "--cache-size=-1, --cache-size", "--jdbc-url=links.db, --jdbc-url"})
-    void senselessOptionIsNamed(String option, String name) throws Exception {
+    void invalidOptionIsNamed(String option, String name) throws Exception {
         launch(option);
         assertThat(program.waitFor()).isNotZero();
         assertThat(Files.readAllLines(folder.resolve("errors")))

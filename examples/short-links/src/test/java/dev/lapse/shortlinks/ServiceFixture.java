@@ -34,7 +34,7 @@ abstract class ServiceFixture {
     final AtomicLong now = new AtomicLong();
     final AtomicInteger statements = new AtomicInteger();
 
-    /** Runs once, when the service has the result of its next statement. */
+    /** Runs once, just after the service's next SQL statement has finished. */
     final AtomicReference<Runnable> afterNextStatement = new AtomicReference<>();
 
     TestDatabase database;
@@ -54,16 +54,16 @@ abstract class ServiceFixture {
             pool.close();
         }
         pool = Service.connect(database.url);
-        service = new Service(watchedPool(), () -> Instant.ofEpochMilli(now.get()), 0, cacheSize, sweepInterval);
+        service = new Service(instrumentedPool(), () -> Instant.ofEpochMilli(now.get()), 0, cacheSize, sweepInterval);
         ada = ada == null ? Client.newOwner(service.address()) : new Client(service.address(), ada.token());
     }
 
-    DataSource watchedPool() {
-        return watch(
+    DataSource instrumentedPool() {
+        return intercept(
                 DataSource.class,
                 pool,
                 (method, result) -> method.equals("getConnection")
-                        ? watch(Connection.class, (Connection) result, this::afterCall)
+                        ? intercept(Connection.class, (Connection) result, this::afterCall)
                         : result);
     }
 
@@ -75,7 +75,7 @@ abstract class ServiceFixture {
         return result;
     }
 
-    private static <T> T watch(Class<T> type, T target, BiFunction<String, Object, Object> after) {
+    private static <T> T intercept(Class<T> type, T target, BiFunction<String, Object, Object> after) {
         return type.cast(Proxy.newProxyInstance(
                 ServiceFixture.class.getClassLoader(), new Class<?>[] {type}, (proxy, method, arguments) -> {
                     try {

@@ -12,18 +12,18 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 class SweepTest extends ServiceFixture {
-    /** Rows c1, c2 and so on, which die at 1, 2 and so on. */
+    /** Inserts the links c1, c2 and so on, which expire at 1 ms, 2 ms and so on. */
     private void insertRows(int rows) throws SQLException {
         database.run("INSERT INTO links SELECT 'c' || n, '/', n, 'owner' || MOD(n, 100) FROM generate_series(1, " + rows
                 + ") AS numbers (n)");
     }
 
     @Test
-    void batchIsBoundedAndTheJobGoesOnUntilNoDeadRowIsLeft() throws Exception {
+    void sweepDeletesInBatchesUntilNoExpiredRowIsLeft() throws Exception {
         insertRows(1801);
 
         try (Sweeper sweeper =
-                new Sweeper(new Database(watchedPool()), () -> Instant.ofEpochMilli(1800), Duration.ZERO)) {
+                new Sweeper(new Database(instrumentedPool()), () -> Instant.ofEpochMilli(1800), Duration.ZERO)) {
             statements.set(0);
             sweeper.sweep();
         }
@@ -34,7 +34,7 @@ class SweepTest extends ServiceFixture {
     }
 
     @Test
-    void jobOutlivesAnOutage() throws Exception {
+    void sweeperResumesAfterAnOutage() throws Exception {
         insertRows(1);
         Database target = new Database(pool);
         database.setReachable(false);
@@ -50,22 +50,22 @@ class SweepTest extends ServiceFixture {
     }
 
     @Test
-    void codeThatIsTakenAnewDuringABatchStays() throws Exception {
+    void codeThatIsReusedDuringABatchIsNotDeleted() throws Exception {
         ada.create("a", "/old", 100);
         AtomicInteger creation = new AtomicInteger();
-        Database watched = new Database(watchedPool());
+        Database instrumented = new Database(instrumentedPool());
         afterNextStatement.set(() -> creation.set(ada.create("a", "/new", HOUR).status()));
         now.set(100);
-        watched.deleteDead(100, Sweeper.BATCH);
+        instrumented.deleteExpired(100, Sweeper.BATCH_SIZE);
         assertThat(creation).hasValue(201);
         assertThat(storedCodes()).containsExactly("a");
     }
 
     @Test
-    void deadRowAnswersAsASweptOneDoes() throws Exception {
+    void expiredRowBehavesTheSameBeforeAndAfterTheSweep() throws Exception {
         ada.create("swept", "/old", 99);
         ada.create("kept", "/old", 100);
-        new Database(pool).deleteDead(99, Sweeper.BATCH);
+        new Database(pool).deleteExpired(99, Sweeper.BATCH_SIZE);
         assertThat(storedCodes()).containsExactly("kept");
         now.set(100);
         assertThat(ada.get("/api/links").codes()).isEmpty();
@@ -84,7 +84,7 @@ class SweepTest extends ServiceFixture {
     void sweepAndListUseTheirIndexes() throws Exception {
         insertRows(20_000);
         database.run("ANALYZE");
-        assertThat(plan(Database.OLDEST_DEAD, 10_000, 500)).containsIgnoringCase("links_by_expiry");
+        assertThat(plan(Database.OLDEST_EXPIRED, 10_000, 500)).containsIgnoringCase("links_by_expiry");
         assertThat(plan(Database.LIST, "'owner7'", 1, 0, "''", 10)).containsIgnoringCase("links_by_owner");
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A new, empty database of either kind, with a connection of the test's own. */
+/** A new, empty H2 or PostgreSQL database, with a separate connection for the test itself. */
 final class TestDatabase implements AutoCloseable {
     /** The JDBC URL of a server on which the tests may create and drop databases. */
     private static final String SERVER = System.getenv("SHORT_LINKS_TEST_POSTGRES");
@@ -19,7 +19,7 @@ final class TestDatabase implements AutoCloseable {
     final String url;
     private final String name = "short_links_" + UUID.randomUUID().toString().replace("-", "");
     private final boolean postgres;
-    private final Connection own;
+    private final Connection testConnection;
 
     static Stream<String> kinds() {
         if (SERVER == null) {
@@ -34,7 +34,7 @@ final class TestDatabase implements AutoCloseable {
             onServer("CREATE DATABASE " + name);
         }
         url = postgres ? SERVER.replaceFirst("(//[^/]*/)[^?]*", "$1" + name) : "jdbc:h2:" + folder.resolve(name);
-        own = DriverManager.getConnection(url);
+        testConnection = DriverManager.getConnection(url);
     }
 
     private static void onServer(String sql) throws SQLException {
@@ -44,10 +44,10 @@ final class TestDatabase implements AutoCloseable {
         }
     }
 
-    /** Returns the first column. */
+    /** Runs a statement and returns the first column of its result. */
     List<String> run(String sql) throws SQLException {
         List<String> column = new ArrayList<>();
-        try (Statement statement = own.createStatement()) {
+        try (Statement statement = testConnection.createStatement()) {
             for (ResultSet rows = statement.execute(sql) ? statement.getResultSet() : null;
                     rows != null && rows.next(); ) {
                 column.add(rows.getString(1));
@@ -56,7 +56,7 @@ final class TestDatabase implements AutoCloseable {
         return column;
     }
 
-    /** Cuts the service's connections and refuses new ones, or lets it in again. */
+    /** Simulates an outage by closing the service's connections and refusing new ones, or ends that outage. */
     void setReachable(boolean reachable) throws SQLException {
         if (!postgres) {
             run("SET EXCLUSIVE " + (reachable ? 0 : 2));
@@ -69,7 +69,7 @@ final class TestDatabase implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
-        own.close();
+        testConnection.close();
         if (postgres) {
             onServer("DROP DATABASE " + name + " WITH (FORCE)");
         }

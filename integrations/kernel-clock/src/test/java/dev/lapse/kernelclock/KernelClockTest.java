@@ -15,7 +15,7 @@ import org.junit.jupiter.api.condition.OS;
 class KernelClockTest {
     @Test
     @EnabledOnOs(OS.LINUX)
-    void isAheadByUpToTwoSecondsWhileSecondsTurn() {
+    void staysAheadByAtMostTwoSecondsAcrossSecondBoundaries() {
         CoarseClock clock = KernelClock.create();
         long end = System.currentTimeMillis() + 2100;
         for (long before = 0; before < end; ) {
@@ -31,7 +31,7 @@ class KernelClockTest {
                         option,
                         "-cp",
                         System.getProperty("java.class.path"),
-                        Frozen.class.getName())
+                        ReadUntilResumed.class.getName())
                 .redirectErrorStream(true)
                 .start();
     }
@@ -45,12 +45,12 @@ class KernelClockTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
-    void isRightAtOnceWhenAStoppedProcessGoesOn() throws Exception {
+    void isCorrectImmediatelyAfterAStoppedProcessResumes() throws Exception {
         Process child = child("--enable-native-access=ALL-UNNAMED");
         try (BufferedReader output = child.inputReader()) {
             assertThat(output.readLine()).isEqualTo("reading");
             signal("STOP", child);
-            Thread.sleep(Frozen.GAP_MILLIS + 500);
+            Thread.sleep(ReadUntilResumed.PAUSE_MILLIS + 500);
             signal("CONT", child);
             assertThat(output.readLine()).isEqualTo("0 behind, 0 late");
         } finally {
@@ -61,7 +61,7 @@ class KernelClockTest {
     @Test
     @EnabledOnOs(OS.LINUX)
     @EnabledForJreRange(minVersion = 24)
-    void deniedAccessNamesTheOption() throws Exception {
+    void deniedNativeAccessReportsTheRequiredOption() throws Exception {
         Process child = child("--illegal-native-access=deny");
         try (BufferedReader output = child.inputReader()) {
             assertThat(output.readLine())
@@ -73,7 +73,7 @@ class KernelClockTest {
     }
 
     @Test
-    void otherPlatformsAreRefusedByName() {
+    void unsupportedPlatformIsNamedInTheError() {
         assertThatThrownBy(() -> KernelClock.checkPlatform("Mac OS X", 8))
                 .isInstanceOf(UnsupportedOperationException.class)
                 .hasMessageEndingWith("64-bit Mac OS X");
@@ -81,8 +81,8 @@ class KernelClockTest {
     }
 
     @Test
-    void timeThatDisagreesWithJavaIsRefused() {
-        // At 10.005 s the kernel may still say 9.
+    void timeThatDisagreesWithJavaIsRejected() {
+        // At 10.005 s the kernel may still report second 9.
         KernelClock.checkAgreement(() -> KernelClock.upperBound(9), () -> 10_005);
         KernelClock.checkAgreement(() -> KernelClock.upperBound(10), () -> 10_005);
         for (long seconds : new long[] {8, 11}) {

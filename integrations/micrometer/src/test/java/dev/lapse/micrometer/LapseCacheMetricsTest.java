@@ -39,7 +39,7 @@ class LapseCacheMetricsTest {
     }
 
     @Test
-    void metersAreExactAndTellExpiryFromEviction() {
+    void metersAreExactAndDistinguishExpiryFromEviction() {
         cache.set("a", "1");
         cache.set("b", "2");
         cache.set("c", "3", Duration.ofMillis(100));
@@ -75,7 +75,7 @@ class LapseCacheMetricsTest {
     }
 
     @Test
-    void cacheWithoutStatisticsIsRefusedWithTheOptionsName() {
+    void cacheWithoutStatisticsIsRejectedWithAHintToRecordThem() {
         assertThatIllegalStateException()
                 .isThrownBy(() -> new LapseCacheMetrics(Cache.builder().build(), "bare", Tags.empty()))
                 .withMessageContainingAll("bare", "recordStats()");

@@ -28,152 +28,162 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** Reads, writes and the ends of copies. */
-class NearCacheTest extends TwoInstances {
+/** Tests reads, writes, and the expiry and invalidation of local copies. */
+class NearCacheTest extends TwoCachesFixture {
     @Test
     void secondReadIsLocalAndAbsenceIsNotKept() {
         redis.set("a", "1");
         redis.set("empty", "");
-        assertThat(List.of(one.get("a"), one.get("a"), one.get("empty"))).containsExactly("1", "1", "");
-        assertThat(one.get("b")).isNull();
-        assertThat(one.get("b")).isNull();
-        NearCacheStats stats = one.stats();
+        assertThat(List.of(cacheA.get("a"), cacheA.get("a"), cacheA.get("empty")))
+                .containsExactly("1", "1", "");
+        assertThat(cacheA.get("b")).isNull();
+        assertThat(cacheA.get("b")).isNull();
+        NearCacheStats stats = cacheA.stats();
         assertThat(List.of(stats.localHits(), stats.serverHits(), stats.misses(), stats.copies()))
                 .containsExactly(1L, 2L, 2L, 2L);
         assertThat(redis.info("commandstats")).contains("cmdstat_get:calls=4,");
     }
 
     @Test
-    void anothersWriteEndsTheCopyEvenAfterOnesOwn() {
-        one.set("a", "1");
-        awaitCopy(one, "a", "1");
-        one.set("a", "2");
-        awaitCopy(one, "a", "2");
-        other.set("a", "3");
-        awaitCopy(one, "a", "3");
+    void anotherClientsWriteInvalidatesTheCopyEvenAfterALocalWrite() {
+        cacheA.set("a", "1");
+        awaitLocalHit(cacheA, "a", "1");
+        cacheA.set("a", "2");
+        awaitLocalHit(cacheA, "a", "2");
+        cacheB.set("a", "3");
+        awaitLocalHit(cacheA, "a", "3");
         redis.del("a");
-        soon().until(() -> one.get("a") == null);
+        eventually().until(() -> cacheA.get("a") == null);
     }
 
     @Test
     void ownWriteIsSeenByTheNextRead() {
         for (int i = 0; i < 300; i++) {
-            one.set("a", "" + i);
-            assertThat(one.get("a")).isEqualTo("" + i);
-            assertThat(one.remove("a")).isTrue();
-            assertThat(one.get("a")).isNull();
+            cacheA.set("a", "" + i);
+            assertThat(cacheA.get("a")).isEqualTo("" + i);
+            assertThat(cacheA.remove("a")).isTrue();
+            assertThat(cacheA.get("a")).isNull();
         }
-        assertThat(one.remove("a")).isFalse();
+        assertThat(cacheA.remove("a")).isFalse();
     }
 
     @Test
-    void lifetimesReachTheServerAndValuesAreStoredBare() {
-        one.set("default", "é");
-        one.set("ttl", "1", Duration.ofSeconds(100));
+    void lifetimesReachTheServerAndValuesAreStoredUnchanged() {
+        cacheA.set("default", "é");
+        cacheA.set("ttl", "1", Duration.ofSeconds(100));
         Instant deadline = Instant.now().plusSeconds(50);
-        one.set("deadline", "1", deadline);
+        cacheA.set("deadline", "1", deadline);
         assertThat(redis.get("default")).isEqualTo("é");
         assertThat(redis.ttl("default")).isBetween(250L, 300L);
         assertThat(redis.ttl("ttl")).isBetween(50L, 100L);
         assertThat(redis.pexpiretime("deadline")).isEqualTo(deadline.toEpochMilli());
-        other.set("default", "1");
-        one.set("ttl", "1", ChronoUnit.FOREVER.getDuration());
-        one.set("deadline", "1", Instant.MAX);
+        cacheB.set("default", "1");
+        cacheA.set("ttl", "1", ChronoUnit.FOREVER.getDuration());
+        cacheA.set("deadline", "1", Instant.MAX);
         assertThat(redis.keys("*")).hasSize(3).allMatch(key -> redis.ttl(key) == -1);
-        one.set("default", "1", Duration.ZERO);
-        one.set("ttl", "1", Instant.MIN);
-        one.set("deadline", "1", Instant.now().minusSeconds(1));
+        cacheA.set("default", "1", Duration.ZERO);
+        cacheA.set("ttl", "1", Instant.MIN);
+        cacheA.set("deadline", "1", Instant.now().minusSeconds(1));
         assertThat(redis.keys("*")).isEmpty();
     }
 
-    /** Among so many the server takes long to find the key, and so to report it. Its answer is held back too. */
+    /**
+     * With 100,000 other keys, the server is slow to find the expired key and to report it. The proxy also delays the
+     * reply to the read, which must not extend the copy's lifetime.
+     */
     @Test
-    void copyEndsWithItsKeyWithoutANoticeAndWhateverTheLatency() throws Exception {
+    void copyExpiresWithItsKeyDespiteLatencyAndWithoutAnInvalidation() throws Exception {
         redis.eval("for i = 1, 100000 do redis.call('SET', i, i, 'EX', 3600) end", ScriptOutputType.STATUS);
-        Relay relay = closing(new Relay(server));
-        NearCache<String, String> far = closing(builder(relay.port()).build());
+        TcpProxy proxy = closeAfterTest(new TcpProxy(server));
+        NearCache<String, String> proxied = closeAfterTest(builder(proxy.port()).build());
         redis.set("a", "1", SetArgs.Builder.px(2000));
         Instant end = Instant.ofEpochMilli(redis.pexpiretime("a"));
-        relay.gate.acquire();
-        Future<String> slow = inThread(() -> far.get("a"));
-        soon().until(() -> relay.gate.hasQueuedThreads() && Instant.now().isAfter(end.minusMillis(1400)));
-        relay.gate.release();
+        proxy.replyGate.acquire();
+        Future<String> slow = inThread(() -> proxied.get("a"));
+        eventually()
+                .until(() -> proxy.replyGate.hasQueuedThreads() && Instant.now().isAfter(end.minusMillis(1400)));
+        proxy.replyGate.release();
         assertThat(slow.get()).isEqualTo("1");
-        assertThat(far.stats().copies()).isEqualTo(1);
-        relay.gate.acquire();
-        soon().until(() -> Instant.now().isAfter(end.plusMillis(1)));
-        long copies = far.stats().copies();
-        relay.gate.release();
+        assertThat(proxied.stats().copies()).isEqualTo(1);
+        proxy.replyGate.acquire();
+        eventually().until(() -> Instant.now().isAfter(end.plusMillis(1)));
+        long copies = proxied.stats().copies();
+        proxy.replyGate.release();
         assertThat(copies).isZero();
-        assertThat(far.get("a")).isNull();
+        assertThat(proxied.get("a")).isNull();
     }
 
     /** A server does not report the keys of a swapped database. */
     @Test
-    void maximumLocalTtlEndsACopyWhoseChangeIsNotReported() {
-        NearCache<String, String> brief = closing(
+    void maximumLocalTtlExpiresACopyWhoseChangeIsNotReported() {
+        NearCache<String, String> shortLived = closeAfterTest(
                 builder(server.port).maximumLocalTtl(Duration.ofMillis(300)).build());
         redis.set("a", "1");
-        awaitCopy(brief, "a", "1");
+        awaitLocalHit(shortLived, "a", "1");
         redis.swapdb(0, 1);
-        soon().until(() -> brief.get("a") == null);
+        eventually().until(() -> shortLived.get("a") == null);
     }
 
-    /** The codec runs between an answer and its storing. There, the first time, it has a notice arrive and then goes on. */
-    private NearCache<String, String> overtaken(Runnable change, Consumer<NearCache<String, String>> then) {
+    /**
+     * Returns a cache whose first read is invalidated after its reply has arrived but before it is cached. The codec
+     * runs at that point, so it makes the change, waits for the invalidation, and then runs {@code afterInvalidation}.
+     */
+    private NearCache<String, String> cacheInvalidatedDuringFirstRead(
+            Runnable change, Consumer<NearCache<String, String>> afterInvalidation) {
         AtomicReference<NearCache<String, String>> cache = new AtomicReference<>();
         StringCodec slow = new StringCodec(UTF_8) {
             @Override
             public String decodeValue(ByteBuffer bytes) {
                 if (cache.get().stats().invalidations() == 0) {
                     change.run();
-                    soon().until(() -> cache.get().stats().invalidations() > 0);
-                    then.accept(cache.get());
+                    eventually().until(() -> cache.get().stats().invalidations() > 0);
+                    afterInvalidation.accept(cache.get());
                 }
                 return super.decodeValue(bytes);
             }
         };
-        cache.set(closing(
-                patient(NearCache.builder(client(server.port, TIMEOUT), slow)).build()));
+        cache.set(closeAfterTest(withLongIntervals(NearCache.builder(client(server.port, TIMEOUT), slow))
+                .build()));
         return cache.get();
     }
 
-    private void assertOvertakenAnswerIsNotKept(Runnable change, String after) {
-        NearCache<String, String> cache = overtaken(change, same -> {});
+    private void assertStaleReplyIsNotCached(Runnable change, String after) {
+        NearCache<String, String> cache = cacheInvalidatedDuringFirstRead(change, same -> {});
         redis.set("a", "1");
         assertThat(cache.get("a")).isEqualTo("1");
         assertThat(cache.get("a")).isEqualTo(after);
     }
 
     @Test
-    void answerThatItsNoticeOvertakesIsNotKept() {
-        assertOvertakenAnswerIsNotKept(() -> redis.set("a", "2"), "2");
+    void replyThatIsInvalidatedBeforeItIsCachedIsDiscarded() {
+        assertStaleReplyIsNotCached(() -> redis.set("a", "2"), "2");
     }
 
-    /** The second caller joins a read whose answer is from before the flush. */
+    /** The second caller joins a read whose reply was sent before the flush. */
     @Test
-    void answerThatIsOutdatedIsNotShared() throws Exception {
-        List<Future<String>> late = new ArrayList<>();
-        NearCache<String, String> cache = overtaken(redis::flushall, same -> late.add(join(() -> same.get("a"))));
+    void staleReplyIsNotSharedWithALaterCaller() throws Exception {
+        List<Future<String>> joiners = new ArrayList<>();
+        NearCache<String, String> cache =
+                cacheInvalidatedDuringFirstRead(redis::flushall, same -> joiners.add(joinLoad(() -> same.get("a"))));
         redis.set("a", "1");
         assertThat(cache.get("a")).isEqualTo("1");
-        assertThat(late.get(0).get()).isNull();
+        assertThat(joiners.get(0).get()).isNull();
     }
 
     @Test
-    void flushEndsCopiesReadsAndLoads() {
+    void flushInvalidatesCopiesReadsAndLoads() {
         redis.set("b", "1");
-        awaitCopy(one, "b", "1");
-        assertOvertakenAnswerIsNotKept(redis::flushall, null);
-        soon().until(() -> one.stats().copies() == 0);
-        assertThat(one.get("b")).isNull();
-        assertThat(one.get("c", key -> redis.flushall())).isEqualTo("OK");
-        assertThat(one.get("c")).isNull();
+        awaitLocalHit(cacheA, "b", "1");
+        assertStaleReplyIsNotCached(redis::flushall, null);
+        eventually().until(() -> cacheA.stats().copies() == 0);
+        assertThat(cacheA.get("b")).isNull();
+        assertThat(cacheA.get("c", key -> redis.flushall())).isEqualTo("OK");
+        assertThat(cacheA.get("c")).isNull();
     }
 
     @Test
     void instancesAgreeWithTheServerOnceWritesStop() throws Exception {
-        assertAgreementAfterWrites(List.of(one, other), redis::get, 30);
+        assertAgreementAfterWrites(List.of(cacheA, cacheB), redis::get, 30);
     }
 
     @Test
@@ -194,10 +204,10 @@ class NearCacheTest extends TwoInstances {
     }
 
     @Test
-    void misuseIsNamed() {
+    void misuseIsReportedWithItsCause() {
         RedisClient old = client(server.port, TIMEOUT);
         NearCache<byte[], byte[]> arrays =
-                closing(NearCache.builder(old, ByteArrayCodec.INSTANCE).build());
+                closeAfterTest(NearCache.builder(old, ByteArrayCodec.INSTANCE).build());
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> arrays.get(new byte[1]))
                 .withMessageContaining("byte[]");
@@ -207,22 +217,23 @@ class NearCacheTest extends TwoInstances {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> builder(server.port).heartbeat(Duration.ZERO))
                 .withMessageContaining("heartbeat");
-        assertThatNullPointerException().isThrownBy(() -> one.set("a", null)).withMessage("value");
+        assertThatNullPointerException().isThrownBy(() -> cacheA.set("a", null)).withMessage("value");
         redis.lpush("list", "1");
-        assertThatThrownBy(() -> one.get("list"))
+        assertThatThrownBy(() -> cacheA.get("list"))
                 .isInstanceOf(RedisException.class)
                 .hasMessageContaining("WRONGTYPE");
     }
 
     @Test
-    void closingEndsConnectionsAndThreads() {
-        one.set("a", "1");
-        awaitCopy(one, "a", "1");
-        one.close();
-        other.close();
-        assertThatIllegalStateException().isThrownBy(() -> one.get("a")).withMessageContaining("closed");
-        soon().until(() -> redis.clientList().lines().count() == 1);
-        soon().until(() -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> thread.getName().startsWith("lapse-redis")));
+    void closeReleasesConnectionsAndThreads() {
+        cacheA.set("a", "1");
+        awaitLocalHit(cacheA, "a", "1");
+        cacheA.close();
+        cacheB.close();
+        assertThatIllegalStateException().isThrownBy(() -> cacheA.get("a")).withMessageContaining("closed");
+        eventually().until(() -> redis.clientList().lines().count() == 1);
+        eventually()
+                .until(() -> Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().startsWith("lapse-redis")));
     }
 }

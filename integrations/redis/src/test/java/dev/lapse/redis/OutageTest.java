@@ -20,8 +20,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class OutageTest extends Fixture {
-    private Server server;
+class OutageTest extends RedisFixture {
+    private RedisServer server;
     private RedisCommands<String, String> redis;
 
     @BeforeEach
@@ -31,35 +31,35 @@ class OutageTest extends Fixture {
         redis.set("a", "1");
     }
 
-    private NearCache<String, String> watchful(int port) {
-        return closing(builder(port, Duration.ofSeconds(1))
+    private NearCache<String, String> cacheWithShortHeartbeat(int port) {
+        return closeAfterTest(builder(port, Duration.ofSeconds(1))
                 .heartbeat(Duration.ofMillis(100))
                 .build());
     }
 
     @ParameterizedTest(name = "the client reconnects by itself: {0}")
     @ValueSource(booleans = {true, false})
-    void killedConnectionEndsTheCopiesAndTrackingResumes(boolean autoReconnect) {
+    void killedConnectionDropsTheCopiesAndTrackingResumes(boolean autoReconnect) {
         RedisClient client = client(server.port, TIMEOUT);
         client.setOptions(ClientOptions.builder().autoReconnect(autoReconnect).build());
-        NearCache<String, String> cache =
-                closing(patient(NearCache.builder(client, StringCodec.UTF8)).build());
-        awaitCopy(cache, "a", "1");
+        NearCache<String, String> cache = closeAfterTest(
+                withLongIntervals(NearCache.builder(client, StringCodec.UTF8)).build());
+        awaitLocalHit(cache, "a", "1");
         redis.clientKill(KillArgs.Builder.typeNormal());
         redis.set("a", "2");
-        awaitCopy(cache, "a", "2");
+        awaitLocalHit(cache, "a", "2");
         redis.set("a", "3");
-        awaitCopy(cache, "a", "3");
+        awaitLocalHit(cache, "a", "3");
     }
 
     @Test
-    void readIsRepeatedAfterADropButAWriteIsNot() throws Exception {
-        Relay relay = closing(new Relay(server));
-        NearCache<String, String> cache = closing(builder(relay.port()).build());
-        relay.deafen();
+    void readIsRetriedAfterADisconnectButAWriteIsNot() throws Exception {
+        TcpProxy proxy = closeAfterTest(new TcpProxy(server));
+        NearCache<String, String> cache = closeAfterTest(builder(proxy.port()).build());
+        proxy.dropReplies();
         Future<String> read = inThread(() -> cache.get("a"));
         Future<Boolean> write = inThread(() -> cache.remove("b"));
-        soon().until(() -> redis.info("commandstats").contains("cmdstat_eval:calls=2,"));
+        eventually().until(() -> redis.info("commandstats").contains("cmdstat_eval:calls=2,"));
         redis.set("b", "newer");
         redis.clientKill(KillArgs.Builder.typeNormal());
         assertThat(read.get()).isEqualTo("1");
@@ -68,90 +68,90 @@ class OutageTest extends Fixture {
     }
 
     @Test
-    void frozenServerGivesTimeoutsAndNoCopies() throws Exception {
-        NearCache<String, String> cache = watchful(server.port);
-        awaitCopy(cache, "a", "1");
+    void suspendedServerCausesTimeoutsAndDropsTheCopies() throws Exception {
+        NearCache<String, String> cache = cacheWithShortHeartbeat(server.port);
+        awaitLocalHit(cache, "a", "1");
         server.signal("STOP");
-        soon().until(() -> cache.stats().copies() == 0);
+        eventually().until(() -> cache.stats().copies() == 0);
         assertThatThrownBy(() -> cache.get("a"))
                 .isInstanceOf(RedisException.class)
                 .hasMessageContaining("Redis");
         assertThatThrownBy(() -> cache.get("a", key -> "loaded")).isInstanceOf(RedisException.class);
         server.signal("CONT");
-        awaitCopy(cache, "a", "1");
+        awaitLocalHit(cache, "a", "1");
         redis.set("a", "2");
-        awaitCopy(cache, "a", "2");
+        awaitLocalHit(cache, "a", "2");
     }
 
     @Test
-    void heartbeatEndsCopiesWithoutWaitingForTheClientsTimeout() throws Exception {
-        NearCache<String, String> cache = closing(builder(server.port, Duration.ofHours(1))
+    void heartbeatDropsCopiesWithoutWaitingForTheClientsTimeout() throws Exception {
+        NearCache<String, String> cache = closeAfterTest(builder(server.port, Duration.ofHours(1))
                 .heartbeat(Duration.ofMillis(100))
                 .build());
-        awaitCopy(cache, "a", "1");
+        awaitLocalHit(cache, "a", "1");
         server.signal("STOP");
-        soon().until(() -> cache.stats().copies() == 0);
+        eventually().until(() -> cache.stats().copies() == 0);
     }
 
-    /** The common pool frees them, and here it is kept busy. */
+    /** The common pool frees the copies, so this test keeps that pool busy. */
     @Test
-    void copiesOfALostConnectionAreRefusedBeforeTheyAreFreed() {
-        NearCache<String, String> cache = closing(builder(server.port).build());
-        awaitCopy(cache, "a", "1");
+    void copiesOfALostConnectionAreNotServedEvenBeforeTheyAreFreed() {
+        NearCache<String, String> cache = closeAfterTest(builder(server.port).build());
+        awaitLocalHit(cache, "a", "1");
         Semaphore busy = new Semaphore(0);
-        closing(() -> busy.release(Integer.MAX_VALUE));
+        closeAfterTest(() -> busy.release(Integer.MAX_VALUE));
         int workers = ForkJoinPool.getCommonPoolParallelism();
         for (int i = 0; i < workers; i++) {
             ForkJoinPool.commonPool().execute(busy::acquireUninterruptibly);
         }
-        soon().until(() -> busy.getQueueLength() == workers);
+        eventually().until(() -> busy.getQueueLength() == workers);
         redis.clientKill(KillArgs.Builder.typeNormal());
         redis.set("a", "2");
-        awaitCopy(cache, "a", "2");
+        awaitLocalHit(cache, "a", "2");
     }
 
     @Test
-    void wrongPasswordIsNamed() {
+    void missingPasswordIsReported() {
         redis.configSet("requirepass", "secret");
         assertThatThrownBy(builder(server.port)::build).hasMessageContaining("NOAUTH");
     }
 
     @Test
-    void writeThatTimesOutEndsTheCopy() throws Exception {
-        Relay relay = closing(new Relay(server));
+    void writeThatTimesOutDropsTheCopy() throws Exception {
+        TcpProxy proxy = closeAfterTest(new TcpProxy(server));
         NearCache<String, String> cache =
-                closing(builder(relay.port(), Duration.ofSeconds(1)).build());
-        awaitCopy(cache, "a", "1");
-        relay.deafen();
+                closeAfterTest(builder(proxy.port(), Duration.ofSeconds(1)).build());
+        awaitLocalHit(cache, "a", "1");
+        proxy.dropReplies();
         assertThatThrownBy(() -> cache.set("a", "2")).isInstanceOf(RedisCommandTimeoutException.class);
         assertThat(cache.stats().copies()).isZero();
     }
 
     @Test
-    void connectionThatFallsSilentForGoodIsReplaced() throws Exception {
-        Relay relay = closing(new Relay(server));
-        NearCache<String, String> cache = watchful(relay.port());
-        awaitCopy(cache, "a", "1");
-        relay.deafen();
+    void permanentlySilentConnectionIsReplaced() throws Exception {
+        TcpProxy proxy = closeAfterTest(new TcpProxy(server));
+        NearCache<String, String> cache = cacheWithShortHeartbeat(proxy.port());
+        awaitLocalHit(cache, "a", "1");
+        proxy.dropReplies();
         redis.set("a", "2");
-        awaitCopy(cache, "a", "2");
+        awaitLocalHit(cache, "a", "2");
     }
 
     @Test
     void stoppedServerGivesExceptionsUntilItRestarts() {
         NearCacheBuilder<String, String> builder = builder(server.port);
-        NearCache<String, String> cache = closing(builder.build());
-        awaitCopy(cache, "a", "1");
+        NearCache<String, String> cache = closeAfterTest(builder.build());
+        awaitLocalHit(cache, "a", "1");
         server.kill();
-        soon().until(() -> cache.stats().copies() == 0);
+        eventually().until(() -> cache.stats().copies() == 0);
         assertThatThrownBy(() -> cache.get("a")).isInstanceOf(RedisConnectionException.class);
         assertThatThrownBy(() -> cache.set("a", "2")).isInstanceOf(RedisConnectionException.class);
         assertThatThrownBy(builder::build)
                 .isInstanceOf(RedisConnectionException.class)
                 .hasMessageContaining("" + server.port);
         server.start();
-        soon().ignoreExceptions().until(() -> cache.get("a") == null);
+        eventually().ignoreExceptions().until(() -> cache.get("a") == null);
         commands(server).set("a", "3");
-        awaitCopy(cache, "a", "3");
+        awaitLocalHit(cache, "a", "3");
     }
 }

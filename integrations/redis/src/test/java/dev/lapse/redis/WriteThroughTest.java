@@ -12,37 +12,38 @@ import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
-/** Loaders, and the claims that keep them from overwriting. */
-class WriteThroughTest extends TwoInstances {
+/** Tests loaders, and the claims that stop a load from overwriting a newer write or removal. */
+class WriteThroughTest extends TwoCachesFixture {
     @Test
     void callersShareOneLoadWhichIsWrittenWithItsTtl() throws Exception {
         List<Thread> callers = new ArrayList<>();
         for (int i = 0; i < 8; i++) {
-            callers.add(new Thread(() -> one.get("a", key -> "second")));
+            callers.add(new Thread(() -> cacheA.get("a", key -> "second")));
         }
-        String loaded = one.get("a", key -> {
+        String loaded = cacheA.get("a", key -> {
             callers.forEach(Thread::start);
-            soon().until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
-            assertThat(one.get("a")).isNull();
+            eventually()
+                    .until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
+            assertThat(cacheA.get("a")).isNull();
             return "first";
         });
         for (Thread caller : callers) {
             caller.join();
         }
         assertThat(loaded).isEqualTo("first");
-        assertThat(other.get("a", key -> "third")).isEqualTo("first");
-        assertThat(one.stats().loads()).isEqualTo(1);
+        assertThat(cacheB.get("a", key -> "third")).isEqualTo("first");
+        assertThat(cacheA.stats().loads()).isEqualTo(1);
         assertThat(redis.ttl("a")).isBetween(250L, 300L);
         assertThat(redis.keys("*")).containsExactly("a");
     }
 
     @Test
     void loadNeverOverwritesANewerWriteOrRemoval() {
-        assertThat(one.get("a", key -> "stale " + redis.set(key, "newer"))).isEqualTo("newer");
-        assertThat(one.get("b", key -> "stale " + other.remove(key))).isEqualTo("stale false");
-        assertThat(one.get("c", key -> "stale " + one.remove(key))).isEqualTo("stale false");
-        one.get("d", key -> {
-            other.set(key, "newer");
+        assertThat(cacheA.get("a", key -> "stale " + redis.set(key, "newer"))).isEqualTo("newer");
+        assertThat(cacheA.get("b", key -> "stale " + cacheB.remove(key))).isEqualTo("stale false");
+        assertThat(cacheA.get("c", key -> "stale " + cacheA.remove(key))).isEqualTo("stale false");
+        cacheA.get("d", key -> {
+            cacheB.set(key, "newer");
             return "stale " + redis.del(key);
         });
         assertThat(redis.keys("*")).containsExactly("a");
@@ -50,9 +51,9 @@ class WriteThroughTest extends TwoInstances {
 
     @Test
     void loadThatFailsOrFindsNothingLeavesNothing() {
-        assertThat(one.get("a", key -> null)).isNull();
+        assertThat(cacheA.get("a", key -> null)).isNull();
         assertThatIllegalStateException()
-                .isThrownBy(() -> one.get("a", key -> {
+                .isThrownBy(() -> cacheA.get("a", key -> {
                     throw new IllegalStateException();
                 }));
         assertThat(redis.keys("*")).isEmpty();
@@ -61,7 +62,7 @@ class WriteThroughTest extends TwoInstances {
     /** Instances of different releases must agree on these names. */
     @Test
     void claimsHaveAFixedNameInTheKeysSlot() {
-        one.get("1", key -> {
+        cacheA.get("1", key -> {
             assertThat(redis.ttl("1:lapse-load{1}")).isBetween(500L, 600L);
             return null;
         });
@@ -73,57 +74,57 @@ class WriteThroughTest extends TwoInstances {
     }
 
     @Test
-    void noticeDoesNotStartASecondLoad() throws Exception {
-        List<Future<String>> late = new ArrayList<>();
-        one.get("a", key -> {
+    void serverInvalidationDoesNotStartASecondLoad() throws Exception {
+        List<Future<String>> joiners = new ArrayList<>();
+        cacheA.get("a", key -> {
             redis.set(key, "brief");
             redis.del(key);
-            soon().until(() -> one.stats().invalidations() > 0);
-            late.add(join(() -> one.get(key, same -> "second")));
+            eventually().until(() -> cacheA.stats().invalidations() > 0);
+            joiners.add(joinLoad(() -> cacheA.get(key, same -> "second")));
             return "first";
         });
-        assertThat(late.get(0).get()).isEqualTo("first");
+        assertThat(joiners.get(0).get()).isEqualTo("first");
     }
 
     @Test
-    void callersWhoJoinAnOutdatedLoadShareANewOne() throws Exception {
-        List<Future<String>> late = new ArrayList<>();
-        one.get("a", key -> {
-            other.remove(key);
+    void callersWhoJoinAnInvalidatedLoadShareANewLoad() throws Exception {
+        List<Future<String>> joiners = new ArrayList<>();
+        cacheA.get("a", key -> {
+            cacheB.remove(key);
             for (int i = 0; i < 8; i++) {
-                late.add(join(() -> one.get(key, same -> "fresh")));
+                joiners.add(joinLoad(() -> cacheA.get(key, same -> "fresh")));
             }
             return "stale";
         });
-        for (Future<String> caller : late) {
+        for (Future<String> caller : joiners) {
             assertThat(caller.get()).isEqualTo("fresh");
         }
-        assertThat(one.stats().loads()).isEqualTo(2);
+        assertThat(cacheA.stats().loads()).isEqualTo(2);
     }
 
-    /** A loader that asked for its own key would be refused, so these inner calls are loads of their own. */
+    /** A loader that joined its own load would throw, so the inner calls succeed only if they start new loads. */
     @Test
-    void ownRemovalOrAFlushEndsTheSharingOfALoad() {
-        assertThat(one.get("a", key -> {
-                    one.remove(key);
-                    return "stale " + one.get(key, same -> "fresh");
+    void callAfterALocalRemovalOrAFlushStartsANewLoad() {
+        assertThat(cacheA.get("a", key -> {
+                    cacheA.remove(key);
+                    return "stale " + cacheA.get(key, same -> "fresh");
                 }))
                 .isEqualTo("fresh");
-        assertThat(one.get("b", key -> {
-                    long notices = one.stats().invalidations();
+        assertThat(cacheA.get("b", key -> {
+                    long invalidationsBefore = cacheA.stats().invalidations();
                     redis.flushall();
-                    soon().until(() -> one.stats().invalidations() > notices);
-                    return "stale " + one.get(key, same -> "fresh");
+                    eventually().until(() -> cacheA.stats().invalidations() > invalidationsBefore);
+                    return "stale " + cacheA.get(key, same -> "fresh");
                 }))
                 .isEqualTo("fresh");
     }
 
     @Test
     void interruptedWaitForALoadThrowsAsLettuceDoes() {
-        one.get("a", key -> {
+        cacheA.get("a", key -> {
             Future<String> waiter = inThread(() -> {
                 Thread.currentThread().interrupt();
-                return one.get(key, same -> "second");
+                return cacheA.get(key, same -> "second");
             });
             assertThatThrownBy(waiter::get).hasCauseInstanceOf(RedisCommandInterruptedException.class);
             return "first";
@@ -132,8 +133,8 @@ class WriteThroughTest extends TwoInstances {
 
     @Test
     void claimsAreNotTracked() {
-        one.get("a", key -> "1");
-        awaitCopy(one, "a", "1");
-        assertThat(one.stats().invalidations()).isEqualTo(1);
+        cacheA.get("a", key -> "1");
+        awaitLocalHit(cacheA, "a", "1");
+        assertThat(cacheA.stats().invalidations()).isEqualTo(1);
     }
 }

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 
 /**
- * What may follow {@code lapse.defaults} or {@code lapse.caches.<name>}. IDEs complete the latter from this type, which
- * {@code spring-configuration-metadata.json} names.
+ * The settings under {@code lapse.defaults} or {@code lapse.caches.<name>}. Each is null if it is not set.
+ * {@code spring-configuration-metadata.json} names this type, so that IDEs can complete the settings of a named cache.
  *
- * @param maximumSize the most entries that the cache holds
+ * @param maximumSize the maximum number of entries
  * @param ttl how long an entry lives after it is written
  * @param idleTimeout how long an entry lives after it is last used
- * @param jitter the fraction, from 0 to 1, by which each TTL is shortened at most, at random
- * @param eviction how a full cache chooses the entry to drop
+ * @param jitter the largest fraction, from 0 to 1, by which each TTL is randomly shortened
+ * @param eviction how a full cache chooses the entry to evict
  */
 record CacheSettings(
         @Nullable Long maximumSize,
@@ -29,7 +29,7 @@ record CacheSettings(
         return new CacheSettings(null, ttl, idleTimeout, jitter, eviction);
     }
 
-    /** The builder judges the values, and the prefix is for naming a property that it refuses. */
+    /** Applies the settings, which the builder validates. The prefix is used to name an invalid property. */
     void applyTo(CacheBuilder<?, ?> builder, String prefix) {
         apply(prefix + ".maximum-size", maximumSize, builder::maximumSize);
         apply(prefix + ".ttl", ttl, builder::defaultTtl);
@@ -42,8 +42,8 @@ record CacheSettings(
         if (value != null) {
             try {
                 option.accept(value);
-            } catch (IllegalArgumentException refused) {
-                throw new InvalidConfigurationPropertyValueException(property, value, refused.getMessage());
+            } catch (IllegalArgumentException invalid) {
+                throw new InvalidConfigurationPropertyValueException(property, value, invalid.getMessage());
             }
         }
     }

@@ -41,12 +41,12 @@ public final class LapseAutoConfiguration {
     LapseCacheManager cacheManager(Environment environment, ObjectProvider<LapseCacheCustomizer> customizers) {
         Binder.get(environment)
                 .bind("spring.cache", Bindable.mapOf(String.class, Object.class))
-                .ifBound(others -> LogFactory.getLog(LapseCacheManager.class)
-                        .warn("Lapse manages the caches and ignores spring.cache." + others.keySet()
+                .ifBound(ignored -> LogFactory.getLog(LapseCacheManager.class)
+                        .warn("Lapse manages the caches and ignores spring.cache." + ignored.keySet()
                                 + ". Set lapse.defaults.* instead, or choose another cache with spring.cache.type."));
         LapseProperties properties = new LapseProperties(environment);
         LapseCacheManager manager = new LapseCacheManager(
-                properties.around(customizers.orderedStream().toList()));
+                properties.toCustomizer(customizers.orderedStream().toList()));
         properties.cacheNames().forEach(manager::getCache);
         return manager;
     }

@@ -27,10 +27,11 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /**
- * The properties under {@code lapse}, read and checked once.
+ * The properties under {@code lapse}, read and validated once at start-up.
  *
- * <p>Boot converts the values, but the names are walked here. Its binding of a map would refuse a dot in a cache's name,
- * miss a name that an environment variable cannot spell, and overlook a misspelt variable or system property.
+ * <p>Boot converts the values, but this class parses the property names itself. Boot's map binding would reject a dot
+ * in a cache's name, miss a name that an environment variable cannot spell, and ignore a misspelt environment variable
+ * or system property.
  */
 final class LapseProperties {
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("lapse");
@@ -40,47 +41,54 @@ final class LapseProperties {
 
     private final CacheSettings defaults;
 
-    /** Those of the weakest property source come first. */
+    /** Ordered from the lowest precedence to the highest, so that later sections override earlier ones. */
     private final Deque<Section> sections = new ArrayDeque<>();
 
     private final Set<String> cacheNames = new LinkedHashSet<>();
 
-    /** What one property source says under one {@code lapse.caches.<name>}. */
+    /** The settings that one property source gives under one {@code lapse.caches.<name>}. */
     private record Section(ConfigurationPropertyName prefix, boolean exact, CacheSettings settings) {
         boolean isFor(String cacheName) {
             return exact
-                    ? nameIn(prefix).equals(cacheName)
-                    : relaxed(nameIn(prefix)).equals(relaxed(cacheName));
+                    ? cacheNameIn(prefix).equals(cacheName)
+                    : relaxed(cacheNameIn(prefix)).equals(relaxed(cacheName));
         }
     }
 
     LapseProperties(Environment environment) {
         var placeholders = new PropertySourcesPlaceholdersResolver(environment);
-        List<ConfigurationPropertySource> stronger = new ArrayList<>();
+        List<ConfigurationPropertySource> higherPrecedence = new ArrayList<>();
         for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
             if (source instanceof IterableConfigurationPropertySource iterable) {
-                boolean variables = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
-                // One cache has several spellings, so each source is bound alone to keep their order.
-                var notOverridden = source.filter(
-                        name -> stronger.stream().allMatch(other -> other.getConfigurationProperty(name) == null));
+                boolean fromEnvironment = source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource;
+                // A cache's name has several spellings, so each source is bound separately to keep the sources'
+                // precedence.
+                var notOverridden = source.filter(name ->
+                        higherPrecedence.stream().allMatch(other -> other.getConfigurationProperty(name) == null));
                 Binder binder = new Binder(List.of(notOverridden), placeholders);
-                for (ConfigurationPropertyName prefix : cachePrefixes(iterable, variables)) {
-                    sections.addFirst(
-                            new Section(prefix, !variables && prefix.isLastElementIndexed(), bind(binder, prefix)));
+                for (ConfigurationPropertyName prefix : cachePrefixes(iterable, fromEnvironment)) {
+                    sections.addFirst(new Section(
+                            prefix, !fromEnvironment && prefix.isLastElementIndexed(), bind(binder, prefix)));
                 }
-                stronger.add(source);
+                higherPrecedence.add(source);
             }
         }
         defaults = bind(Binder.get(environment), DEFAULTS);
     }
 
-    /** Returns the names that the properties spell out. */
+    /**
+     * Returns the cache names that appear in properties. Environment variables do not count, as they lose the spelling.
+     */
     Set<String> cacheNames() {
         return cacheNames;
     }
 
-    /** The default maximum comes last and only if there is no other, so that a customizer can bound by weight. */
-    LapseCacheCustomizer around(List<LapseCacheCustomizer> customizers) {
+    /**
+     * Returns a customizer that applies the defaults, then the cache's own properties, then the given customizers. The
+     * default maximum size is applied last, and only if no maximum is set, so that a customizer can set a maximum
+     * weight instead.
+     */
+    LapseCacheCustomizer toCustomizer(List<LapseCacheCustomizer> customizers) {
         return (name, builder) -> {
             defaults.withoutMaximum().applyTo(builder, DEFAULTS.toString());
             for (Section section : sections) {
@@ -97,28 +105,28 @@ final class LapseProperties {
     }
 
     private Set<ConfigurationPropertyName> cachePrefixes(
-            IterableConfigurationPropertySource source, boolean variables) {
+            IterableConfigurationPropertySource source, boolean fromEnvironment) {
         Set<ConfigurationPropertyName> prefixes = new LinkedHashSet<>();
         for (ConfigurationPropertyName name : source.filter(ROOT::isAncestorOf)) {
-            ConfigurationPropertyName prefix = withoutSetting(name, variables);
-            // An index in place of the name comes from a list.
+            ConfigurationPropertyName prefix = withoutSetting(name, fromEnvironment);
+            // A numeric index in place of the name means that the caches were written as a list, which is an error.
             if (prefix != null && CACHES.isAncestorOf(prefix) && !prefix.isNumericIndex(CACHES.getNumberOfElements())) {
                 prefixes.add(prefix);
-                if (!variables) {
-                    cacheNames.add(nameIn(prefix));
+                if (!fromEnvironment) {
+                    cacheNames.add(cacheNameIn(prefix));
                 }
             } else if (!DEFAULTS.equals(prefix)) {
-                // A variable such as LAPSE_HOME or LAPSE_PORT may be somebody else's.
-                if (!variables || prefix != null || DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name)) {
-                    refuse(name, source.getConfigurationProperty(name));
+                // An environment variable such as LAPSE_HOME or LAPSE_PORT may belong to another program.
+                if (!fromEnvironment || prefix != null || DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name)) {
+                    rejectUnknown(name, source.getConfigurationProperty(name));
                 }
             }
         }
         return prefixes;
     }
 
-    private static void refuse(ConfigurationPropertyName name, @Nullable ConfigurationProperty property) {
-        // A YAML heading with nothing under it comes as an empty value.
+    private static void rejectUnknown(ConfigurationPropertyName name, @Nullable ConfigurationProperty property) {
+        // A YAML key with nothing under it arrives as an empty value.
         if (property != null && !property.getValue().equals("")) {
             throw new InvalidConfigurationPropertyValueException(
                     name.toString(),
@@ -127,11 +135,14 @@ final class LapseProperties {
         }
     }
 
-    /** Returns null if the name ends in no setting. In a variable, one of two words may be two elements. */
+    /**
+     * Removes the setting from the end of a property name, or returns null if the name does not end in a setting. In an
+     * environment variable a two-word setting may span two elements, as in {@code MAXIMUM_SIZE}.
+     */
     private static @Nullable ConfigurationPropertyName withoutSetting(
-            ConfigurationPropertyName name, boolean variable) {
+            ConfigurationPropertyName name, boolean fromEnvironment) {
         int size = name.getNumberOfElements();
-        for (int start = size - 1; start >= size - (variable ? 2 : 1); start--) {
+        for (int start = size - 1; start >= size - (fromEnvironment ? 2 : 1); start--) {
             String ending = relaxed(name.subName(start).toString());
             if (SETTINGS.stream().map(LapseProperties::relaxed).anyMatch(ending::equals)) {
                 return name.chop(start);
@@ -143,18 +154,18 @@ final class LapseProperties {
     private static CacheSettings bind(Binder binder, ConfigurationPropertyName prefix) {
         CacheSettings settings =
                 binder.bind(prefix, Bindable.of(CacheSettings.class)).orElse(CacheSettings.NONE);
-        CacheBuilder<Object, Object> trial = Cache.builder();
-        settings.applyTo(trial, prefix.toString());
+        CacheBuilder<Object, Object> validator = Cache.builder();
+        settings.applyTo(validator, prefix.toString());
         return settings;
     }
 
-    private static String nameIn(ConfigurationPropertyName prefix) {
+    private static String cacheNameIn(ConfigurationPropertyName prefix) {
         return IntStream.range(CACHES.getNumberOfElements(), prefix.getNumberOfElements())
                 .mapToObj(index -> prefix.getElement(index, Form.ORIGINAL))
                 .collect(joining("."));
     }
 
-    /** Keeps what Boot keeps of a name outside brackets. */
+    /** Normalizes a name as Boot does outside brackets, to lower-case ASCII letters and digits. */
     private static String relaxed(String name) {
         return name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "");
     }

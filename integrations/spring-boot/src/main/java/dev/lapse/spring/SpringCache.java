@@ -13,10 +13,11 @@ import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrap
 import org.springframework.cache.support.AbstractValueAdaptingCache;
 
 /**
- * Spring's view of one cache. Any thread.
+ * Adapts a Lapse cache to Spring's cache interface. Thread-safe.
  *
- * <p>Lapse answers null for a loaded value whose own expiry has passed, which Spring would take for the method's result.
- * So the caller who ran the method gets what it returned, as without a cache, and one who only waited runs it too.
+ * <p>Lapse returns null for a loaded value that has already expired, and Spring would mistake that null for the cached
+ * method's result. In that case the caller that ran the method gets the method's result, as it would without a cache,
+ * and a caller that only waited runs the method itself.
  */
 final class SpringCache extends AbstractValueAdaptingCache {
     private final String name;
@@ -45,14 +46,14 @@ final class SpringCache extends AbstractValueAdaptingCache {
 
     @Override
     public <T> @Nullable T get(Object key, Callable<T> valueLoader) {
-        AtomicReference<@Nullable Object> own = new AtomicReference<>();
+        AtomicReference<@Nullable Object> ownResult = new AtomicReference<>();
         Object stored = cache.get(key, same -> {
             Object loaded = load(key, valueLoader);
-            own.set(loaded);
+            ownResult.set(loaded);
             return loaded;
         });
         if (stored == null) {
-            stored = own.get();
+            stored = ownResult.get();
         }
         return result(stored != null ? stored : load(key, valueLoader));
     }
@@ -73,17 +74,17 @@ final class SpringCache extends AbstractValueAdaptingCache {
 
     @Override
     public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> valueLoader) {
-        AtomicReference<@Nullable CompletableFuture<Object>> own = new AtomicReference<>();
+        AtomicReference<@Nullable CompletableFuture<Object>> ownResult = new AtomicReference<>();
         return cache.getAsync(key, same -> {
                     CompletableFuture<Object> loading = loadAsync(valueLoader);
-                    own.set(loading);
+                    ownResult.set(loading);
                     return loading;
                 })
                 .thenCompose(stored -> {
                     if (stored != null) {
                         return completedFuture(stored);
                     }
-                    CompletableFuture<Object> loaded = own.get();
+                    CompletableFuture<Object> loaded = ownResult.get();
                     return loaded != null ? loaded : loadAsync(valueLoader);
                 })
                 .thenApply(this::result);
@@ -93,7 +94,7 @@ final class SpringCache extends AbstractValueAdaptingCache {
         try {
             return valueLoader.get().thenApply(this::toStoreValue);
         } catch (ThrowableWrapper fromTheMethod) {
-            // Spring unwraps this where it is thrown, but not in a future.
+            // Spring unwraps this exception when it is thrown, but not when it completes a future.
             return failedFuture(fromTheMethod.getOriginal());
         }
     }

@@ -19,12 +19,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.context.annotation.Bean;
 import reactor.core.publisher.Mono;
 
-class AnnotationsTest extends Apps {
+class AnnotationsTest extends ApplicationFixture {
     private Books books;
 
     record Token(Instant expiresAt) {}
 
-    static class Tokens {
+    static class TokenExpiryCustomizer {
         @Bean
         LapseCacheCustomizer ownExpiry() {
             return (name, builder) ->
@@ -44,7 +44,7 @@ class AnnotationsTest extends Apps {
 
     @BeforeEach
     void startBooks() {
-        books = start(app(Bare.class, Books.class, Tokens.class), "lapse.caches.books.ttl=60s")
+        books = start(app(MinimalApp.class, Books.class, TokenExpiryCustomizer.class), "lapse.caches.books.ttl=60s")
                 .getBean(Books.class);
     }
 
@@ -62,28 +62,28 @@ class AnnotationsTest extends Apps {
         };
     }
 
-    private void assertLives(Kind kind, String key, Object value, Duration life) throws Exception {
+    private void assertCachedFor(Kind kind, String key, Object value, Duration lifetime) throws Exception {
         assertThat(call(kind, key, () -> value)).isEqualTo(value);
-        pass(life.minusMillis(1));
+        advance(lifetime.minusMillis(1));
         for (Kind reader : Kind.values()) {
             assertThat(call(reader, key, () -> "reloaded")).as("%s", reader).isEqualTo(value);
         }
-        pass(Duration.ofMillis(1));
+        advance(Duration.ofMillis(1));
         assertThat(call(kind, key, () -> "reloaded")).isEqualTo("reloaded");
     }
 
     @ParameterizedTest
     @EnumSource
     void everyPathSharesValuesAndNullsForTheSameLifetime(Kind kind) throws Exception {
-        assertLives(kind, "value", "Emma", Duration.ofSeconds(60));
-        assertLives(kind, "null", null, Duration.ofSeconds(60));
+        assertCachedFor(kind, "value", "Emma", Duration.ofSeconds(60));
+        assertCachedFor(kind, "null", null, Duration.ofSeconds(60));
     }
 
     @ParameterizedTest
     @EnumSource
     void earlierOfTheTtlAndTheResultsOwnExpiryWins(Kind kind) throws Exception {
-        assertLives(kind, "short", new Token(now.get().plusSeconds(5)), Duration.ofSeconds(5));
-        assertLives(kind, "long", new Token(now.get().plusSeconds(500)), Duration.ofSeconds(60));
+        assertCachedFor(kind, "short", new Token(now.get().plusSeconds(5)), Duration.ofSeconds(5));
+        assertCachedFor(kind, "long", new Token(now.get().plusSeconds(500)), Duration.ofSeconds(60));
     }
 
     @ParameterizedTest
@@ -115,7 +115,7 @@ class AnnotationsTest extends Apps {
     }
 
     @Test
-    void methodThatThrowsInsteadOfReturningAFutureFailsItWithItsOwnException() throws Exception {
+    void exceptionThrownByAnAsyncMethodFailsTheFutureUnwrapped() throws Exception {
         IOException failure = new IOException("down");
         CompletableFuture<Object> answer = books.syncFuture("a", () -> {
             throw failure;
@@ -147,7 +147,7 @@ class AnnotationsTest extends Apps {
         assertThat(joinLoad(kind, "b", new Token(START))).isEqualTo("own");
     }
 
-    /** Returns what a caller gets who arrives while another's load, which ends in the result, is running. */
+    /** Starts a load that will yield {@code result}, and returns what a second caller gets by joining that load. */
     private Object joinLoad(Kind kind, String key, Object result) throws Exception {
         CompletableFuture<Object> source = new CompletableFuture<>();
         CompletableFuture<Object> first = books.syncFuture(key, () -> source);
@@ -166,9 +166,9 @@ class AnnotationsTest extends Apps {
         CompletableFuture<Object> source = new CompletableFuture<>();
         books.syncFuture("a", () -> source).cancel(true);
         books.syncMono("a", () -> "own").subscribe().dispose();
-        CompletableFuture<Object> patient = books.syncMono("a", () -> "own").toFuture();
+        CompletableFuture<Object> remaining = books.syncMono("a", () -> "own").toFuture();
         source.complete("shared");
-        assertThat(patient.get()).isEqualTo("shared");
+        assertThat(remaining.get()).isEqualTo("shared");
     }
 
     @Test
@@ -182,8 +182,8 @@ class AnnotationsTest extends Apps {
     @Test
     void putReplacesTheValueAndRestartsItsLifetime() throws Exception {
         books.plain("a", () -> "old");
-        pass(Duration.ofSeconds(59));
+        advance(Duration.ofSeconds(59));
         books.put("a", "new");
-        assertLives(Kind.PLAIN, "a", "new", Duration.ofSeconds(60));
+        assertCachedFor(Kind.PLAIN, "a", "new", Duration.ofSeconds(60));
     }
 }

@@ -23,8 +23,8 @@ import org.springframework.cache.support.NoOpCacheManager;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 
-/** Whole applications, with all of Boot's auto-configuration. */
-class ApplicationTest extends Apps {
+/** Tests whole applications, with all of Boot's auto-configuration. */
+class ApplicationTest extends ApplicationFixture {
     private final HttpClient client = HttpClient.newHttpClient();
     private ConfigurableApplicationContext server;
 
@@ -81,23 +81,23 @@ class ApplicationTest extends Apps {
     }
 
     @Test
-    void runsOnTheBootThatTheBuildNames() {
+    void runsOnTheBootVersionThatTheBuildSelects() {
         assertThat(SpringBootVersion.getVersion()).isEqualTo(System.getProperty("boot.version"));
     }
 
     @Test
-    void actuatorShowsCachesFromStartUpAndFromLater() throws Exception {
+    void actuatorShowsCachesCreatedAtStartUpAndLater() throws Exception {
         serve(Shop.class, Books.class);
         assertThat(metric("cache.size?tag=cache:early")).isZero();
         assertThat(actuator("caches")).contains("early").doesNotContain("books");
         Books books = server.getBean(Books.class);
-        books.sync("dying", () -> "1");
-        pass(Duration.ofSeconds(30));
+        books.sync("expiring", () -> "1");
+        advance(Duration.ofSeconds(30));
         books.put("a", "2");
         books.put("b", "3");
         books.plain("a", () -> "reloaded");
         books.mono("b", () -> "reloaded").block();
-        pass(Duration.ofSeconds(30));
+        advance(Duration.ofSeconds(30));
         String tags = "?tag=cache:books&tag=name:books&tag=cache.manager:cacheManager";
         assertThat(metric("cache.size" + tags)).isEqualTo(2);
         assertThat(metric("cache.puts" + tags)).isEqualTo(3);

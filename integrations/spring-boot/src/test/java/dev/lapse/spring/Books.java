@@ -11,7 +11,7 @@ import org.springframework.cache.annotation.Cacheable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Every kind of cached method, on one cache. Each gets its result from the caller's source. */
+/** Every kind of cached method, all on one cache. Each method gets its result from an argument. */
 @CacheConfig(cacheNames = "books")
 class Books {
     @Cacheable(key = "#key")

@@ -22,15 +22,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.annotation.Bean;
 
-class PropertiesTest extends Apps {
+class PropertiesTest extends ApplicationFixture {
     private static Duration lifetime(CacheManager manager, String name) {
         manager.getCache(name).put("key", "value");
-        return Duration.between(START, lapse(manager, name).entry("key").deadline());
+        return Duration.between(START, nativeCache(manager, name).entry("key").deadline());
     }
 
-    private static long room(CacheManager manager, String name) {
+    private static long capacity(CacheManager manager, String name) {
         IntStream.range(0, 11_000).forEach(key -> manager.getCache(name).put(key, "value"));
-        return lapse(manager, name).count();
+        return nativeCache(manager, name).count();
     }
 
     @ParameterizedTest
@@ -44,18 +44,18 @@ class PropertiesTest extends Apps {
                 "lapse.caches.a.maximum_size=7");
         assertThat(manager.getCacheNames()).containsExactly("a", "a.b");
         assertThat(lifetime(manager, "a.b")).hasSeconds(30);
-        assertThat(room(manager, "a.b")).isEqualTo(5);
+        assertThat(capacity(manager, "a.b")).isEqualTo(5);
         assertThat(lifetime(manager, "a")).hasMinutes(10);
-        assertThat(room(manager, "a")).isEqualTo(7);
+        assertThat(capacity(manager, "a")).isEqualTo(7);
         assertThat(lifetime(manager, "other")).hasMinutes(10);
-        assertThat(room(manager, "other")).isEqualTo(50);
+        assertThat(capacity(manager, "other")).isEqualTo(50);
     }
 
     @Test
     void cacheWithNoSettingsIsBoundedAndDoesNotExpire() {
         CacheManager manager = manager();
-        assertThat(room(manager, "any")).isEqualTo(10_000);
-        assertThat(lapse(manager, "any").entry(10_999).deadline()).isEqualTo(Instant.MAX);
+        assertThat(capacity(manager, "any")).isEqualTo(10_000);
+        assertThat(nativeCache(manager, "any").entry(10_999).deadline()).isEqualTo(Instant.MAX);
     }
 
     @Test
@@ -75,7 +75,7 @@ class PropertiesTest extends Apps {
                 .allMatch(seconds -> seconds >= 80 && seconds <= 100);
         // LRU never hits on a loop that does not fit.
         IntStream.range(0, 6000).forEach(request -> manager.getCache("loop").get(request % 150, () -> "value"));
-        assertThat(lapse(manager, "loop").stats().hits()).isGreaterThan(2000);
+        assertThat(nativeCache(manager, "loop").stats().hits()).isGreaterThan(2000);
     }
 
     @Test
@@ -99,11 +99,11 @@ class PropertiesTest extends Apps {
         CacheManager manager = manager("spring.config.location=" + file.toUri());
         assertThat(manager.getCacheNames()).containsExactly("a.b", "userTokens");
         assertThat(lifetime(manager, "a.b")).hasSeconds(3);
-        assertThat(room(manager, "a.b")).isEqualTo(3);
+        assertThat(capacity(manager, "a.b")).isEqualTo(3);
         assertThat(lifetime(manager, "userTokens")).hasSeconds(2);
-        assertThat(room(manager, "userTokens")).isEqualTo(4);
+        assertThat(capacity(manager, "userTokens")).isEqualTo(4);
         assertThat(lifetime(manager, "order-lines")).hasSeconds(5);
-        assertThat(room(manager, "order-lines")).isEqualTo(6);
+        assertThat(capacity(manager, "order-lines")).isEqualTo(6);
     }
 
     @ParameterizedTest
@@ -125,12 +125,12 @@ class PropertiesTest extends Apps {
         "lapse.caches.users.jitter, 20",
         "lapse.caches.users.eviction, lfu"
     })
-    void misspeltOrSenselessSettingStopsStartUpAndIsNamed(String property, String value) {
+    void misspeltOrInvalidSettingFailsStartUpAndIsNamed(String property, String value) {
         assertThatThrownBy(() -> manager(property + "=" + value)).hasStackTraceContaining(property);
     }
 
     @Test
-    void eachSettingComesFromTheStrongestSourceThatHasItUnderAnySpelling() {
+    void sourceWithHighestPrecedenceWinsUnderAnySpelling() {
         variables = Map.of(
                 "LAPSE_CACHES_ORDER_LINES_TTL",
                 "30s",
@@ -144,7 +144,7 @@ class PropertiesTest extends Apps {
                 "short=2s",
                 "lapse.caches.bücher.ttl=3s");
         assertThat(lifetime(manager, "orderLines")).hasSeconds(30);
-        assertThat(room(manager, "orderLines")).isEqualTo(4);
+        assertThat(capacity(manager, "orderLines")).isEqualTo(4);
         assertThat(lifetime(manager, "top-10")).hasSeconds(2);
         assertThat(lifetime(manager, "bücher")).hasSeconds(3);
     }
@@ -160,7 +160,7 @@ class PropertiesTest extends Apps {
         assertThatThrownBy(this::manager).hasStackTraceContaining(property);
     }
 
-    static class Weighed {
+    static class WeightCustomizer {
         @Bean
         LapseCacheCustomizer byLength() {
             return (name, builder) -> {
@@ -174,8 +174,9 @@ class PropertiesTest extends Apps {
     @ParameterizedTest
     @ValueSource(strings = {"lapse.defaults.maximum-size=3", "lapse.defaults.ttl=1h"})
     void customizersMaximumWeightTakesThePlaceOfTheDefaultSize(String property) {
-        CacheManager manager = start(app(Bare.class, Weighed.class), property).getBean(CacheManager.class);
-        assertThat(room(manager, "pages")).isEqualTo(20);
+        CacheManager manager =
+                start(app(MinimalApp.class, WeightCustomizer.class), property).getBean(CacheManager.class);
+        assertThat(capacity(manager, "pages")).isEqualTo(20);
     }
 
     @Test

@@ -11,8 +11,8 @@ import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueRetrievalException;
 import org.springframework.cache.Cache.ValueWrapper;
 
-/** The parts of Spring's contract that only direct calls show. */
-class SpringCacheTest extends Apps {
+/** Tests the parts of Spring's cache contract that the annotations do not exercise. */
+class SpringCacheTest extends ApplicationFixture {
     private final Cache cache = new LapseCacheManager(
                     (name, builder) -> builder.clock(now::get).defaultTtl(Duration.ofSeconds(1)))
             .getCache("books");
@@ -28,7 +28,7 @@ class SpringCacheTest extends Apps {
     }
 
     @Test
-    void wrongTypeIsRefused() {
+    void wrongTypeIsRejected() {
         cache.put("a", 1);
         assertThatIllegalStateException().isThrownBy(() -> cache.get("a", String.class));
     }
@@ -54,7 +54,7 @@ class SpringCacheTest extends Apps {
     void putIfAbsentKeepsALiveMappingEvenToNull() {
         assertThat(cache.putIfAbsent("a", null)).isNull();
         assertThat(cache.putIfAbsent("a", "second").get()).isNull();
-        pass(Duration.ofSeconds(1));
+        advance(Duration.ofSeconds(1));
         assertThat(cache.putIfAbsent("a", "third")).isNull();
         assertThat(cache.get("a", String.class)).isEqualTo("third");
     }
@@ -68,7 +68,7 @@ class SpringCacheTest extends Apps {
         assertThat(cache.invalidate()).isTrue();
         assertThat(cache.get("b")).isNull();
         cache.put("c", 1);
-        pass(Duration.ofSeconds(1));
+        advance(Duration.ofSeconds(1));
         assertThat(cache.invalidate()).isFalse();
     }
 }

@@ -4,12 +4,15 @@ import dev.lapse.Cache;
 import dev.lapse.CoarseClock;
 import java.time.Instant;
 
-/** A child JVM that reads a cache without pause, until it finds that it has been stopped and continued. */
-final class Frozen {
-    /** Longer than the clock's lead, and than the entry's life. */
-    static final long GAP_MILLIS = 3500;
+/**
+ * A child JVM that reads a cache in a loop until it detects that it has been stopped and resumed. It prints how often
+ * the clock was behind, and how often an expired entry was returned.
+ */
+final class ReadUntilResumed {
+    /** The pause that counts as being stopped. It exceeds the clock's lead, and the entry expires within it. */
+    static final long PAUSE_MILLIS = 3500;
 
-    private Frozen() {}
+    private ReadUntilResumed() {}
 
     public static void main(String[] arguments) {
         CoarseClock clock = KernelClock.create();
@@ -20,9 +23,9 @@ final class Frozen {
         long behind = 0;
         long late = 0;
         long last = System.currentTimeMillis();
-        cache.set("key", last + GAP_MILLIS);
+        cache.set("key", last + PAUSE_MILLIS);
         System.out.println("reading");
-        for (long gap = 0; gap < GAP_MILLIS; ) {
+        for (long gap = 0; gap < PAUSE_MILLIS; ) {
             long now = System.currentTimeMillis();
             Long deadline = cache.get("key");
             late += deadline != null && deadline <= now ? 1 : 0;

@@ -17,17 +17,17 @@ import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 
 /** Starts applications whose caches are on a fake clock, and stops them after each test. */
-abstract class Apps {
+abstract class ApplicationFixture {
     static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
     final AtomicReference<Instant> now = new AtomicReference<>(START);
     private final List<ConfigurableApplicationContext> started = new ArrayList<>();
     Map<String, Object> variables = Map.of();
 
-    /** Has the starter's auto-configuration and none of Boot's, so it starts in moments. */
+    /** Has only the starter's auto-configuration and none of Boot's, so that it starts quickly. */
     @EnableCaching
     @ImportAutoConfiguration(LapseAutoConfiguration.class)
-    static class Bare {}
+    static class MinimalApp {}
 
     SpringApplicationBuilder app(Class<?>... sources) {
         StandardEnvironment environment = new StandardEnvironment();
@@ -48,15 +48,15 @@ abstract class Apps {
     }
 
     CacheManager manager(String... properties) {
-        return start(app(Bare.class), properties).getBean(CacheManager.class);
+        return start(app(MinimalApp.class), properties).getBean(CacheManager.class);
     }
 
-    void pass(Duration time) {
+    void advance(Duration time) {
         now.updateAndGet(instant -> instant.plus(time));
     }
 
     @SuppressWarnings("unchecked")
-    static dev.lapse.Cache<Object, Object> lapse(CacheManager manager, String name) {
+    static dev.lapse.Cache<Object, Object> nativeCache(CacheManager manager, String name) {
         return (dev.lapse.Cache<Object, Object>) manager.getCache(name).getNativeCache();
     }
 

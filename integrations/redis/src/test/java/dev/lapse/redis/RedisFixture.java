@@ -25,8 +25,8 @@ import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Starts servers, clients and caches, and ends them after each test. */
-abstract class Fixture {
+/** Starts servers, clients and caches, and closes them after each test. */
+abstract class RedisFixture {
     static final ClientResources RESOURCES = ClientResources.create();
     static final Duration TIMEOUT = Duration.ofSeconds(20);
 
@@ -35,35 +35,38 @@ abstract class Fixture {
 
     private final Deque<AutoCloseable> started = new ArrayDeque<>();
 
-    <T extends AutoCloseable> T closing(T resource) {
+    <T extends AutoCloseable> T closeAfterTest(T resource) {
         started.push(resource);
         return resource;
     }
 
-    Server server(boolean clustered) throws IOException {
-        Server server = new Server(folder, clustered);
+    RedisServer server(boolean clustered) throws IOException {
+        RedisServer server = new RedisServer(folder, clustered);
         started.push(server::kill);
         return server;
     }
 
     static RedisURI uri(int port, Duration timeout) {
         return RedisURI.builder()
-                .withHost(Server.HOST)
+                .withHost(RedisServer.HOST)
                 .withPort(port)
                 .withTimeout(timeout)
                 .build();
     }
 
     RedisClient client(int port, Duration timeout) {
-        return closing(RedisClient.create(RESOURCES, uri(port, timeout)));
+        return closeAfterTest(RedisClient.create(RESOURCES, uri(port, timeout)));
     }
 
-    RedisCommands<String, String> commands(Server server) {
+    RedisCommands<String, String> commands(RedisServer server) {
         return client(server.port, TIMEOUT).connect().sync();
     }
 
-    /** Only a notice, a deadline or a lost connection can end a copy of this one. */
-    static NearCacheBuilder<String, String> patient(NearCacheBuilder<String, String> builder) {
+    /**
+     * Makes the heartbeat and the local TTL so long that only an invalidation, the key's expiry or a lost connection
+     * can drop a copy during a test.
+     */
+    static NearCacheBuilder<String, String> withLongIntervals(NearCacheBuilder<String, String> builder) {
         return builder.heartbeat(Duration.ofHours(1)).maximumLocalTtl(Duration.ofHours(1));
     }
 
@@ -72,18 +75,18 @@ abstract class Fixture {
     }
 
     NearCacheBuilder<String, String> builder(int port, Duration timeout) {
-        return patient(NearCache.builder(client(port, timeout), StringCodec.UTF8));
+        return withLongIntervals(NearCache.builder(client(port, timeout), StringCodec.UTF8));
     }
 
-    static ConditionFactory soon() {
+    static ConditionFactory eventually() {
         return await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(5))
                 .atMost(Duration.ofSeconds(40));
     }
 
-    /** Reads until the value comes from a copy. */
-    static void awaitCopy(NearCache<String, String> cache, String key, String value) {
-        soon().ignoreExceptions().untilAsserted(() -> {
+    /** Reads the key until the expected value is served from a local copy. */
+    static void awaitLocalHit(NearCache<String, String> cache, String key, String value) {
+        eventually().ignoreExceptions().untilAsserted(() -> {
             long hits = cache.stats().localHits();
             assertThat(cache.get(key)).isEqualTo(value);
             assertThat(cache.stats().localHits()).isGreaterThan(hits);
@@ -96,17 +99,21 @@ abstract class Fixture {
         return future;
     }
 
-    /** Starts a call, and returns once it has joined a load. */
-    static Future<String> join(Callable<String> call) {
+    /** Starts a call on a new thread, and returns once that thread is waiting for another caller's load. */
+    static Future<String> joinLoad(Callable<String> call) {
         FutureTask<String> result = new FutureTask<>(call);
         Thread thread = new Thread(result);
         thread.start();
-        soon().until(() -> Arrays.stream(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().equals("dev.lapse.engine.Load")));
+        eventually()
+                .until(() -> Arrays.stream(thread.getStackTrace())
+                        .anyMatch(frame -> frame.getClassName().matches("dev\\.lapse\\.engine\\.(.*\\.)?Load")));
         return result;
     }
 
-    /** Three threads of each cache write and read the same keys. Then every cache must come to agree with the server. */
+    /**
+     * Has three threads per cache write and read the same keys, then checks that every cache eventually agrees with the
+     * server.
+     */
     static void assertAgreementAfterWrites(
             List<NearCache<String, String>> caches, Function<String, String> server, int rounds) throws Exception {
         int keys = 8;
@@ -114,7 +121,7 @@ abstract class Fixture {
             List<Future<Object>> threads = new ArrayList<>();
             for (int thread = 0; thread < 3 * caches.size(); thread++) {
                 NearCache<String, String> cache = caches.get(thread % caches.size());
-                String own = "own" + thread;
+                String privateKey = "own" + thread;
                 threads.add(inThread(() -> {
                     Random random = new Random();
                     for (int step = 0; step < 40; step++) {
@@ -125,8 +132,8 @@ abstract class Fixture {
                             case 2 -> cache.remove(key);
                             case 3 -> cache.get(key, same -> value);
                             case 4 -> {
-                                cache.set(own, value);
-                                assertThat(cache.get(own)).isEqualTo(value);
+                                cache.set(privateKey, value);
+                                assertThat(cache.get(privateKey)).isEqualTo(value);
                             }
                             default -> cache.get(key);
                         }
@@ -139,16 +146,17 @@ abstract class Fixture {
             }
             for (int i = 0; i < keys; i++) {
                 String key = "k" + i;
-                String truth = server.apply(key);
-                soon().untilAsserted(() -> assertThat(caches)
-                        .allSatisfy(cache -> assertThat(cache.get(key)).isEqualTo(truth)));
+                String expected = server.apply(key);
+                eventually()
+                        .untilAsserted(() -> assertThat(caches)
+                                .allSatisfy(cache -> assertThat(cache.get(key)).isEqualTo(expected)));
             }
         }
         assertThat(caches).allMatch(cache -> cache.stats().localHits() > 0);
     }
 
     @AfterEach
-    void end() throws Exception {
+    void closeAll() throws Exception {
         for (AutoCloseable resource : started) {
             resource.close();
         }

@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A real server on a free port of the loopback address. The property {@code redis.server} names the program. */
-final class Server {
+final class RedisServer {
     static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
     private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
 
@@ -25,7 +25,7 @@ final class Server {
     private final List<String> command = new ArrayList<>();
     private Process process;
 
-    Server(Path parent, boolean clustered) throws IOException {
+    RedisServer(Path parent, boolean clustered) throws IOException {
         folder = Files.createTempDirectory(parent, "server");
         command.addAll(List.of(PROGRAM, "--bind", HOST, "--port", "" + port, "--save", ""));
         if (clustered) {
@@ -49,8 +49,9 @@ final class Server {
                     .redirectOutput(folder.resolve("log").toFile())
                     .start();
         } catch (IOException missing) {
-            String reason = "Skipped for want of a server: install redis-server, or name one with -Dredis.server. "
-                    + missing.getMessage();
+            String reason =
+                    "Skipped, as no server could be started: install redis-server, or name one with -Dredis.server. "
+                            + missing.getMessage();
             System.err.println(reason);
             abort(reason);
         }
@@ -59,7 +60,7 @@ final class Server {
                 .untilAsserted(() -> new Socket(InetAddress.getLoopbackAddress(), port).close());
     }
 
-    /** STOP freezes it with its sockets open, and CONT thaws it. */
+    /** Sends a signal to the server. STOP suspends it with its sockets open, and CONT resumes it. */
     void signal(String signal) throws Exception {
         assertEquals(
                 0,

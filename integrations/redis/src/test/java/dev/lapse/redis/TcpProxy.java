@@ -8,34 +8,34 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 
-/** Stands between a client and the test's server, to delay what the server sends or to lose it. */
-final class Relay implements AutoCloseable {
+/** A proxy between a client and the test's server, which can delay or drop what the server sends. */
+final class TcpProxy implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
-    private final List<Socket> deaf = new CopyOnWriteArrayList<>();
+    private final List<Socket> silenced = new CopyOnWriteArrayList<>();
 
-    /** Whoever takes this holds the server's bytes back. */
-    final Semaphore gate = new Semaphore(1);
+    /** While a test holds this permit, the server's replies are delayed. */
+    final Semaphore replyGate = new Semaphore(1);
 
     @SuppressWarnings("FutureReturnValueIgnored") // The threads end with an exception when their sockets close.
-    Relay(Server server) throws IOException {
-        Fixture.inThread(() -> {
+    TcpProxy(RedisServer server) throws IOException {
+        RedisFixture.inThread(() -> {
             while (true) {
                 Socket client = listener.accept();
                 Socket upstream = new Socket(InetAddress.getLoopbackAddress(), server.port);
                 sockets.addAll(List.of(client, upstream));
-                Fixture.inThread(() -> client.getInputStream().transferTo(upstream.getOutputStream()));
-                Fixture.inThread(() -> answer(upstream, client));
+                RedisFixture.inThread(() -> client.getInputStream().transferTo(upstream.getOutputStream()));
+                RedisFixture.inThread(() -> forwardReplies(upstream, client));
             }
         });
     }
 
-    private Object answer(Socket upstream, Socket client) throws Exception {
+    private Object forwardReplies(Socket upstream, Socket client) throws Exception {
         byte[] bytes = new byte[4096];
         for (int count; (count = upstream.getInputStream().read(bytes)) > 0; ) {
-            gate.acquire();
-            gate.release();
-            if (!deaf.contains(client)) {
+            replyGate.acquire();
+            replyGate.release();
+            if (!silenced.contains(client)) {
                 client.getOutputStream().write(bytes, 0, count);
             }
         }
@@ -47,9 +47,9 @@ final class Relay implements AutoCloseable {
         return listener.getLocalPort();
     }
 
-    /** The present connections stay open and hear nothing more. New ones work. */
-    void deafen() {
-        deaf.addAll(sockets);
+    /** Drops all further replies on the existing connections, which stay open. New connections work normally. */
+    void dropReplies() {
+        silenced.addAll(sockets);
     }
 
     @Override
