@@ -8,7 +8,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Help.Visibility;
 import picocli.CommandLine.Option;
 
-/** The command line. */
+/** Parses the command line and starts the service. */
 @Command(
         name = "short-links",
         description = "Serves short links on 127.0.0.1.",
@@ -52,6 +52,11 @@ public final class Main implements Runnable {
 
     private Main() {}
 
+    /**
+     * Starts the service, or exits with a non-zero status if it cannot start.
+     *
+     * @param arguments the options, which {@code --help} lists
+     */
     public static void main(String[] arguments) {
         int status = new CommandLine(new Main())
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
