@@ -10,7 +10,7 @@ import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
 
 /**
- * Linearizability of {@link Cache} while its clock ticks. Writes bring deadlines, as a TTL may count from any reading
+ * Linearizability of {@link Cache} while its clock ticks. Writes pass absolute deadlines, because a TTL may count from any reading
  * during the call, which a sequential model cannot express.
  */
 class CacheLincheckTest {
@@ -20,17 +20,17 @@ class CacheLincheckTest {
     @Param(name = "value", gen = IntGen.class, conf = "1:3")
     @Param(name = "deadline", gen = IntGen.class, conf = "1:3")
     public static class Subject {
-        /** Bounded, so that the order and the budget take part, but never full. */
-        private final Rig rig = Rig.bounded(10, Eviction.LRU);
+        /** Bounded, so that the eviction order and the capacity accounting run, but never full. */
+        private final CacheFixture fixture = CacheFixture.bounded(10, Eviction.LRU);
 
         @Operation
         public synchronized void tick() {
-            rig.now++;
+            fixture.now++;
         }
 
         @Operation
         public void reap() {
-            rig.reap();
+            fixture.reap();
         }
 
         @Operation
@@ -38,27 +38,27 @@ class CacheLincheckTest {
                 @Param(name = "key") int key,
                 @Param(name = "value") int value,
                 @Param(name = "deadline") int deadline) {
-            rig.set(KEYS[key], value, deadline);
+            fixture.set(KEYS[key], value, deadline);
         }
 
         @Operation
         public int get(@Param(name = "key") int key) {
-            return rig.get(KEYS[key]);
+            return fixture.get(KEYS[key]);
         }
 
         @Operation
         public int remove(@Param(name = "key") int key) {
-            return rig.remove(KEYS[key]);
+            return fixture.remove(KEYS[key]);
         }
 
         @Operation
         public int count() {
-            return rig.count();
+            return fixture.count();
         }
 
         @Operation
         public int update(@Param(name = "key") int key) {
-            return rig.cache.update(KEYS[key], old -> old == null ? 5 : old + 10);
+            return fixture.cache.update(KEYS[key], old -> old == null ? 5 : old + 10);
         }
 
         @Operation
@@ -66,17 +66,17 @@ class CacheLincheckTest {
                 @Param(name = "key") int key,
                 @Param(name = "value") int value,
                 @Param(name = "deadline") int deadline) {
-            return rig.cache.setIfAbsent(KEYS[key], value, Instant.ofEpochMilli(deadline));
+            return fixture.cache.setIfAbsent(KEYS[key], value, Instant.ofEpochMilli(deadline));
         }
 
         @Operation
         public boolean setDeadline(@Param(name = "key") int key, @Param(name = "deadline") int deadline) {
-            return rig.cache.setDeadline(KEYS[key], Instant.ofEpochMilli(deadline));
+            return fixture.cache.setDeadline(KEYS[key], Instant.ofEpochMilli(deadline));
         }
 
         @Operation
         public String entry(@Param(name = "key") int key) {
-            CacheEntry<Integer> entry = rig.cache.entry(KEYS[key]);
+            CacheEntry<Integer> entry = fixture.cache.entry(KEYS[key]);
             return entry == null
                     ? "none"
                     : entry.value() + " until "
@@ -87,7 +87,7 @@ class CacheLincheckTest {
 
         @Validate
         public void validate() {
-            rig.engine.validate();
+            fixture.engine.validate();
         }
     }
 
@@ -127,7 +127,7 @@ class CacheLincheckTest {
     }
 
     @Test
-    void countHoldsWritersOffWhileTheClockTicks() {
+    void countBlocksWritersWhileTheClockTicks() {
         scenarios.check("set 0 1 1; set 2 1 2 | count | tick; set 1 1 3; tick | set 0 2 9; remove 1 | count");
     }
 }

@@ -1,7 +1,7 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
-import static dev.lapse.Rig.B;
+import static dev.lapse.CacheFixture.A;
+import static dev.lapse.CacheFixture.B;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -17,47 +17,47 @@ import org.openjdk.jcstress.infra.results.I_Result;
 public final class CountStress {
     private CountStress() {}
 
-    /** The key moves in the direction of the sum. */
+    /** An entry moves from the segment that is counted first to the segment that is counted second. */
     @JCStressTest
     @State
     @Outcome(
             id = {"0", "1"},
             expect = ACCEPTABLE)
     @Outcome(id = "2", expect = FORBIDDEN, desc = "Counted in both segments")
-    public static class KeyLeavesBeforeItArrives {
-        private final Rig rig = new Rig().set(A, 1, 100);
+    public static class RemoveThenInsertAcrossSegments {
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void mover() {
-            rig.remove(A);
-            rig.set(B, 1, 100);
+            fixture.remove(A);
+            fixture.set(B, 1, 100);
         }
 
         @Actor
         public void counter(I_Result r) {
-            r.r1 = rig.count();
+            r.r1 = fixture.count();
         }
     }
 
-    /** The key moves against the direction of the sum. */
+    /** An entry moves from the segment that is counted second to the segment that is counted first. */
     @JCStressTest
     @State
     @Outcome(
             id = {"1", "2"},
             expect = ACCEPTABLE)
     @Outcome(id = "0", expect = FORBIDDEN, desc = "Counted in neither segment")
-    public static class KeyArrivesBeforeItLeaves {
-        private final Rig rig = new Rig().set(B, 1, 100);
+    public static class InsertThenRemoveAcrossSegments {
+        private final CacheFixture fixture = new CacheFixture().set(B, 1, 100);
 
         @Actor
         public void mover() {
-            rig.set(A, 1, 100);
-            rig.remove(B);
+            fixture.set(A, 1, 100);
+            fixture.remove(B);
         }
 
         @Actor
         public void counter(I_Result r) {
-            r.r1 = rig.count();
+            r.r1 = fixture.count();
         }
     }
 
@@ -70,16 +70,16 @@ public final class CountStress {
             expect = FORBIDDEN,
             desc = "Half a replacement was counted")
     public static class ReplacementCountsOnce {
-        private final Rig rig = new Rig().set(A, 1, 200);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 200);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 100);
+            fixture.set(A, 2, 100);
         }
 
         @Actor
         public void counter(I_Result r) {
-            r.r1 = rig.count();
+            r.r1 = fixture.count();
         }
     }
 
@@ -92,18 +92,18 @@ public final class CountStress {
     @Outcome(id = "1, 0, .", expect = FORBIDDEN, desc = "Read but not yet counted")
     @Outcome(id = "., 1, 0", expect = FORBIDDEN, desc = "Counted but not yet readable")
     public static class WhatIsReadIsCounted {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
 
         @Actor
         public void writer() {
-            rig.set(A, 1, 100);
+            fixture.set(A, 1, 100);
         }
 
         @Actor
         public void observer(III_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.count();
-            r.r3 = rig.get(A);
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.count();
+            r.r3 = fixture.get(A);
         }
     }
 
@@ -115,17 +115,17 @@ public final class CountStress {
             expect = ACCEPTABLE)
     @Outcome(id = "0, 1", expect = FORBIDDEN, desc = "Counted after it was seen to be gone")
     public static class WhatIsGoneIsNotCounted {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void remover() {
-            rig.remove(A);
+            fixture.remove(A);
         }
 
         @Actor
         public void observer(II_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.count();
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.count();
         }
     }
 
@@ -137,17 +137,17 @@ public final class CountStress {
             expect = ACCEPTABLE)
     @Outcome(id = "2", expect = FORBIDDEN, desc = "Counted at a time that had passed")
     public static class CountAgainstTheClock {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void clock() {
-            rig.now = 100;
-            rig.set(B, 1, 200);
+            fixture.now = 100;
+            fixture.set(B, 1, 200);
         }
 
         @Actor
         public void counter(I_Result r) {
-            r.r1 = rig.count();
+            r.r1 = fixture.count();
         }
     }
 }

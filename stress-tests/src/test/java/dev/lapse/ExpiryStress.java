@@ -1,6 +1,6 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
+import static dev.lapse.CacheFixture.A;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -18,7 +18,7 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 public final class ExpiryStress {
     private ExpiryStress() {}
 
-    /** A renewal to 200, and a read at 100, when the old value is dead. */
+    /** A renewal to 200, and a read at 100, when the old value has expired. */
     @JCStressTest
     @State
     @Outcome(
@@ -26,21 +26,21 @@ public final class ExpiryStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1", expect = FORBIDDEN, desc = "The old value with the new deadline")
     public static class OldValueKeepsOldDeadline {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void clock(I_Result r) {
-            rig.now = 100;
-            r.r1 = rig.get(A);
+            fixture.now = 100;
+            r.r1 = fixture.get(A);
         }
     }
 
-    /** A write that shortens the deadline to 100, and a read at 100, when the new value is dead. */
+    /** A write that shortens the deadline to 100, and a read at 100, when the new value has expired. */
     @JCStressTest
     @State
     @Outcome(
@@ -48,17 +48,17 @@ public final class ExpiryStress {
             expect = ACCEPTABLE)
     @Outcome(id = "2", expect = FORBIDDEN, desc = "The new value with the old deadline")
     public static class NewValueGetsNewDeadline {
-        private final Rig rig = new Rig().set(A, 1, 200);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 200);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 100);
+            fixture.set(A, 2, 100);
         }
 
         @Actor
         public void clock(I_Result r) {
-            rig.now = 100;
-            r.r1 = rig.get(A);
+            fixture.now = 100;
+            r.r1 = fixture.get(A);
         }
     }
 
@@ -73,22 +73,22 @@ public final class ExpiryStress {
             expect = FORBIDDEN,
             desc = "A false miss")
     public static class RenewalAgainstTheDeadline {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void clock() {
-            rig.set(A, 2, 200);
-            rig.now = 100;
+            fixture.set(A, 2, 200);
+            fixture.now = 100;
         }
 
         @Actor
         public void reader(II_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.get(A);
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.get(A);
         }
     }
 
-    /** Results: the value, the count and the notices. */
+    /** Results: the value, the count and the notifications. */
     @JCStressTest
     @State
     @Outcome(
@@ -96,81 +96,81 @@ public final class ExpiryStress {
             expect = ACCEPTABLE)
     @Outcome(id = "0, .*", expect = FORBIDDEN, desc = "The reaper took the new value")
     public static class RenewalAgainstTheReaper {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void reaper() {
-            rig.now = 100;
-            rig.reap();
+            fixture.now = 100;
+            fixture.reap();
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.count();
-            r.r3 = rig.notices();
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.count();
+            r.r3 = fixture.notifications();
         }
     }
 
-    /** Results: the read, the value afterwards and the notices. */
+    /** Results: the read, the value afterwards and the notifications. */
     @JCStressTest
     @State
     @Outcome(id = "[02], 2, 1 EXPIRED", expect = ACCEPTABLE)
     @Outcome(id = "1, .*", expect = FORBIDDEN, desc = "Served late")
     @Outcome(id = "., 0, .*", expect = FORBIDDEN, desc = "The read removed the new value")
     public static class WriteAgainstAnExpiringRead {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         {
-            rig.now = 100;
+            fixture.now = 100;
         }
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void reader(LLL_Result r) {
-            r.r1 = rig.get(A);
+            r.r1 = fixture.get(A);
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r2 = rig.get(A);
-            r.r3 = rig.notices();
+            r.r2 = fixture.get(A);
+            r.r3 = fixture.notifications();
         }
     }
 
-    /** Results: what was removed, and the notices. */
+    /** Results: what was removed, and the notifications. */
     @JCStressTest
     @State
     @Outcome(
             id = {"1, 1 REMOVED", "0, 1 EXPIRED"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "Other than one notice, or one that contradicts the removal")
+    @Outcome(expect = FORBIDDEN, desc = "Other than one notification, or one that contradicts the removal")
     public static class RemovalAgainstExpiry {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void remover(LL_Result r) {
-            r.r1 = rig.remove(A);
+            r.r1 = fixture.remove(A);
         }
 
         @Actor
         public void reaper() {
-            rig.now = 100;
-            rig.reap();
+            fixture.now = 100;
+            fixture.reap();
         }
 
         @Arbiter
         public void check(LL_Result r) {
-            r.r2 = rig.notices();
+            r.r2 = fixture.notifications();
         }
     }
 }

@@ -22,9 +22,9 @@ class HostileCallersTest {
     @RegisterExtension
     final LogCapture log = new LogCapture();
 
-    private final Rig clock = new Rig();
+    private final CacheFixture clock = new CacheFixture();
     private final Semaphore gate = new Semaphore(0);
-    private final AtomicInteger heard = new AtomicInteger();
+    private final AtomicInteger notified = new AtomicInteger();
     private final List<Cache<?, ?>> caches = new ArrayList<>();
 
     private Cache<Integer, Integer> cache(long maximum, RemovalListener<Integer, Integer> listener) {
@@ -53,13 +53,13 @@ class HostileCallersTest {
     void release() {
         gate.release();
         for (Cache<?, ?> cache : caches) {
-            Rig.engine(cache).validate();
+            CacheFixture.engine(cache).validate();
             cache.close();
         }
     }
 
     @Test
-    void saturatedCommonPoolAndBadListenersLeaveEveryCacheSound() {
+    void saturatedCommonPoolAndBadListenersLeaveEveryCacheConsistent() {
         for (int i = 0; i < ForkJoinPool.getCommonPoolParallelism(); i++) {
             ForkJoinPool.commonPool().execute(this::block);
         }
@@ -67,13 +67,13 @@ class HostileCallersTest {
         fill(cache(100, (key, value, cause) -> block()), 1000);
         fill(
                 cache(100, (key, value, cause) -> {
-                    throw new StackOverflowError("notice " + thrown.incrementAndGet());
+                    throw new StackOverflowError("notification " + thrown.incrementAndGet());
                 }),
                 10_000);
-        fill(cache(100, (key, value, cause) -> heard.incrementAndGet()), 10_000);
+        fill(cache(100, (key, value, cause) -> notified.incrementAndGet()), 10_000);
         assertThat(caches).allMatch(cache -> cache.count() == 100);
         clock.now = 100;
-        Crowd.soon().until(() -> heard.get() == 10_000 && thrown.get() == 10_000);
+        Threads.await().until(() -> notified.get() == 10_000 && thrown.get() == 10_000);
         assertThat(caches).allMatch(cache -> cache.count() == 0);
         assertThat(log.messages).containsExactly("A removal listener threw");
     }
@@ -84,14 +84,14 @@ class HostileCallersTest {
             fill(cache(1, (key, value, cause) -> block()), 2);
         }
         clock.now = 100;
-        Crowd.soon()
-                .until(() -> caches.stream().allMatch(cache -> Rig.engine(cache).validate() == 0));
-        assertThat(Crowd.threadsNamed("lapse-listener"))
+        Threads.await()
+                .until(() -> caches.stream().allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
+        assertThat(Threads.threadsNamed("lapse-listener"))
                 .isBetween(1L, Math.max(8L, Runtime.getRuntime().availableProcessors()));
     }
 
     @Test
-    void blockedListenerHoldsBackItsOwnWritersAndNothingElse() {
+    void blockedListenerBlocksOnlyItsOwnCachesWriters() {
         AtomicInteger blocked = new AtomicInteger();
         var cache = cache(10, (key, value, cause) -> {
             blocked.incrementAndGet();
@@ -104,14 +104,14 @@ class HostileCallersTest {
             }
         });
         writer.start();
-        Crowd.soon().until(() -> blocked.get() == 2);
+        Threads.await().until(() -> blocked.get() == 2);
         assertThat(written.get()).isLessThanOrEqualTo(10 + BACKLOG + 2);
         assertThat(cache.count()).isEqualTo(10);
         clock.now = 100;
         assertThat(cache.get(written.get())).isNull();
         assertThat(cache.count()).isZero();
         gate.release();
-        Crowd.soon().until(() -> !writer.isAlive());
+        Threads.await().until(() -> !writer.isAlive());
     }
 
     @Test
@@ -125,17 +125,17 @@ class HostileCallersTest {
             for (int i = 0; i < 2 && writes.get() < 100_000; i++) {
                 self.get().set(-writes.incrementAndGet(), 0);
             }
-            heard.incrementAndGet();
+            notified.incrementAndGet();
         }));
         fill(self.get(), 11);
-        Crowd.soon().until(() -> writes.get() >= 100_000 && heard.get() == writes.get() + 1);
+        Threads.await().until(() -> writes.get() >= 100_000 && notified.get() == writes.get() + 1);
         assertThat(log.messages).isEmpty();
     }
 
     @Test
     void interruptedCallersGetRightAnswersAndKeepTheirFlag() throws Exception {
-        var cache = cache(1000, (key, value, cause) -> heard.incrementAndGet());
-        Crowd.run(8, thread -> {
+        var cache = cache(1000, (key, value, cause) -> notified.incrementAndGet());
+        Threads.run(8, thread -> {
             Thread.currentThread().interrupt();
             for (int step = 0; step < 20_000; step++) {
                 cache.set(thread, step);
@@ -145,13 +145,13 @@ class HostileCallersTest {
             }
             assertThat(Thread.currentThread().isInterrupted()).isTrue();
         });
-        Crowd.soon().until(() -> heard.get() == 8 * 20_000);
+        Threads.await().until(() -> notified.get() == 8 * 20_000);
     }
 
     @Test
-    void writerStalledUnderALockHoldsUpNoReadAndNoOtherSegment() {
+    void writerStalledUnderALockBlocksNoReadAndNoOtherSegment() {
         CompletableFuture<Void> stalled = new CompletableFuture<>();
-        var cache = Rig.<Integer>builder(() -> {
+        var cache = CacheFixture.<Integer>builder(() -> {
                     if (Thread.currentThread().getName().equals("stalled")) {
                         stalled.complete(null);
                         block();
@@ -161,17 +161,17 @@ class HostileCallersTest {
                 .maximumSize(100)
                 .defaultTtl(Duration.ofMillis(100))
                 .build();
-        cache.set(Rig.A, 1);
-        cache.set(Rig.A2, 2);
+        cache.set(CacheFixture.A, 1);
+        cache.set(CacheFixture.A2, 2);
         // A removal reads the clock under its segment's lock.
-        new Thread(() -> cache.remove(Rig.A), "stalled").start();
+        new Thread(() -> cache.remove(CacheFixture.A), "stalled").start();
         stalled.join();
         assertTimeoutPreemptively(Duration.ofSeconds(30), () -> {
             for (int i = 0; i < 100_000; i++) {
-                assertThat(cache.get(Rig.A2)).isEqualTo(2);
+                assertThat(cache.get(CacheFixture.A2)).isEqualTo(2);
             }
-            cache.set(Rig.B, 3);
-            assertThat(cache.remove(Rig.B)).isEqualTo(3);
+            cache.set(CacheFixture.B, 3);
+            assertThat(cache.remove(CacheFixture.B)).isEqualTo(3);
         });
     }
 }

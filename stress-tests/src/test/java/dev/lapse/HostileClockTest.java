@@ -17,19 +17,20 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+/** Clocks that block the reaper, throw, or step in both directions. */
 class HostileClockTest {
     @RegisterExtension
     final LogCapture log = new LogCapture();
 
     private final AtomicLong now = new AtomicLong();
-    private final AtomicInteger notices = new AtomicInteger();
+    private final AtomicInteger notifications = new AtomicInteger();
 
     private CacheBuilder<Integer, Long> builder(Runnable onEachReading) {
         InstantSource clock = () -> {
             onEachReading.run();
             return Instant.ofEpochMilli(now.get());
         };
-        return Cache.<Integer, Long>builder().clock(clock).onRemoval((key, value, cause) -> notices.incrementAndGet());
+        return Cache.<Integer, Long>builder().clock(clock).onRemoval((key, value, cause) -> notifications.incrementAndGet());
     }
 
     @Test
@@ -50,18 +51,18 @@ class HostileClockTest {
                 cache.set(key, 0L, Duration.ofSeconds(5));
                 assertThat(cache.get(key - 4999)).isEqualTo(key < 5000 ? null : (Long) 0L);
             }
-            assertThat(Rig.engine(cache).validate()).isEqualTo(5000);
+            assertThat(CacheFixture.engine(cache).validate()).isEqualTo(5000);
             now.set(54_999);
             assertThat(cache.get(49_999)).isNull();
             assertThat(cache.count()).isEqualTo(1);
-            Crowd.soon().until(() -> notices.get() == 50_000);
+            Threads.await().until(() -> notifications.get() == 50_000);
         } finally {
             released.complete(null);
         }
     }
 
     @Test
-    void clockThatThrowsChangesNothingAndSparesOtherCaches() {
+    void clockThatThrowsChangesNothingAndDoesNotAffectOtherCaches() {
         AtomicBoolean broken = new AtomicBoolean();
         Runnable fail = () -> {
             if (broken.get()) {
@@ -80,15 +81,15 @@ class HostileClockTest {
                     cache::clear)) {
                 assertThatIllegalStateException().isThrownBy(call::run).withMessage("no time");
             }
-            Crowd.soon().until(() -> log.messages.stream().anyMatch(message -> message.contains("reaper")));
+            Threads.await().until(() -> log.messages.stream().anyMatch(message -> message.contains("reaper")));
             other.set(1, 1L, Duration.ofMillis(1));
             now.set(1);
-            Crowd.soon().until(() -> notices.get() == 1);
+            Threads.await().until(() -> notifications.get() == 1);
 
             broken.set(false);
             assertThat(cache.get(1)).isEqualTo(1);
             now.set(100);
-            Crowd.soon().until(() -> notices.get() == 2);
+            Threads.await().until(() -> notifications.get() == 2);
         }
     }
 
@@ -110,7 +111,7 @@ class HostileClockTest {
             readingsLeft.set(failing);
             assertThatIllegalStateException().isThrownBy(cache::count);
             assertThat(cache.count()).isZero();
-            Rig.engine(cache).validate();
+            CacheFixture.engine(cache).validate();
         }
     }
 
@@ -122,11 +123,11 @@ class HostileClockTest {
         try (var cache = builder.build()) {
             for (int round = 0; round < 30; round++) {
                 int seed = round * 4;
-                Crowd.run(4, thread -> {
+                Threads.run(4, thread -> {
                     Random random = new Random(seed + thread);
                     for (int step = 0; step < 5000; step++) {
                         if (random.nextInt(500) == 0) {
-                            Rig.engine(cache).reap(now.addAndGet((random.nextInt(2001) - 1000L) << random.nextInt(16)));
+                            CacheFixture.engine(cache).reap(now.addAndGet((random.nextInt(2001) - 1000L) << random.nextInt(16)));
                         }
                         long deadline = now.get() + (1L << random.nextInt(28));
                         cache.set(random.nextInt(4000), deadline, Instant.ofEpochMilli(deadline));
@@ -141,7 +142,7 @@ class HostileClockTest {
                         .hasSize((int) count)
                         .hasSizeLessThanOrEqualTo(2000)
                         .allMatch(deadline -> deadline > now.get());
-                Rig.engine(cache).validate();
+                CacheFixture.engine(cache).validate();
             }
         }
     }

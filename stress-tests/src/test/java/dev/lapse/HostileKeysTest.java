@@ -14,19 +14,20 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+/** Keys that throw, change after they are stored, or all have the same hash. */
 class HostileKeysTest {
     @RegisterExtension
     final LogCapture log = new LogCapture();
 
-    private final Rig clock = new Rig();
+    private final CacheFixture clock = new CacheFixture();
     private final Random random = new Random(1);
-    private boolean armed;
+    private boolean keysThrow;
 
-    private static final class Sabotage extends Error {
+    private static final class KeyFailure extends Error {
         private static final long serialVersionUID = 1;
     }
 
-    /** Collides a good deal, so that the map builds trees, and throws now and then from every method. */
+    /** A key whose hashes often collide, so that the map builds trees, and whose methods throw at random. */
     private final class Key implements Comparable<Key> {
         final int id;
 
@@ -34,27 +35,27 @@ class HostileKeysTest {
             this.id = id;
         }
 
-        private void misbehave() {
-            if (armed && random.nextInt(40) == 0) {
-                throw new Sabotage();
+        private void sometimesThrow() {
+            if (keysThrow && random.nextInt(40) == 0) {
+                throw new KeyFailure();
             }
         }
 
         @Override
         public int hashCode() {
-            misbehave();
+            sometimesThrow();
             return id % 24;
         }
 
         @Override
         public boolean equals(Object other) {
-            misbehave();
+            sometimesThrow();
             return other instanceof Key key && key.id == id;
         }
 
         @Override
         public int compareTo(Key other) {
-            misbehave();
+            sometimesThrow();
             return Integer.compare(id, other.id);
         }
     }
@@ -69,7 +70,7 @@ class HostileKeysTest {
 
     @ParameterizedTest
     @CsvSource({"50, LRU", "50, ADAPTIVE", "9223372036854775807, LRU"})
-    void keysThatThrowLeaveTheCacheWhole(long maximum, Eviction policy) {
+    void keysThatThrowLeaveTheCacheConsistent(long maximum, Eviction policy) {
         Map<Integer, Integer> expected = new HashMap<>();
         Cache<Key, Integer> cache = this.<Key>builder(maximum)
                 .eviction(policy)
@@ -81,7 +82,7 @@ class HostileKeysTest {
         for (int step = 1; step <= 30_000; step++) {
             int id = random.nextInt(400);
             clock.now = step;
-            armed = true;
+            keysThrow = true;
             try {
                 switch (random.nextInt(4)) {
                     case 0 -> cache.get(new Key(id));
@@ -91,21 +92,21 @@ class HostileKeysTest {
                         expected.put(id, step);
                     }
                 }
-            } catch (Sabotage sabotage) {
+            } catch (KeyFailure expectedFailure) {
                 failures++;
             }
             long count = cache.count();
-            armed = false;
+            keysThrow = false;
             assertThat(count).as("count at step %d", step).isEqualTo(expected.size());
             assertThat(cache.get(new Key(id))).as("step %d", step).isEqualTo(expected.get(id));
         }
-        assertThat(Rig.engine(cache).validate()).isEqualTo(expected.size());
+        assertThat(CacheFixture.engine(cache).validate()).isEqualTo(expected.size());
         assertThat(failures).isPositive();
         assertThat(log.messages).singleElement().asString().contains("hashCode or equals threw");
     }
 
     @Test
-    void keyThatChangesStillExpiresAndGivesUpItsRoom() {
+    void mutatedKeyStillExpiresAndReleasesItsCapacity() {
         Cache<List<Integer>, Integer> cache = this.<List<Integer>>builder(1).build();
         List<Integer> key = new ArrayList<>(List.of(1));
         cache.set(key, 1, Duration.ofMillis(100));
@@ -116,7 +117,7 @@ class HostileKeysTest {
         assertThat(cache.get(key)).isNull();
         cache.set(key, 2);
         assertThat(cache.get(key)).isEqualTo(2);
-        assertThat(Rig.engine(cache).validate()).isEqualTo(1);
+        assertThat(CacheFixture.engine(cache).validate()).isEqualTo(1);
     }
 
     @Test
@@ -127,7 +128,7 @@ class HostileKeysTest {
                 .toList();
         assertThat(keys.stream().map(String::hashCode).distinct()).hasSize(1);
         Cache<String, Integer> cache = this.<String>builder(100_000).build();
-        Crowd.run(4, thread -> {
+        Threads.run(4, thread -> {
             for (int i = thread; i < keys.size(); i += 4) {
                 cache.set(keys.get(i), i, Duration.ofMillis(1 + i % 2));
             }
@@ -137,6 +138,6 @@ class HostileKeysTest {
         assertThat(cache.count()).isEqualTo(50_000);
         assertThat(IntStream.range(0, keys.size()).filter(i -> (cache.get(keys.get(i)) == null) != (i % 2 == 0)))
                 .isEmpty();
-        Rig.engine(cache).validate();
+        CacheFixture.engine(cache).validate();
     }
 }

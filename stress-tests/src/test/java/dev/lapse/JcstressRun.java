@@ -38,12 +38,12 @@ public final class JcstressRun {
             System.out.println("No jcstress test matches " + options.getTestFilter());
             System.exit(1);
         }
-        boolean sound = true;
+        boolean succeeded = true;
         try {
             jcstress.run();
         } catch (AssertionError failures) {
             System.out.println(failures.getMessage());
-            sound = false;
+            succeeded = false;
         }
         Collection<TestResult> results = read(options.getResultFile());
         int passed = 0;
@@ -63,7 +63,7 @@ public final class JcstressRun {
         }
         System.out.printf(
                 "jcstress: %d passed, %d failed, %d skipped%n", passed, failed, tests.size() - passed - failed);
-        System.exit(sound && passed == tests.size() ? 0 : 1);
+        System.exit(succeeded && passed == tests.size() ? 0 : 1);
     }
 
     private static Collection<TestResult> read(String file) throws Exception {

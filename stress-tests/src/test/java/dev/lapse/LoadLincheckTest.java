@@ -8,8 +8,8 @@ import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
 
 /**
- * Loads and tags with three threads. A load is not one step, so the model says only that none fails, and
- * validation that what stays cached is the source's last value.
+ * Loads and tags with three threads. A load is not atomic, so the model checks only that no load fails.
+ * Validation then checks that a value that stays cached is the source's latest.
  */
 class LoadLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, Model.class);
@@ -29,46 +29,46 @@ class LoadLincheckTest {
     }
 
     public static class Subject {
-        private final Rig rig = Rig.tagged();
+        private final CacheFixture fixture = CacheFixture.tagged();
         private final AtomicInteger source = new AtomicInteger(1);
 
         @Operation
         public void load(int key) {
-            rig.cache.get(KEYS[key], same -> source.get());
+            fixture.cache.get(KEYS[key], same -> source.get());
         }
 
         @Operation
         public void changeAndRemove(int key) {
             source.incrementAndGet();
-            rig.remove(KEYS[key]);
+            fixture.remove(KEYS[key]);
         }
 
         @Operation
         public void changeAndClear() {
             source.incrementAndGet();
-            rig.cache.clear();
+            fixture.cache.clear();
         }
 
         @Operation
         public void changeAndClearTag() {
             source.incrementAndGet();
-            rig.cache.tagged(Rig.TAG).clear();
+            fixture.cache.tagged(CacheFixture.TAG).clear();
         }
 
         @Operation
         public void set(int key, int value, int deadline) {
-            rig.set(KEYS[key], value, deadline);
+            fixture.set(KEYS[key], value, deadline);
         }
 
         @Operation
         public int countTag() {
-            return (int) rig.cache.tagged(Rig.TAG).count();
+            return (int) fixture.cache.tagged(CacheFixture.TAG).count();
         }
 
         @Validate
         public void validate() {
-            rig.engine.validate();
-            int cached = rig.get(KEYS[0]);
+            fixture.engine.validate();
+            int cached = fixture.get(KEYS[0]);
             if (cached != 0 && cached != source.get()) {
                 throw new IllegalStateException("a stale load was stored");
             }

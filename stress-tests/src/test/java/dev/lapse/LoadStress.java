@@ -1,6 +1,6 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
+import static dev.lapse.CacheFixture.A;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -13,7 +13,7 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.III_Result;
 import org.openjdk.jcstress.infra.results.I_Result;
 
-/** Loads against each other and against what must beat them. */
+/** Loads against each other, and against the removals that must invalidate them. */
 public final class LoadStress {
     private LoadStress() {}
 
@@ -23,17 +23,17 @@ public final class LoadStress {
     @Outcome(id = "1, 1, 1", expect = ACCEPTABLE)
     @Outcome(id = "., ., 2", expect = FORBIDDEN, desc = "Two loads of one key")
     public static class OneLoadForTwoCallers {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
         private final AtomicInteger loads = new AtomicInteger();
 
         @Actor
         public void first(III_Result r) {
-            r.r1 = rig.cache.get(A, key -> loads.incrementAndGet());
+            r.r1 = fixture.cache.get(A, key -> loads.incrementAndGet());
         }
 
         @Actor
         public void second(III_Result r) {
-            r.r2 = rig.cache.get(A, key -> loads.incrementAndGet());
+            r.r2 = fixture.cache.get(A, key -> loads.incrementAndGet());
         }
 
         @Arbiter
@@ -50,23 +50,23 @@ public final class LoadStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1", expect = FORBIDDEN, desc = "A stale load was stored")
     public static class LoadAgainstRemove {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
         private volatile int source = 1;
 
         @Actor
         public void loader() {
-            rig.cache.get(A, key -> source);
+            fixture.cache.get(A, key -> source);
         }
 
         @Actor
         public void writer() {
             source = 2;
-            rig.remove(A);
+            fixture.remove(A);
         }
 
         @Arbiter
         public void after(I_Result r) {
-            r.r1 = rig.get(A);
+            r.r1 = fixture.get(A);
         }
     }
 
@@ -78,23 +78,23 @@ public final class LoadStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1", expect = FORBIDDEN, desc = "A stale load was stored")
     public static class LoadAgainstClear {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
         private volatile int source = 1;
 
         @Actor
         public void loader() {
-            rig.cache.get(A, key -> source);
+            fixture.cache.get(A, key -> source);
         }
 
         @Actor
         public void writer() {
             source = 2;
-            rig.cache.clear();
+            fixture.cache.clear();
         }
 
         @Arbiter
         public void after(I_Result r) {
-            r.r1 = rig.get(A);
+            r.r1 = fixture.get(A);
         }
     }
 
@@ -106,23 +106,23 @@ public final class LoadStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1", expect = FORBIDDEN, desc = "A stale load was stored")
     public static class LoadAgainstClearingATag {
-        private final Rig rig = Rig.tagged();
+        private final CacheFixture fixture = CacheFixture.tagged();
         private volatile int source = 1;
 
         @Actor
         public void loader() {
-            rig.cache.get(A, key -> source);
+            fixture.cache.get(A, key -> source);
         }
 
         @Actor
         public void writer() {
             source = 2;
-            rig.cache.tagged(Rig.TAG).clear();
+            fixture.cache.tagged(CacheFixture.TAG).clear();
         }
 
         @Arbiter
         public void after(I_Result r) {
-            r.r1 = rig.get(A);
+            r.r1 = fixture.get(A);
         }
     }
 }

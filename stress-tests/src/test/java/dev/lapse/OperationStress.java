@@ -1,7 +1,7 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
-import static dev.lapse.Rig.B;
+import static dev.lapse.CacheFixture.A;
+import static dev.lapse.CacheFixture.B;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -22,7 +22,7 @@ import org.openjdk.jcstress.infra.results.L_Result;
 public final class OperationStress {
     private OperationStress() {}
 
-    /** Results: the value, the count and the notices. */
+    /** Results: the value, the count and the notifications. */
     @JCStressTest
     @State
     @Outcome(
@@ -30,51 +30,51 @@ public final class OperationStress {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "The key counts twice, or a write has vanished")
     public static class TwoInserts {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
 
         @Actor
         public void first() {
-            rig.set(A, 1, 100);
+            fixture.set(A, 1, 100);
         }
 
         @Actor
         public void second() {
-            rig.set(A, 2, 100);
+            fixture.set(A, 2, 100);
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.count();
-            r.r3 = rig.notices();
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.count();
+            r.r3 = fixture.notifications();
         }
     }
 
-    /** Results: the notices, and the value at 200, when only the second write is live. */
+    /** Results: the notifications, and the value at 200, when only the second write is live. */
     @JCStressTest
     @State
     @Outcome(
             id = {"1 REPLACED; 2 REPLACED, 3", "1 REPLACED; 3 REPLACED, 0"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "One write's value has the other's deadline, or a notice is lost or doubled")
+    @Outcome(expect = FORBIDDEN, desc = "One write's value has the other's deadline, or a notification is lost or doubled")
     public static class TwoRenewals {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void first() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void second() {
-            rig.set(A, 3, 300);
+            fixture.set(A, 3, 300);
         }
 
         @Arbiter
         public void check(LL_Result r) {
-            r.r1 = rig.notices();
-            rig.now = 200;
-            r.r2 = rig.get(A);
+            r.r1 = fixture.notifications();
+            fixture.now = 200;
+            r.r2 = fixture.get(A);
         }
     }
 
@@ -86,8 +86,8 @@ public final class OperationStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1, 1", expect = FORBIDDEN, desc = "A set returned before it took effect")
     public static class WritesAreSeenAcrossSegments {
-        /** Posting a notice would bring a fence of its own. */
-        private final Rig rig = new Rig(builder -> {
+        /** Posting a notification has a memory fence of its own, which would hide the fault. */
+        private final CacheFixture fixture = new CacheFixture(builder -> {
                     builder.settings.listener = null;
                     return builder;
                 })
@@ -96,12 +96,12 @@ public final class OperationStress {
 
         @Actor
         public void first(II_Result r) {
-            r.r1 = rig.set(A, 2, 200).get(B);
+            r.r1 = fixture.set(A, 2, 200).get(B);
         }
 
         @Actor
         public void second(II_Result r) {
-            r.r2 = rig.set(B, 2, 200).get(A);
+            r.r2 = fixture.set(B, 2, 200).get(A);
         }
     }
 
@@ -117,21 +117,21 @@ public final class OperationStress {
             desc = "A false miss")
     @Outcome(id = "2, 1", expect = FORBIDDEN, desc = "The old value came back")
     public static class ReadsDuringReplacement {
-        private final Rig rig = new Rig().set(A, 1, 200);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 200);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 100);
+            fixture.set(A, 2, 100);
         }
 
         @Actor
         public void reader(II_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.get(A);
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.get(A);
         }
     }
 
-    /** Results: what each removal returned, and the notices. */
+    /** Results: what each removal returned, and the notifications. */
     @JCStressTest
     @State
     @Outcome(
@@ -139,52 +139,52 @@ public final class OperationStress {
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "The value left twice, or not at all")
     public static class TwoRemovals {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void first(LLL_Result r) {
-            r.r1 = rig.remove(A);
+            r.r1 = fixture.remove(A);
         }
 
         @Actor
         public void second(LLL_Result r) {
-            r.r2 = rig.remove(A);
+            r.r2 = fixture.remove(A);
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r3 = rig.notices();
+            r.r3 = fixture.notifications();
         }
     }
 
-    /** Results: what was removed, what is left, and the notices. */
+    /** Results: what was removed, what is left, and the notifications. */
     @JCStressTest
     @State
     @Outcome(
             id = {"1, 2, 1 REMOVED", "2, 0, 1 REPLACED; 2 REMOVED"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "A write is lost, or a value has other than one notice")
+    @Outcome(expect = FORBIDDEN, desc = "A write is lost, or a value has other than one notification")
     public static class RemovalAgainstRenewal {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void remover(LLL_Result r) {
-            r.r1 = rig.remove(A);
+            r.r1 = fixture.remove(A);
         }
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r2 = rig.get(A);
-            r.r3 = rig.notices();
+            r.r2 = fixture.get(A);
+            r.r3 = fixture.notifications();
         }
     }
 
-    /** Results: what is left, and the notices. */
+    /** Results: what is left, and the notifications. */
     @JCStressTest
     @State
     @Outcome(
@@ -192,22 +192,22 @@ public final class OperationStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1, .*", expect = FORBIDDEN, desc = "A value outlived the close")
     public static class CloseAgainstSet {
-        private final Rig rig = new Rig();
+        private final CacheFixture fixture = new CacheFixture();
 
         @Actor
         public void closer() {
-            rig.cache.close();
+            fixture.cache.close();
         }
 
         @Actor
         public void writer() {
-            rig.set(A, 1, 100);
+            fixture.set(A, 1, 100);
         }
 
         @Arbiter
         public void check(LL_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.notices();
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.notifications();
         }
     }
 
@@ -221,7 +221,7 @@ public final class OperationStress {
             desc = "A value was seen before its fields")
     public static class SafePublication {
         private final Cache<Integer, int[]> cache =
-                Rig.<int[]>builder(InstantSource.system()).build();
+                CacheFixture.<int[]>builder(InstantSource.system()).build();
 
         {
             cache.set(B, new int[] {1});
@@ -241,18 +241,18 @@ public final class OperationStress {
         }
     }
 
-    /** A notice is posted just as the executor's task finds no more. */
+    /** A notification is posted just as the executor's task finds no more. */
     @JCStressTest
     @State
     @Outcome(id = "1 REMOVED; 2 REMOVED", expect = ACCEPTABLE)
-    @Outcome(id = "1 REMOVED", expect = FORBIDDEN, desc = "A notice was left with no task to deliver it")
-    public static class NoticeAgainstTheEndOfDelivery {
+    @Outcome(id = "1 REMOVED", expect = FORBIDDEN, desc = "A notification was left with no task to deliver it")
+    public static class NotificationAgainstTheEndOfDelivery {
         private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-        private final Rig rig =
-                new Rig(builder -> builder.executor(tasks::add)).set(A, 1, 100).set(B, 2, 100);
+        private final CacheFixture fixture =
+                new CacheFixture(builder -> builder.executor(tasks::add)).set(A, 1, 100).set(B, 2, 100);
 
-        public NoticeAgainstTheEndOfDelivery() {
-            rig.remove(A);
+        public NotificationAgainstTheEndOfDelivery() {
+            fixture.remove(A);
         }
 
         @Actor
@@ -262,13 +262,13 @@ public final class OperationStress {
 
         @Actor
         public void remover() {
-            rig.remove(B);
+            fixture.remove(B);
         }
 
         @Arbiter
         public void after(L_Result r) {
             tasks.forEach(Runnable::run);
-            r.r1 = rig.notices();
+            r.r1 = fixture.notifications();
         }
     }
 }

@@ -22,7 +22,7 @@ final class Scenarios {
     private static final int DEPTH = Integer.getInteger("lincheck.depth", 1);
 
     /** Scenarios name keys by index: 0 and 1 share a segment, and 2 is in the other. */
-    static final int[] KEYS = {Rig.A, Rig.A2, Rig.B};
+    static final int[] KEYS = {CacheFixture.A, CacheFixture.A2, CacheFixture.B};
 
     private final Class<?> subject;
     private final Class<?> model;

@@ -32,16 +32,16 @@ class SoakIT implements InstantSource {
     private final InstantSource time = Clocks.monotonic();
     private final ThreadLocal<long[]> firstReading = ThreadLocal.withInitial(() -> new long[1]);
     private final LongAdder stored = new LongAdder();
-    private final LongAdder noticed = new LongAdder();
-    private final LongAdder lasting = new LongAdder();
+    private final LongAdder notified = new LongAdder();
+    private final LongAdder withoutDeadline = new LongAdder();
     private final LongAdder hits = new LongAdder();
-    private final AtomicReference<String> badNotice = new AtomicReference<>();
+    private final AtomicReference<String> badNotification = new AtomicReference<>();
 
     /** A value. Until its set returns, its deadline is known only to lie in a range. */
     private static final class Token {
         final int key;
-        final AtomicBoolean noticed = new AtomicBoolean();
-        boolean lasting;
+        final AtomicBoolean notified = new AtomicBoolean();
+        boolean withoutDeadline;
         volatile long earliest = Long.MIN_VALUE;
         volatile long latest = Long.MAX_VALUE;
 
@@ -84,7 +84,7 @@ class SoakIT implements InstantSource {
         try (Cache<Integer, Token> cache = build(maximum, policy, everyOption)) {
             for (int sample = 0; sample < SAMPLES; sample++) {
                 long end = System.nanoTime() + nanos;
-                Crowd.run(THREADS, thread -> {
+                Threads.run(THREADS, thread -> {
                     while (System.nanoTime() - end < 0) {
                         step(cache, ThreadLocalRandom.current(), keys, maximum);
                         if (everyOption) {
@@ -92,25 +92,25 @@ class SoakIT implements InstantSource {
                         }
                     }
                 });
-                heap.add(Crowd.liveBytes());
+                heap.add(Threads.liveBytes());
             }
             if (everyOption) {
                 // Only the cache knows which loads were stored.
-                Crowd.soon().until(() -> Crowd.threadsNamed("lapse-loader") == 0);
+                Threads.await().until(() -> Threads.threadsNamed("lapse-loader") == 0);
                 stored.reset();
                 stored.add(cache.stats().writes());
             }
             // Nothing here calls the cache, so the reaper alone must free all that can expire.
-            Crowd.soon()
+            Threads.await()
                     .untilAsserted(
-                            () -> assertThat(Rig.engine(cache).validate()).isEqualTo(everyOption ? 0 : lasting.sum()));
-            Crowd.soon()
-                    .untilAsserted(() -> assertThat(Rig.engine(cache).validate() + noticed.sum())
-                            .as("values present and notices")
+                            () -> assertThat(CacheFixture.engine(cache).validate()).isEqualTo(everyOption ? 0 : withoutDeadline.sum()));
+            Threads.await()
+                    .untilAsserted(() -> assertThat(CacheFixture.engine(cache).validate() + notified.sum())
+                            .as("values present and notifications")
                             .isEqualTo(stored.sum()));
         }
-        Crowd.soon().until(() -> noticed.sum() == stored.sum());
-        assertThat(badNotice.get()).isNull();
+        Threads.await().until(() -> notified.sum() == stored.sum());
+        assertThat(badNotification.get()).isNull();
         assertThat(hits.sum()).isPositive();
         assertThat(heap.get(SAMPLES - 1)).as("live bytes %s", heap).isLessThan(Collections.min(heap) + HEAP_SLACK);
         System.out.printf(
@@ -122,7 +122,7 @@ class SoakIT implements InstantSource {
         CacheBuilder<Integer, Token> builder = Cache.<Integer, Token>builder()
                 .clock(this)
                 .eviction(policy)
-                .onRemoval((key, token, cause) -> hear(key, token, cause, everyOption));
+                .onRemoval((key, token, cause) -> onRemoval(key, token, cause, everyOption));
         if (!everyOption) {
             return builder.maximumSize(maximum).build();
         }
@@ -195,8 +195,8 @@ class SoakIT implements InstantSource {
         long deadline = Long.MAX_VALUE;
         reading[0] = NOT_READ;
         if (kind == 0) {
-            token.lasting = true;
-            lasting.increment();
+            token.withoutDeadline = true;
+            withoutDeadline.increment();
             cache.set(key, token);
         } else if (kind < 5) {
             deadline = time.millis() + ttl;
@@ -223,16 +223,16 @@ class SoakIT implements InstantSource {
         }
     }
 
-    private void hear(Integer key, Token token, RemovalCause cause, boolean everyOption) {
+    private void onRemoval(Integer key, Token token, RemovalCause cause, boolean everyOption) {
         long earliest = token.earliest;
-        if (token.noticed.getAndSet(true) || token.key != key) {
-            badNotice.set("a second notice, or one for another key: " + cause);
+        if (token.notified.getAndSet(true) || token.key != key) {
+            badNotification.set("a second notification, or one for another key: " + cause);
         } else if (cause == RemovalCause.EXPIRED && time.millis() < earliest && !everyOption) {
-            badNotice.set("expired early");
+            badNotification.set("expired early");
         }
-        if (token.lasting) {
-            lasting.decrement();
+        if (token.withoutDeadline) {
+            withoutDeadline.decrement();
         }
-        noticed.increment();
+        notified.increment();
     }
 }

@@ -10,8 +10,8 @@ import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
 
 /**
- * Linearizability of {@link TtlStore}. It starts with two expired entries, and every call brings the same time: the
- * contract leaves open what a call finds of an entry that a call with a later time is dropping.
+ * Linearizability of {@link TtlStore}. It starts with two expired entries, and every call passes the same time: the
+ * contract does not say whether a call sees an entry that a call with a later time is removing.
  */
 class TtlStoreLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, SequentialModel.class);
@@ -26,8 +26,8 @@ class TtlStoreLincheckTest {
             Settings<Integer, Integer> settings = new Settings<>();
             settings.segments = 2;
             store = new TtlStore<>(settings);
-            store.set(Rig.A, 9, 100, -100);
-            store.set(Rig.B, 9, 50, -100);
+            store.set(CacheFixture.A, 9, 100, -100);
+            store.set(CacheFixture.B, 9, 50, -100);
         }
 
         @Operation
@@ -42,12 +42,12 @@ class TtlStoreLincheckTest {
 
         @Operation
         public int get(@Param(name = "key") int key) {
-            return Rig.orZero(store.get(KEYS[key], 0));
+            return CacheFixture.orZero(store.get(KEYS[key], 0));
         }
 
         @Operation
         public int remove(@Param(name = "key") int key) {
-            return Rig.orZero(store.remove(KEYS[key], 0));
+            return CacheFixture.orZero(store.remove(KEYS[key], 0));
         }
 
         @Operation
@@ -72,7 +72,7 @@ class TtlStoreLincheckTest {
     }
 
     @Test
-    void keyArrivesInOneSegmentAndLeavesAnotherWhileCounted() {
+    void insertAndRemovalInDifferentSegmentsRaceACount() {
         scenarios.check("set 2 1 5; reap | set 0 1 5; remove 2 | count | get 0; count | count");
     }
 }

@@ -1,6 +1,6 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
+import static dev.lapse.CacheFixture.A;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -14,7 +14,7 @@ import org.openjdk.jcstress.infra.results.III_Result;
 import org.openjdk.jcstress.infra.results.II_Result;
 import org.openjdk.jcstress.infra.results.LL_Result;
 
-/** Conditional writes, pairs, idle timeouts and tags. */
+/** Conditional writes, reads of a value with its deadline, idle timeouts and tags. */
 public final class UpdateStress {
     private UpdateStress() {}
 
@@ -27,28 +27,28 @@ public final class UpdateStress {
     @Outcome(
             id = {"11, 1, .*", ".*, 11"},
             expect = FORBIDDEN,
-            desc = "The old window outlived its deadline")
+            desc = "The updated value outlived the old deadline")
     public static class UpdateAgainstExpiry {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void updater(III_Result r) {
-            r.r1 = rig.cache.update(A, old -> old == null ? 5 : old + 10);
+            r.r1 = fixture.cache.update(A, old -> old == null ? 5 : old + 10);
         }
 
         @Actor
         public void clock(III_Result r) {
-            rig.now = 100;
-            r.r2 = rig.count();
+            fixture.now = 100;
+            r.r2 = fixture.count();
         }
 
         @Arbiter
         public void after(III_Result r) {
-            r.r3 = rig.get(A);
+            r.r3 = fixture.get(A);
         }
     }
 
-    /** An update that adds 10, and a set that takes no lock. Results: the value, then the notices. */
+    /** An update that adds 10, and a set that takes no lock. Results: the value, then the notifications. */
     @JCStressTest
     @State
     @Outcome(
@@ -56,22 +56,22 @@ public final class UpdateStress {
             expect = ACCEPTABLE)
     @Outcome(id = "11, .*", expect = FORBIDDEN, desc = "The set was lost")
     public static class UpdateAgainstRenewal {
-        private final Rig rig = new Rig().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void updater() {
-            rig.cache.update(A, old -> old + 10);
+            fixture.cache.update(A, old -> old + 10);
         }
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Arbiter
         public void after(LL_Result r) {
-            r.r1 = rig.get(A);
-            r.r2 = rig.notices();
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.notifications();
         }
     }
 
@@ -85,17 +85,17 @@ public final class UpdateStress {
             id = {"1, 200", "2, 100"},
             expect = FORBIDDEN,
             desc = "One write's value with the other's deadline")
-    public static class EntryIsAPair {
-        private final Rig rig = new Rig().set(A, 1, 100);
+    public static class ValueAndDeadlineAreReadTogether {
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void reader(II_Result r) {
-            CacheEntry<Integer> entry = rig.cache.entry(A);
+            CacheEntry<Integer> entry = fixture.cache.entry(A);
             r.r1 = entry.value();
             r.r2 = (int) entry.deadline().toEpochMilli();
         }
@@ -112,19 +112,19 @@ public final class UpdateStress {
             expect = FORBIDDEN,
             desc = "The read and the count both won, or both lost")
     public static class IdleReadAgainstACount {
-        private final Rig rig = new Rig(builder -> builder.idleTimeout(Duration.ofMillis(100)))
+        private final CacheFixture fixture = new CacheFixture(builder -> builder.idleTimeout(Duration.ofMillis(100)))
                 .set(A, 1, 900)
                 .at(99);
 
         @Actor
         public void reader(II_Result r) {
-            r.r1 = rig.get(A);
+            r.r1 = fixture.get(A);
         }
 
         @Actor
         public void clock(II_Result r) {
-            rig.now = 100;
-            r.r2 = rig.count();
+            fixture.now = 100;
+            r.r2 = fixture.count();
         }
     }
 
@@ -137,21 +137,21 @@ public final class UpdateStress {
             expect = FORBIDDEN,
             desc = "The key was missed or listed twice")
     public static class TagAgainstOverwrite {
-        private final Rig rig = Rig.tagged().set(A, 1, 100);
+        private final CacheFixture fixture = CacheFixture.tagged().set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A, 2, 100);
+            fixture.set(A, 2, 100);
         }
 
         @Actor
         public void lister(II_Result r) {
-            r.r1 = (int) rig.cache.tagged(Rig.TAG).count();
+            r.r1 = (int) fixture.cache.tagged(CacheFixture.TAG).count();
         }
 
         @Arbiter
         public void after(II_Result r) {
-            r.r2 = (int) rig.cache.tagged(Rig.TAG).count();
+            r.r2 = (int) fixture.cache.tagged(CacheFixture.TAG).count();
         }
     }
 }

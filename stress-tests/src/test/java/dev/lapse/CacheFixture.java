@@ -13,10 +13,11 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * A cache of two segments with no thread of its own: the test moves the clock and steps the reaper, and callers deliver
- * the notices. Values are positive numbers, and 0 stands for null.
+ * A cache of two segments with a fake clock and no background threads. The test moves the clock and runs the reaper,
+ * and callers deliver the notifications. Values are positive numbers, and 0 stands for null. A <i>renewal</i>, in these
+ * tests, is an overwrite that does not shorten the deadline, which the cache performs without the segment's lock.
  */
-final class Rig implements InstantSource {
+final class CacheFixture implements InstantSource {
     /** Keys of the first segment. */
     static final int A = keyOfSegment(0, 0);
 
@@ -29,16 +30,16 @@ final class Rig implements InstantSource {
 
     final Cache<Integer, Integer> cache;
     final Engine<Integer, Integer> engine;
-    private final Queue<String> notices = new ConcurrentLinkedQueue<>();
+    private final Queue<String> notifications = new ConcurrentLinkedQueue<>();
     volatile long now;
 
-    Rig() {
+    CacheFixture() {
         this(builder -> builder);
     }
 
-    Rig(UnaryOperator<CacheBuilder<Integer, Integer>> options) {
+    CacheFixture(UnaryOperator<CacheBuilder<Integer, Integer>> options) {
         cache = options.apply(
-                        Rig.<Integer>builder(this).onRemoval((key, value, cause) -> notices.add(value + " " + cause)))
+                        CacheFixture.<Integer>builder(this).onRemoval((key, value, cause) -> notifications.add(value + " " + cause)))
                 .build();
         engine = engine(cache);
     }
@@ -63,12 +64,12 @@ final class Rig implements InstantSource {
                 .orElseThrow();
     }
 
-    static Rig bounded(long maximum, Eviction policy) {
-        return new Rig(builder -> builder.maximumSize(maximum).eviction(policy));
+    static CacheFixture bounded(long maximum, Eviction policy) {
+        return new CacheFixture(builder -> builder.maximumSize(maximum).eviction(policy));
     }
 
-    /** For jcstress, which builds a great many rigs for each test, so that every test covers both policies. */
-    static Rig bounded(long maximum) {
+    /** For jcstress, which builds a great many fixtures for each test, so that every test covers both policies. */
+    static CacheFixture bounded(long maximum) {
         return bounded(maximum, eitherPolicy());
     }
 
@@ -77,8 +78,8 @@ final class Rig implements InstantSource {
     }
 
     /** Every entry carries {@link #TAG}. */
-    static Rig tagged() {
-        return new Rig(builder -> builder.tags((key, value) -> List.of(TAG)));
+    static CacheFixture tagged() {
+        return new CacheFixture(builder -> builder.tags((key, value) -> List.of(TAG)));
     }
 
     static int orZero(Integer value) {
@@ -95,12 +96,12 @@ final class Rig implements InstantSource {
         return Instant.ofEpochMilli(now);
     }
 
-    Rig at(long time) {
+    CacheFixture at(long time) {
         now = time;
         return this;
     }
 
-    Rig set(int key, int value, long deadline) {
+    CacheFixture set(int key, int value, long deadline) {
         cache.set(key, value, Instant.ofEpochMilli(deadline));
         return this;
     }
@@ -121,9 +122,9 @@ final class Rig implements InstantSource {
         engine.reap(now);
     }
 
-    /** Validates the structure and returns the notices, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
-    String notices() {
+    /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
+    String notifications() {
         engine.validate();
-        return notices.isEmpty() ? "none" : notices.stream().sorted().collect(Collectors.joining("; "));
+        return notifications.isEmpty() ? "none" : notifications.stream().sorted().collect(Collectors.joining("; "));
     }
 }

@@ -1,8 +1,8 @@
 package dev.lapse;
 
-import static dev.lapse.Rig.A;
-import static dev.lapse.Rig.A2;
-import static dev.lapse.Rig.B;
+import static dev.lapse.CacheFixture.A;
+import static dev.lapse.CacheFixture.A2;
+import static dev.lapse.CacheFixture.B;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
@@ -18,10 +18,10 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 import org.openjdk.jcstress.infra.results.L_Result;
 
 /** Eviction against counts, reads and writes, under both policies. */
-public final class BoundStress {
-    private BoundStress() {}
+public final class CapacityStress {
+    private CapacityStress() {}
 
-    /** Each writer counts after its write. The third result is the notices. */
+    /** Each writer counts after its write. The third result is the notifications. */
     @JCStressTest
     @State
     @Outcome(id = "[01], [01], [12] EVICTED", expect = ACCEPTABLE)
@@ -29,22 +29,22 @@ public final class BoundStress {
             id = {"2, .*", "., 2, .*"},
             expect = FORBIDDEN,
             desc = "Above the maximum")
-    public static class TwoSegmentsWantTheLastRoom {
-        private final Rig rig = Rig.bounded(1);
+    public static class TwoSegmentsCompeteForTheLastCapacity {
+        private final CacheFixture fixture = CacheFixture.bounded(1);
 
         @Actor
         public void first(LLL_Result r) {
-            r.r1 = rig.set(A, 1, 100).count();
+            r.r1 = fixture.set(A, 1, 100).count();
         }
 
         @Actor
         public void second(LLL_Result r) {
-            r.r2 = rig.set(B, 2, 100).count();
+            r.r2 = fixture.set(B, 2, 100).count();
         }
 
         @Arbiter
         public void check(LLL_Result r) {
-            r.r3 = rig.notices();
+            r.r3 = fixture.notifications();
         }
     }
 
@@ -59,18 +59,18 @@ public final class BoundStress {
             expect = FORBIDDEN,
             desc = "Above the maximum")
     public static class EvictionInsideASegment {
-        private final Rig rig = Rig.bounded(1).set(A, 1, 100);
+        private final CacheFixture fixture = CacheFixture.bounded(1).set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A2, 2, 100);
+            fixture.set(A2, 2, 100);
         }
 
         @Actor
         public void observer(III_Result r) {
-            r.r1 = rig.get(A2);
-            r.r2 = rig.get(A);
-            r.r3 = rig.count();
+            r.r1 = fixture.get(A2);
+            r.r2 = fixture.get(A);
+            r.r3 = fixture.count();
         }
     }
 
@@ -85,97 +85,97 @@ public final class BoundStress {
             expect = FORBIDDEN,
             desc = "Above the maximum")
     public static class EvictionAcrossSegments {
-        private final Rig rig = Rig.bounded(1).set(A, 1, 100);
+        private final CacheFixture fixture = CacheFixture.bounded(1).set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(B, 2, 100);
+            fixture.set(B, 2, 100);
         }
 
         @Actor
         public void observer(III_Result r) {
-            r.r1 = rig.get(B);
-            r.r2 = rig.get(A);
-            r.r3 = rig.count();
+            r.r1 = fixture.get(B);
+            r.r2 = fixture.get(A);
+            r.r3 = fixture.count();
         }
     }
 
-    /** Results: the count and the notices. */
+    /** Results: the count and the notifications. */
     @JCStressTest
     @State
     @Outcome(
             id = {"1, 1 REPLACED; 2 EVICTED", "1, 1 EVICTED; 3 EVICTED"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "A value has other than one notice")
+    @Outcome(expect = FORBIDDEN, desc = "A value has other than one notification")
     public static class EvictionAgainstRenewal {
-        private final Rig rig = Rig.bounded(1).set(A, 1, 100);
+        private final CacheFixture fixture = CacheFixture.bounded(1).set(A, 1, 100);
 
         @Actor
         public void renewer() {
-            rig.set(A, 2, 200);
+            fixture.set(A, 2, 200);
         }
 
         @Actor
         public void inserter() {
-            rig.set(A2, 3, 100);
+            fixture.set(A2, 3, 100);
         }
 
         @Arbiter
         public void check(LL_Result r) {
-            r.r1 = rig.count();
-            r.r2 = rig.notices();
+            r.r1 = fixture.count();
+            r.r2 = fixture.notifications();
         }
     }
 
-    /** The cache is full, and one entry has expired. Result: the notices. */
+    /** The cache is full, and one entry has expired. Result: the notifications. */
     @JCStressTest
     @State
     @Outcome(id = "2 EXPIRED", expect = ACCEPTABLE)
-    @Outcome(id = ".*EVICTED.*", expect = FORBIDDEN, desc = "A live entry went though there was other room")
+    @Outcome(id = ".*EVICTED.*", expect = FORBIDDEN, desc = "A live entry was evicted before an expired entry")
     public static class WriterAgainstTheReaper {
-        private final Rig rig = Rig.bounded(2).set(A, 1, 200).set(B, 2, 100);
+        private final CacheFixture fixture = CacheFixture.bounded(2).set(A, 1, 200).set(B, 2, 100);
 
         {
-            rig.now = 100;
+            fixture.now = 100;
         }
 
         @Actor
         public void writer() {
-            rig.set(A2, 3, 200);
+            fixture.set(A2, 3, 200);
         }
 
         @Actor
         public void reaper() {
-            rig.reap();
+            fixture.reap();
         }
 
         @Arbiter
         public void check(L_Result r) {
-            r.r1 = rig.notices();
+            r.r1 = fixture.notifications();
         }
     }
 
-    /** Results: the read, and the notices once the structure has been validated. */
+    /** Results: the read, and the notifications once the structure has been validated. */
     @JCStressTest
     @State
     @Outcome(id = "[02], none", expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "The hit damaged the access order")
     public static class HitOnAnEntryStillBeingInserted {
-        private final Rig rig = Rig.bounded(3).set(A, 1, 100);
+        private final CacheFixture fixture = CacheFixture.bounded(3).set(A, 1, 100);
 
         @Actor
         public void writer() {
-            rig.set(A2, 2, 100);
+            fixture.set(A2, 2, 100);
         }
 
         @Actor
         public void reader(LL_Result r) {
-            r.r1 = rig.get(A2);
+            r.r1 = fixture.get(A2);
         }
 
         @Arbiter
         public void check(LL_Result r) {
-            r.r2 = rig.notices();
+            r.r2 = fixture.notifications();
         }
     }
 
@@ -190,27 +190,27 @@ public final class BoundStress {
             expect = FORBIDDEN,
             desc = "Above the maximum")
     public static class GrowthAgainstAnInsertInOneSegment {
-        private final Rig rig = new Rig(builder -> {
+        private final CacheFixture fixture = new CacheFixture(builder -> {
                     builder.settings.segments = 1;
-                    return builder.maximumWeight(4, (key, value) -> value).eviction(Rig.eitherPolicy());
+                    return builder.maximumWeight(4, (key, value) -> value).eviction(CacheFixture.eitherPolicy());
                 })
                 .set(A, 1, 100);
 
         @Actor
         public void grower() {
-            rig.set(A, 3, 100);
+            fixture.set(A, 3, 100);
         }
 
         @Actor
         public void inserter() {
-            rig.get(A);
-            rig.set(B, 2, 100);
+            fixture.get(A);
+            fixture.set(B, 2, 100);
         }
 
         @Arbiter
         public void after(I_Result r) {
-            rig.engine.validate();
-            r.r1 = rig.get(A) + rig.get(B);
+            fixture.engine.validate();
+            r.r1 = fixture.get(A) + fixture.get(B);
         }
     }
 }

@@ -12,9 +12,9 @@ import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** Real threads in tests: running several, and waiting for what they do. */
-final class Crowd {
-    private Crowd() {}
+/** Helpers for tests with real threads: running a job on several, waiting for a condition, and measuring the heap. */
+final class Threads {
+    private Threads() {}
 
     /** Runs a job on several threads, each given its number, and throws what any of them threw. */
     static void run(int threads, IntConsumer job) throws Exception {
@@ -30,7 +30,7 @@ final class Crowd {
         }
     }
 
-    static ConditionFactory soon() {
+    static ConditionFactory await() {
         return Awaitility.await().pollInterval(Duration.ofMillis(10)).atMost(Duration.ofSeconds(30));
     }
 

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 
 /** A small application that starts every thread Lapse has, for a throwaway class loader or another JVM to run. */
-public final class Guest {
-    private Guest() {}
+public final class SampleApplication {
+    private SampleApplication() {}
 
     /** Closes its cache if the first argument is "close", and otherwise just drops it. */
     public static void main(String[] arguments) throws InterruptedException {
@@ -18,7 +18,7 @@ public final class Guest {
                     }
                 })
                 .build();
-        // Enough evictions that this thread delivers some notices itself.
+        // Enough evictions that this thread delivers some notifications itself.
         for (int key = 0; key < 100_000; key++) {
             cache.set(key, key, Duration.ofHours(1));
             cache.get(key / 2);

@@ -17,23 +17,24 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class ServerLifeTest {
-    private static Stream<URL> guestClassPath() {
-        return Stream.of(Guest.class, Cache.class, MessagePassingQueue.class)
+/** What an application server needs: class loaders that can be collected, cheap caches, and no use of Unsafe. */
+class DeploymentTest {
+    private static Stream<URL> applicationClassPath() {
+        return Stream.of(SampleApplication.class, Cache.class, MessagePassingQueue.class)
                 .map(type -> type.getProtectionDomain().getCodeSource().getLocation());
     }
 
-    private static WeakReference<ClassLoader> runGuest(String ending) throws Exception {
+    private static WeakReference<ClassLoader> runApplication(String ending) throws Exception {
         Thread thread = Thread.currentThread();
         ClassLoader own = thread.getContextClassLoader();
         try (var loader =
-                new URLClassLoader(guestClassPath().toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+                new URLClassLoader(applicationClassPath().toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
             thread.setContextClassLoader(loader);
-            loader.loadClass(Guest.class.getName())
+            loader.loadClass(SampleApplication.class.getName())
                     .getMethod("main", String[].class)
                     .invoke(null, (Object) new String[] {ending});
-            assertThat(Crowd.threadsNamed("lapse-")).isPositive();
-            // The guest's threads may yet load classes, so the loader stays open until they have ended.
+            assertThat(Threads.threadsNamed("lapse-")).isPositive();
+            // The application's threads may yet load classes, so the loader stays open until they have ended.
             awaitNoThreads();
             return new WeakReference<>(loader);
         } finally {
@@ -42,23 +43,23 @@ class ServerLifeTest {
     }
 
     private static void awaitNoThreads() {
-        Crowd.soon().pollInterval(Duration.ofMillis(200)).until(() -> {
+        Threads.await().pollInterval(Duration.ofMillis(200)).until(() -> {
             System.gc();
-            return Crowd.threadsNamed("lapse-") == 0;
+            return Threads.threadsNamed("lapse-") == 0;
         });
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"close", "drop"})
     void throwawayClassLoaderIsCollected(String ending) throws Exception {
-        WeakReference<ClassLoader> loader = runGuest(ending);
-        Crowd.soon().until(() -> {
+        WeakReference<ClassLoader> loader = runApplication(ending);
+        Threads.await().until(() -> {
             System.gc();
             return loader.get() == null;
         });
     }
 
-    /** A web application, say, with Lapse in the server's own class loader. */
+    /** Stands for a web application that uses a Lapse loaded by the server's class loader. */
     public static final class Tenant {
         public static void start(Cache<Integer, Integer> shared) {
             shared.set(1, 1, Duration.ofHours(1));
@@ -68,7 +69,7 @@ class ServerLifeTest {
     }
 
     private static WeakReference<ClassLoader> runTenant(Cache<Integer, Integer> shared) throws Exception {
-        try (var loader = new URLClassLoader(guestClassPath().toArray(URL[]::new)) {
+        try (var loader = new URLClassLoader(applicationClassPath().toArray(URL[]::new)) {
             Class<?> ownTenant() throws ClassNotFoundException {
                 return findClass(Tenant.class.getName());
             }
@@ -83,20 +84,20 @@ class ServerLifeTest {
         awaitNoThreads();
         try (var shared = Cache.<Integer, Integer>builder().build()) {
             WeakReference<ClassLoader> loader = runTenant(shared);
-            Crowd.soon().until(() -> {
+            Threads.await().until(() -> {
                 System.gc();
                 return loader.get() == null;
             });
-            assertThat(Crowd.threadsNamed("lapse-reaper")).isOne();
+            assertThat(Threads.threadsNamed("lapse-reaper")).isOne();
         }
     }
 
     @Test
     void tenThousandSmallCachesShareOneThreadAndTakeAFewKilobytesEach() {
         awaitNoThreads();
-        long before = Crowd.liveBytes();
+        long before = Threads.liveBytes();
         List<Cache<Integer, Integer>> caches = new ArrayList<>();
-        Rig clock = new Rig();
+        CacheFixture clock = new CacheFixture();
         for (int i = 0; i < 10_000; i++) {
             Cache<Integer, Integer> cache = Cache.<Integer, Integer>builder()
                     .maximumSize(1000)
@@ -107,33 +108,33 @@ class ServerLifeTest {
             }
             caches.add(cache);
         }
-        assertThat(Crowd.threadsNamed("lapse-")).isEqualTo(1);
-        assertThat((Crowd.liveBytes() - before) / caches.size()).isBetween(500L, 5000L);
+        assertThat(Threads.threadsNamed("lapse-")).isEqualTo(1);
+        assertThat((Threads.liveBytes() - before) / caches.size()).isBetween(500L, 5000L);
         clock.now = 60_000;
-        Crowd.soon()
-                .until(() -> caches.stream().allMatch(cache -> Rig.engine(cache).validate() == 0));
+        Threads.await()
+                .until(() -> caches.stream().allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
     }
 
-    /** Before Java 23 there is no flag to deny it, so its module is left out. */
+    /** Before Java 23 no flag denies access to Unsafe, so the test leaves out the module that holds it. */
     @Test
-    void worksInSilenceWithoutUnsafe() throws Exception {
+    void runsWithoutUnsafeAndPrintsNoWarning() throws Exception {
         List<String> paths = new ArrayList<>();
-        for (URL url : guestClassPath().toList()) {
+        for (URL url : applicationClassPath().toList()) {
             paths.add(Path.of(url.toURI()).toString());
         }
-        Process guest = new ProcessBuilder(
+        Process application = new ProcessBuilder(
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         Runtime.version().feature() >= 23
                                 ? "--sun-misc-unsafe-memory-access=deny"
                                 : "--limit-modules=java.base",
                         "-cp",
                         String.join(File.pathSeparator, paths),
-                        Guest.class.getName(),
+                        SampleApplication.class.getName(),
                         "drop")
                 .redirectErrorStream(true)
                 .start();
-        assertThat(new String(guest.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+        assertThat(new String(application.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
                 .isEmpty();
-        assertThat(guest.waitFor()).isZero();
+        assertThat(application.waitFor()).isZero();
     }
 }
