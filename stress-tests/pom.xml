@@ -16,12 +16,13 @@
     <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
     <jcstress.mode>quick</jcstress.mode>
-    <!-- A regular expression for the names of the jcstress tests to run. -->
-    <jcstress.tests>.</jcstress.tests>
+    <!-- A regular expression for the names of the jcstress tests to run: by default, one of each class. -->
+    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet</jcstress.tests>
     <skipTests>false</skipTests>
     <jcstress.skip>${skipTests}</jcstress.skip>
+    <lincheck.interleavings>100</lincheck.interleavings>
     <lincheck.depth>1</lincheck.depth>
-    <soak.seconds>14</soak.seconds>
+    <soak.seconds>5</soak.seconds>
     <soak.skip>${skipTests}</soak.skip>
     <!-- A regular expression for the names of the faults to plant. -->
     <faults>.</faults>
@@ -43,6 +44,11 @@
       <groupId>org.jetbrains.lincheck</groupId>
       <artifactId>lincheck</artifactId>
       <version>3.7</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -76,6 +82,7 @@
           <forkCount>2</forkCount>
           <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+EnableDynamicAgentLoading -XX:+IgnoreUnrecognizedVMOptions</argLine>
           <systemPropertyVariables>
+            <lincheck.interleavings>${lincheck.interleavings}</lincheck.interleavings>
             <lincheck.depth>${lincheck.depth}</lincheck.depth>
           </systemPropertyVariables>
         </configuration>
@@ -137,8 +144,19 @@
 
   <profiles>
     <profile>
+      <id>long</id>
+      <properties>
+        <jcstress.tests>.</jcstress.tests>
+        <lincheck.interleavings>800</lincheck.interleavings>
+        <soak.seconds>14</soak.seconds>
+      </properties>
+    </profile>
+    <!-- After "long", so that these values win when both profiles are active. -->
+    <profile>
       <id>deep</id>
       <properties>
+        <jcstress.tests>.</jcstress.tests>
+        <lincheck.interleavings>800</lincheck.interleavings>
         <jcstress.mode>default</jcstress.mode>
         <lincheck.depth>5</lincheck.depth>
         <soak.seconds>300</soak.seconds>
@@ -146,13 +164,6 @@
     </profile>
     <profile>
       <id>faults</id>
-      <dependencies>
-        <dependency>
-          <groupId>org.junit.platform</groupId>
-          <artifactId>junit-platform-console</artifactId>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
       <build>
         <plugins>
           <plugin>

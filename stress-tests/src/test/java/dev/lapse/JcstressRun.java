@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
 import org.openjdk.jcstress.JCStress;
@@ -25,7 +26,7 @@ public final class JcstressRun {
         }
         JCStress jcstress = new JCStress(options) {
             // Java 17 would run everything twice, once with biased locking, which is off by default and gone from 18.
-            // No option stops that, but this is called between finding the configurations and using them.
+            // No option stops that, but jcstress calls this method between finding the configurations and using them.
             @Override
             public SortedSet<String> getTests() {
                 VMSupport.getAvailableVMConfigs()
@@ -52,8 +53,14 @@ public final class JcstressRun {
             List<TestResult> own = results.stream()
                     .filter(result -> result.getName().equals(test))
                     .toList();
-            if (own.stream().anyMatch(result -> result.status() != Status.NORMAL || !result.grading().isPassed)) {
-                System.out.println("jcstress failed: " + test);
+            Optional<Status> failure = own.stream()
+                    .filter(result -> result.status() != Status.NORMAL || !result.grading().isPassed)
+                    .map(TestResult::status)
+                    .findFirst();
+            if (failure.isPresent()) {
+                System.out.printf(
+                        "jcstress failed: %s (%s)%n",
+                        test, failure.get() == Status.NORMAL ? "forbidden outcome" : failure.get());
                 failed++;
             } else if (own.stream().allMatch(TestResult::isEmpty)) {
                 System.out.println("jcstress skipped: " + test + " (it needs a core for each actor)");

@@ -18,6 +18,9 @@ import org.jetbrains.lincheck.datastructures.verifier.Verifier;
 
 /** Runs Lincheck's model checker with three threads, on random scenarios or on written ones. */
 final class Scenarios {
+    /** The interleavings to try of each written scenario. The number of random scenarios is in proportion. */
+    private static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 800);
+
     /** Multiplies the scenarios or interleavings that are tried. */
     private static final int DEPTH = Integer.getInteger("lincheck.depth", 1);
 
@@ -49,7 +52,7 @@ final class Scenarios {
     }
 
     void checkRandom() {
-        int scenarios = 8 * DEPTH;
+        int scenarios = Math.max(1, INTERLEAVINGS / 100) * DEPTH;
         int interleavings = 150;
         run(
                 options()
@@ -69,20 +72,25 @@ final class Scenarios {
         int last = parts.size() - 1;
         ExecutionScenario written =
                 new ExecutionScenario(parts.get(0), parts.subList(1, last), parts.get(last), call("validate"));
-        int interleavings = 800 * DEPTH;
+        int interleavings = INTERLEAVINGS * DEPTH;
         run(options().iterations(0).invocationsPerIteration(interleavings).addCustomScenario(written), interleavings);
     }
 
-    /** Lincheck passes after one interleaving if it takes a loop for a spin lock in the calls before the threads start. */
+    /**
+     * Fails unless over half of the requested interleavings were checked. Lincheck passes after a single interleaving if
+     * it mistakes a loop for a spin lock in the calls before the threads start.
+     */
     private void run(ModelCheckingOptions options, int interleavings) {
         CountingVerifier.VERIFIED.set(0);
         options.check(subject);
-        assertThat(CountingVerifier.VERIFIED).as("interleavings checked").hasValueGreaterThan(interleavings / 2);
+        assertThat(CountingVerifier.VERIFIED)
+                .as("interleavings checked")
+                .hasValueGreaterThan(Math.max(1, interleavings / 2));
     }
 
     private ModelCheckingOptions options() {
         // Validation runs alone, and tracing it would take most of the time. Copying a write's tags touches
-        // nothing shared, and has a loop that Lincheck takes for a spin lock.
+        // nothing shared, and has a loop that Lincheck mistakes for a spin lock.
         return new ModelCheckingOptions()
                 .sequentialSpecification(model)
                 .verifier(CountingVerifier.class)
