@@ -38,8 +38,8 @@ final class CacheFixture implements InstantSource {
     }
 
     CacheFixture(UnaryOperator<CacheBuilder<Integer, Integer>> options) {
-        cache = options.apply(
-                        CacheFixture.<Integer>builder(this).onRemoval((key, value, cause) -> notifications.add(value + " " + cause)))
+        cache = options.apply(CacheFixture.<Integer>builder(this)
+                        .onRemoval((key, value, cause) -> notifications.add(value + " " + cause)))
                 .build();
         engine = engine(cache);
     }
@@ -125,6 +125,8 @@ final class CacheFixture implements InstantSource {
     /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
     String notifications() {
         engine.validate();
-        return notifications.isEmpty() ? "none" : notifications.stream().sorted().collect(Collectors.joining("; "));
+        return notifications.isEmpty()
+                ? "none"
+                : notifications.stream().sorted().collect(Collectors.joining("; "));
     }
 }

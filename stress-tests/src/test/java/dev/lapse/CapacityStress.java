@@ -133,7 +133,8 @@ public final class CapacityStress {
     @Outcome(id = "2 EXPIRED", expect = ACCEPTABLE)
     @Outcome(id = ".*EVICTED.*", expect = FORBIDDEN, desc = "A live entry was evicted before an expired entry")
     public static class WriterAgainstTheReaper {
-        private final CacheFixture fixture = CacheFixture.bounded(2).set(A, 1, 200).set(B, 2, 100);
+        private final CacheFixture fixture =
+                CacheFixture.bounded(2).set(A, 1, 200).set(B, 2, 100);
 
         {
             fixture.now = 100;

@@ -112,7 +112,8 @@ class DeploymentTest {
         assertThat((Threads.liveBytes() - before) / caches.size()).isBetween(500L, 5000L);
         clock.now = 60_000;
         Threads.await()
-                .until(() -> caches.stream().allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
+                .until(() -> caches.stream()
+                        .allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
     }
 
     /** Before Java 23 no flag denies access to Unsafe, so the test leaves out the module that holds it. */

@@ -85,7 +85,8 @@ class HostileCallersTest {
         }
         clock.now = 100;
         Threads.await()
-                .until(() -> caches.stream().allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
+                .until(() -> caches.stream()
+                        .allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
         assertThat(Threads.threadsNamed("lapse-listener"))
                 .isBetween(1L, Math.max(8L, Runtime.getRuntime().availableProcessors()));
     }

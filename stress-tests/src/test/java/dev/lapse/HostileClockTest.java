@@ -30,7 +30,9 @@ class HostileClockTest {
             onEachReading.run();
             return Instant.ofEpochMilli(now.get());
         };
-        return Cache.<Integer, Long>builder().clock(clock).onRemoval((key, value, cause) -> notifications.incrementAndGet());
+        return Cache.<Integer, Long>builder()
+                .clock(clock)
+                .onRemoval((key, value, cause) -> notifications.incrementAndGet());
     }
 
     @Test
@@ -121,13 +123,15 @@ class HostileClockTest {
         CacheBuilder<Integer, Long> builder = builder(() -> {}).maximumSize(2000);
 
         try (var cache = builder.build()) {
+            long totalServed = 0;
             for (int round = 0; round < 30; round++) {
                 int seed = round * 4;
                 Threads.run(4, thread -> {
                     Random random = new Random(seed + thread);
                     for (int step = 0; step < 5000; step++) {
                         if (random.nextInt(500) == 0) {
-                            CacheFixture.engine(cache).reap(now.addAndGet((random.nextInt(2001) - 1000L) << random.nextInt(16)));
+                            CacheFixture.engine(cache)
+                                    .reap(now.addAndGet((random.nextInt(2001) - 1000L) << random.nextInt(16)));
                         }
                         long deadline = now.get() + (1L << random.nextInt(28));
                         cache.set(random.nextInt(4000), deadline, Instant.ofEpochMilli(deadline));
@@ -143,7 +147,9 @@ class HostileClockTest {
                         .hasSizeLessThanOrEqualTo(2000)
                         .allMatch(deadline -> deadline > now.get());
                 CacheFixture.engine(cache).validate();
+                totalServed += served.size();
             }
+            assertThat(totalServed).as("values whose deadline was checked").isPositive();
         }
     }
 }

@@ -56,7 +56,9 @@ public final class OperationStress {
     @Outcome(
             id = {"1 REPLACED; 2 REPLACED, 3", "1 REPLACED; 3 REPLACED, 0"},
             expect = ACCEPTABLE)
-    @Outcome(expect = FORBIDDEN, desc = "One write's value has the other's deadline, or a notification is lost or doubled")
+    @Outcome(
+            expect = FORBIDDEN,
+            desc = "One write's value has the other's deadline, or a notification is lost or doubled")
     public static class TwoRenewals {
         private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
 
@@ -248,8 +250,9 @@ public final class OperationStress {
     @Outcome(id = "1 REMOVED", expect = FORBIDDEN, desc = "A notification was left with no task to deliver it")
     public static class NotificationAgainstTheEndOfDelivery {
         private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-        private final CacheFixture fixture =
-                new CacheFixture(builder -> builder.executor(tasks::add)).set(A, 1, 100).set(B, 2, 100);
+        private final CacheFixture fixture = new CacheFixture(builder -> builder.executor(tasks::add))
+                .set(A, 1, 100)
+                .set(B, 2, 100);
 
         public NotificationAgainstTheEndOfDelivery() {
             fixture.remove(A);

@@ -13,21 +13,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Every operation from many threads, on a real clock with the real reaper. It has a JVM of its own, with a small heap. */
+/** Every operation from many threads, on a real clock with the real reaper. The soak has its own JVM and a small heap. */
 class SoakIT implements InstantSource {
     private static final int THREADS = 16;
     private static final int CONFIGURATIONS = 7;
     private static final int SAMPLES = 6;
     private static final long HEAP_SLACK = 4 << 20;
     private static final long NOT_READ = Long.MIN_VALUE;
+    private static final int MIN_WEIGHT = 4;
+
+    /** In milliseconds. The default TTL of a cache with every option, and the longest that a set asks for. */
+    private static final int TTL = 48;
+
+    /** The ways to store a value for the default TTL; see {@link #loadOrUpdate}. */
+    private static final int LOADS_AND_UPDATES = 6;
 
     private final InstantSource time = Clocks.monotonic();
     private final ThreadLocal<long[]> firstReading = ThreadLocal.withInitial(() -> new long[1]);
@@ -36,17 +43,22 @@ class SoakIT implements InstantSource {
     private final LongAdder withoutDeadline = new LongAdder();
     private final LongAdder hits = new LongAdder();
     private final AtomicReference<String> badNotification = new AtomicReference<>();
+    private boolean everyOption;
 
-    /** A value. Until its set returns, its deadline is known only to lie in a range. */
+    /** A cached value, with the range in which its deadline is known to lie. */
     private static final class Token {
         final int key;
         final AtomicBoolean notified = new AtomicBoolean();
         boolean withoutDeadline;
         volatile long earliest = Long.MIN_VALUE;
-        volatile long latest = Long.MAX_VALUE;
+        final AtomicLong latest = new AtomicLong(Long.MAX_VALUE);
 
         Token(int key) {
             this.key = key;
+        }
+
+        void expiresBy(long time) {
+            latest.accumulateAndGet(time, Math::min);
         }
     }
 
@@ -78,10 +90,11 @@ class SoakIT implements InstantSource {
     })
     @Timeout(value = 30, unit = TimeUnit.DAYS)
     void contractHolds(long maximum, Eviction policy, boolean everyOption) throws Exception {
+        this.everyOption = everyOption;
         long nanos = TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 14)) / CONFIGURATIONS / SAMPLES;
         int keys = (int) Math.min(maximum, 4000) * 3;
         List<Long> heap = new ArrayList<>();
-        try (Cache<Integer, Token> cache = build(maximum, policy, everyOption)) {
+        try (Cache<Integer, Token> cache = build(maximum, policy)) {
             for (int sample = 0; sample < SAMPLES; sample++) {
                 long end = System.nanoTime() + nanos;
                 Threads.run(THREADS, thread -> {
@@ -89,9 +102,16 @@ class SoakIT implements InstantSource {
                         step(cache, ThreadLocalRandom.current(), keys, maximum);
                         if (everyOption) {
                             stepOfOptions(cache, ThreadLocalRandom.current(), keys);
+                            stepOfHotKeys(cache, ThreadLocalRandom.current());
                         }
                     }
                 });
+                if (!everyOption) {
+                    // The waits below retry a failed validation until the entries have expired, which would hide
+                    // damage.
+                    // With every option, a background refresh may still be writing.
+                    CacheFixture.engine(cache).validate();
+                }
                 heap.add(Threads.liveBytes());
             }
             if (everyOption) {
@@ -102,8 +122,8 @@ class SoakIT implements InstantSource {
             }
             // Nothing here calls the cache, so the reaper alone must free all that can expire.
             Threads.await()
-                    .untilAsserted(
-                            () -> assertThat(CacheFixture.engine(cache).validate()).isEqualTo(everyOption ? 0 : withoutDeadline.sum()));
+                    .untilAsserted(() -> assertThat(CacheFixture.engine(cache).validate())
+                            .isEqualTo(everyOption ? 0 : withoutDeadline.sum()));
             Threads.await()
                     .untilAsserted(() -> assertThat(CacheFixture.engine(cache).validate() + notified.sum())
                             .as("values present and notifications")
@@ -118,16 +138,14 @@ class SoakIT implements InstantSource {
                 maximum, policy, stored.sum(), hits.sum(), heap);
     }
 
-    private Cache<Integer, Token> build(long maximum, Eviction policy, boolean everyOption) {
-        CacheBuilder<Integer, Token> builder = Cache.<Integer, Token>builder()
-                .clock(this)
-                .eviction(policy)
-                .onRemoval((key, token, cause) -> onRemoval(key, token, cause, everyOption));
+    private Cache<Integer, Token> build(long maximum, Eviction policy) {
+        CacheBuilder<Integer, Token> builder =
+                Cache.<Integer, Token>builder().clock(this).eviction(policy).onRemoval(this::onRemoval);
         if (!everyOption) {
             return builder.maximumSize(maximum).build();
         }
-        return builder.maximumWeight(maximum, (key, token) -> 1 + token.hashCode() % 5)
-                .defaultTtl(Duration.ofMillis(40))
+        return builder.maximumWeight(maximum, (key, token) -> MIN_WEIGHT + token.hashCode() % 3)
+                .defaultTtl(Duration.ofMillis(TTL))
                 .idleTimeout(Duration.ofMillis(30))
                 .jitter(0.1)
                 .refreshAt(0.5)
@@ -139,37 +157,73 @@ class SoakIT implements InstantSource {
 
     private void stepOfOptions(Cache<Integer, Token> cache, Random random, int keys) {
         int key = random.nextInt(1 + random.nextInt(keys));
-        Function<Integer, Token> source = same -> same % 7 == 0 ? null : new Token(same);
+        int choice = random.nextInt(LOADS_AND_UPDATES + 2);
         long before = time.millis();
-        switch (random.nextInt(8)) {
-            case 0 -> check(cache.get(key, source), key, before);
-            case 1 ->
+        if (choice < LOADS_AND_UPDATES) {
+            loadOrUpdate(cache, key, choice);
+        } else if (choice == LOADS_AND_UPDATES) {
+            cache.tagged(key % 500).entries().forEach((same, token) -> check(token, same, before));
+        } else if (random.nextInt(100) == 0) {
+            cache.tagged(key % 500).clear();
+        } else {
+            cache.setDeadline(key, Instant.EPOCH);
+        }
+    }
+
+    /**
+     * Other values are overwritten or evicted long before their deadlines. The values of these few negative keys are
+     * read so often that they reach theirs, where a late read can be seen.
+     */
+    private void stepOfHotKeys(Cache<Integer, Token> cache, Random random) {
+        int way = random.nextInt(LOADS_AND_UPDATES);
+        int key = -10 * (way + 1);
+        long before = time.millis();
+        Token token = cache.get(key);
+        check(token, key, before);
+        if (token == null) {
+            loadOrUpdate(cache, key, way);
+        } else if (way == 0 && random.nextInt(10) == 0) {
+            update(cache, key);
+        }
+    }
+
+    private void loadOrUpdate(Cache<Integer, Token> cache, int key, int way) {
+        long before = time.millis();
+        switch (way) {
+            case 0 -> update(cache, key);
+            case 1 -> check(cache.get(key, SoakIT::load), key, before);
+            case 2 ->
                 check(
-                        cache.getAsync(key, source.andThen(CompletableFuture::completedFuture))
+                        cache.getAsync(key, same -> CompletableFuture.completedFuture(load(same)))
                                 .join(),
                         key,
                         before);
-            case 2 ->
+            case 3 ->
                 cache.getAll(
                                 List.of(key, key + 1),
                                 missing -> missing.stream().collect(Collectors.toMap(same -> same, Token::new)))
                         .forEach((same, token) -> check(token, same, before));
-            case 3 ->
-                cache.update(key, old -> {
-                    check(old, key, before);
-                    return source.apply(key);
-                });
             case 4 -> cache.setIfAbsent(key, new Token(key));
-            case 5 -> check(cache.asMap().put(key, new Token(key)), key, before);
-            case 6 -> cache.tagged(key % 500).entries().forEach((same, token) -> check(token, same, before));
-            default -> {
-                if (random.nextInt(100) == 0) {
-                    cache.tagged(key % 500).clear();
-                } else {
-                    cache.setDeadline(key, Instant.EPOCH);
-                }
-            }
+            default -> check(cache.asMap().put(key, new Token(key)), key, before);
         }
+    }
+
+    /** An update keeps the old value's deadline. */
+    private void update(Cache<Integer, Token> cache, int key) {
+        long before = time.millis();
+        cache.update(key, old -> {
+            check(old, key, before);
+            Token token = load(key);
+            if (old != null && token != null) {
+                token.expiresBy(old.latest.get());
+            }
+            return token;
+        });
+    }
+
+    /** Every seventh key is absent from the source. */
+    private static Token load(int key) {
+        return key % 7 == 0 ? null : new Token(key);
     }
 
     private void step(Cache<Integer, Token> cache, Random random, int keys, long maximum) {
@@ -179,11 +233,11 @@ class SoakIT implements InstantSource {
         if (choice < 50_000) {
             check(cache.get(key), key, before);
         } else if (choice < 95_000) {
-            set(cache, key, random.nextInt(50) - 2, choice % 10);
+            set(cache, key, random.nextInt(TTL + 2) - 2, choice % 10);
         } else if (choice < 99_000) {
             check(cache.remove(key), key, before);
         } else if (choice < 99_999) {
-            assertThat(cache.count()).isBetween(0L, Math.min(maximum, keys));
+            assertThat(cache.count()).isBetween(0L, everyOption ? maximum / MIN_WEIGHT : Math.min(maximum, keys));
         } else {
             cache.clear();
         }
@@ -200,14 +254,14 @@ class SoakIT implements InstantSource {
             cache.set(key, token);
         } else if (kind < 5) {
             deadline = time.millis() + ttl;
-            token.latest = deadline;
+            token.expiresBy(deadline);
             cache.set(key, token, Instant.ofEpochMilli(deadline));
         } else {
             cache.set(key, token, Duration.ofMillis(ttl));
             deadline = reading[0] + ttl;
         }
         token.earliest = deadline;
-        token.latest = deadline;
+        token.expiresBy(deadline);
         if (reading[0] < deadline) {
             stored.increment();
         }
@@ -216,14 +270,19 @@ class SoakIT implements InstantSource {
     private void check(Token token, int key, long askedAt) {
         if (token != null) {
             hits.increment();
-            if (token.key != key || askedAt >= token.latest) {
+            long latest = token.latest.get();
+            if (token.key != key || askedAt >= latest) {
                 throw new AssertionError("key " + key + " at " + askedAt + " gave the value of " + token.key
-                        + " that died at " + token.latest);
+                        + " that had expired by " + latest);
+            }
+            if (everyOption) {
+                // Whichever call or refresh stored the token has done so by now, for the default TTL at most.
+                token.expiresBy(time.millis() + TTL);
             }
         }
     }
 
-    private void onRemoval(Integer key, Token token, RemovalCause cause, boolean everyOption) {
+    private void onRemoval(Integer key, Token token, RemovalCause cause) {
         long earliest = token.earliest;
         if (token.notified.getAndSet(true) || token.key != key) {
             badNotification.set("a second notification, or one for another key: " + cause);

@@ -1,0 +1,111 @@
+package dev.lapse;
+
+import static dev.lapse.CacheFixture.A;
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
+
+import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.I_Result;
+
+/** {@code getAsync} against a write, a removal and expiry. */
+public final class AsyncLoadStress {
+    private AsyncLoadStress() {}
+
+    /** Starts a load whose stage is not yet complete, and completes the stage with what the loader read from the source. */
+    private static void load(CacheFixture fixture, IntSupplier source) {
+        CompletableFuture<Void> response = new CompletableFuture<>();
+        CompletableFuture<Integer> answer = fixture.cache.getAsync(A, key -> {
+            int value = source.getAsInt();
+            return response.thenApply(ignored -> value);
+        });
+        response.complete(null);
+        answer.join();
+    }
+
+    /** A set of 3 races a load of 2. Result: what stays cached. */
+    @JCStressTest
+    @State
+    @Outcome(id = "3", expect = ACCEPTABLE)
+    @Outcome(id = "2", expect = FORBIDDEN, desc = "The load overwrote a newer value")
+    public static class AsyncLoadAgainstSet {
+        private final CacheFixture fixture = new CacheFixture();
+
+        @Actor
+        public void loader() {
+            load(fixture, () -> 2);
+        }
+
+        @Actor
+        public void writer() {
+            fixture.set(A, 3, 300);
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = fixture.get(A);
+        }
+    }
+
+    /** The source changes from 2 to 3, and then the key is removed. Result: what stays cached. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[03]", expect = ACCEPTABLE)
+    @Outcome(id = "2", expect = FORBIDDEN, desc = "A stale load was stored")
+    public static class AsyncLoadAgainstRemove {
+        private final CacheFixture fixture = new CacheFixture();
+        private volatile int source = 2;
+
+        @Actor
+        public void loader() {
+            load(fixture, () -> source);
+        }
+
+        @Actor
+        public void writer() {
+            source = 3;
+            fixture.remove(A);
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = fixture.get(A);
+        }
+    }
+
+    /** A load completes with 1, whose own expiry is 100. A second caller at 100 either joins that load and gets null, or
+     * loads 2. Result: the second caller's value. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[02]", expect = ACCEPTABLE)
+    @Outcome(id = "1", expect = FORBIDDEN, desc = "An expired value was returned")
+    public static class AsyncLoadAgainstExpiry {
+        private final CacheFixture fixture =
+                new CacheFixture(builder -> builder.expiresAt((key, value) -> Instant.ofEpochMilli(100L * value)));
+        private final CompletableFuture<Integer> stage = new CompletableFuture<>();
+        private final CompletableFuture<Integer> first = fixture.cache.getAsync(A, key -> stage);
+        private CompletableFuture<Integer> second;
+
+        @Actor
+        public void loader() {
+            stage.complete(1);
+            first.join();
+        }
+
+        @Actor
+        public void clock() {
+            second = fixture.at(100).cache.getAsync(A, key -> CompletableFuture.completedFuture(2));
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = CacheFixture.orZero(second.join());
+        }
+    }
+}
