@@ -6,6 +6,8 @@ import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.lapse.engine.Engine;
 import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.Settings;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,83 +19,145 @@ import java.util.stream.IntStream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 
-/** Builds caches on a fake clock with no reaper, records their notices, and validates them after each test. */
-abstract class CacheFixture {
-    final FakeClock clock = new FakeClock();
-    final Queue<String> notices = new ConcurrentLinkedQueue<>();
+/**
+ * Builds caches on a fake clock with no reaper, records their notifications, and validates them after each test. Tests
+ * reach the builder's settings and the engine only through this class.
+ */
+public abstract class CacheFixture {
+    protected final FakeClock clock = new FakeClock();
+    protected final Queue<String> notifications = new ConcurrentLinkedQueue<>();
+    protected Eviction policy = Eviction.LRU;
     private final List<Cache<?, ?>> built = new ArrayList<>();
-    Eviction policy = Eviction.LRU;
+    private final Queue<Object> unexpectedLoads = new ConcurrentLinkedQueue<>();
 
-    <K, V> CacheBuilder<K, V> builder() {
+    protected <K, V> CacheBuilder<K, V> builder() {
         CacheBuilder<K, V> builder = Cache.<K, V>builder()
                 .clock(clock)
                 .eviction(policy)
-                .onRemoval((key, value, cause) -> notices.add(key + "=" + value + " " + cause));
+                .onRemoval((key, value, cause) -> notifications.add(key + "=" + value + " " + cause));
         builder.settings.reaper = false;
         return builder;
     }
 
-    <K, V> Cache<K, V> build(CacheBuilder<K, V> builder) {
+    protected <K, V> Cache<K, V> build(CacheBuilder<K, V> builder) {
         Cache<K, V> cache = builder.build();
         built.add(cache);
         return cache;
     }
 
-    Cache<String, String> cache(UnaryOperator<CacheBuilder<String, String>> options) {
+    protected Cache<String, String> cache(UnaryOperator<CacheBuilder<String, String>> options) {
         return build(options.apply(builder()));
     }
 
-    Cache<String, String> unbounded() {
+    protected Cache<String, String> unbounded() {
         return build(builder());
     }
 
-    <K, V> Cache<K, V> bounded(long maximum) {
+    protected <K, V> Cache<K, V> bounded(long maximum) {
         return build(this.<K, V>builder().maximumSize(maximum));
     }
 
-    static void fill(Cache<Integer, Integer> cache, int from, int to) {
-        IntStream.range(from, to).forEach(key -> cache.set(key, key));
+    /** Sets the number of segments. With 0 the cache chooses. */
+    protected static <K, V> CacheBuilder<K, V> withSegments(CacheBuilder<K, V> builder, int segments) {
+        builder.settings.segments = segments;
+        return builder;
     }
 
-    static long present(Cache<Integer, Integer> cache, int from, int to) {
-        return IntStream.range(from, to).filter(key -> cache.get(key) != null).count();
+    protected static <K, V> CacheBuilder<K, V> withReaper(CacheBuilder<K, V> builder) {
+        builder.settings.reaper = true;
+        return builder;
     }
 
-    static <K, V> Engine<K, V> engine(Cache<K, V> cache) {
+    protected static <K, V> CacheBuilder<K, V> withoutListener(CacheBuilder<K, V> builder) {
+        builder.settings.listener = null;
+        return builder;
+    }
+
+    /** Adds a coarse clock to the fake clock, a combination that the builder refuses. */
+    protected static <K, V> CacheBuilder<K, V> withCoarseClock(CacheBuilder<K, V> builder, CoarseClock coarseClock) {
+        builder.settings.coarseClock = coarseClock;
+        return builder;
+    }
+
+    /** Creates a store with a given number of segments. With 0 the store chooses. */
+    static <K, V> TtlStore<K, V> store(long maximumSize, int segments, Eviction eviction) {
+        Settings<K, V> settings = new Settings<>();
+        settings.setMaximumSize(maximumSize);
+        settings.segments = segments;
+        settings.eviction = eviction;
+        return new TtlStore<>(settings);
+    }
+
+    private static <K, V> Engine<K, V> engine(Cache<K, V> cache) {
         return ((EngineCache<K, V>) cache).engine();
     }
 
-    static Duration ms(long millis) {
+    /** Checks the cache's invariants, and returns how many entries it holds, expired entries included. */
+    protected static long validate(Cache<?, ?> cache) {
+        return engine(cache).validate();
+    }
+
+    static long validate(TtlStore<?, ?> store) {
+        return store.engine.validate();
+    }
+
+    /** Runs one step of the reaper on this thread. Returns true if more timers are due. */
+    protected static boolean reap(Cache<?, ?> cache, long now) {
+        return engine(cache).reap(now);
+    }
+
+    protected static <K> int segmentIndexOf(Cache<K, ?> cache, K key) {
+        return engine(cache).segmentIndexOf(key);
+    }
+
+    protected static WeakReference<?> weakReferenceToEngine(Cache<?, ?> cache) {
+        return new WeakReference<>(engine(cache));
+    }
+
+    protected static void fill(Cache<Integer, Integer> cache, int from, int to) {
+        IntStream.range(from, to).forEach(key -> cache.set(key, key));
+    }
+
+    protected static long present(Cache<Integer, Integer> cache, int from, int to) {
+        return IntStream.range(from, to).filter(key -> cache.get(key) != null).count();
+    }
+
+    protected static Duration ms(long millis) {
         return Duration.ofMillis(millis);
     }
 
-    static Instant at(long millis) {
+    protected static Instant at(long millis) {
         return Instant.ofEpochMilli(millis);
     }
 
-    /** A loader for a call that must not load. */
-    static String unused(Object key) {
-        return fail("loaded " + key);
-    }
-
-    static ConditionFactory soon() {
+    protected static ConditionFactory soon() {
         return await().pollDelay(Duration.ZERO).pollInterval(ms(2)).atMost(Duration.ofSeconds(30));
     }
 
-    /** One thread's few notices arrive in order, so a last one of our own shows that no others are on their way. */
-    void assertNotices(Cache<String, String> cache, String... expected) {
+    /** A loader that must not be called. The call is also recorded, because a refresh only logs what a loader throws. */
+    protected String mustNotLoad(Object key) {
+        unexpectedLoads.add(key);
+        return fail("loaded " + key);
+    }
+
+    /**
+     * Asserts that the listener gets exactly these notifications. A few notifications from one thread arrive in order, so
+     * the arrival of a final, extra notification shows that no others are still queued.
+     */
+    protected void assertNotifications(Cache<String, String> cache, String... expected) {
         cache.set("end", "end", Duration.ofDays(1));
         cache.remove("end");
-        soon().until(() -> notices.contains("end=end REMOVED"));
-        notices.remove("end=end REMOVED");
-        assertThat(notices).containsExactlyInAnyOrder(expected);
+        soon().until(() -> notifications.contains("end=end REMOVED"));
+        notifications.remove("end=end REMOVED");
+        assertThat(notifications).containsExactlyInAnyOrder(expected);
     }
 
     @AfterEach
-    void validateAndClose() {
+    protected void validateAndClose() {
         for (Cache<?, ?> cache : built) {
-            engine(cache).validate();
+            validate(cache);
             cache.close();
         }
+        assertThat(unexpectedLoads).as("keys that were loaded unexpectedly").isEmpty();
     }
 }

@@ -9,26 +9,26 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 
 /** A call on a thread of its own. */
-final class Call<T> {
-    final Thread thread;
+public final class Call<T> {
+    public final Thread thread;
     private final FutureTask<T> task;
 
-    Call(Callable<T> call) {
+    public Call(Callable<T> call) {
         task = new FutureTask<>(call);
         thread = new Thread(task);
         thread.setDaemon(true);
         thread.start();
     }
 
-    /** Starts a call and returns once it is parked, in a loader or behind one. */
-    static <T> Call<T> blocked(Callable<T> call) {
+    /** Starts a call and returns once it is parked, in a loader or waiting for a load. */
+    public static <T> Call<T> blocked(Callable<T> call) {
         Call<T> started = new Call<>(call);
         CacheFixture.soon().until(() -> started.thread.getState().name().endsWith("WAITING"));
         return started;
     }
 
     /** Waits as a well-behaved loader does: an interrupt becomes a failure, and the flag is set again. */
-    static <T> T await(Future<T> answer) {
+    public static <T> T await(Future<T> answer) {
         try {
             return answer.get();
         } catch (InterruptedException e) {
@@ -39,11 +39,11 @@ final class Call<T> {
         }
     }
 
-    T result() throws Exception {
+    public T result() throws Exception {
         return task.get(30, TimeUnit.SECONDS);
     }
 
-    Throwable failure() {
+    public Throwable failure() {
         return catchThrowableOfType(ExecutionException.class, this::result).getCause();
     }
 }

@@ -5,14 +5,14 @@ import java.time.InstantSource;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A clock that starts at 0, moves when told, and counts its readings. */
-final class FakeClock implements InstantSource {
-    final AtomicLong readings = new AtomicLong();
-    volatile long now;
+public final class FakeClock implements InstantSource {
+    public final AtomicLong readings = new AtomicLong();
+    public volatile long now;
 
     /** Runs once, between the next reading and its return. */
-    volatile Runnable afterNextReading;
+    public volatile Runnable afterNextReading;
 
-    synchronized void advance(long millis) {
+    public synchronized void advance(long millis) {
         now += millis;
     }
 
@@ -20,10 +20,10 @@ final class FakeClock implements InstantSource {
     public long millis() {
         readings.incrementAndGet();
         long reading = now;
-        Runnable interruption = afterNextReading;
-        if (interruption != null) {
+        Runnable action = afterNextReading;
+        if (action != null) {
             afterNextReading = null;
-            interruption.run();
+            action.run();
         }
         return reading;
     }

@@ -15,7 +15,7 @@ class LifecycleTest extends CacheFixture {
     }
 
     @Test
-    void senselessOptionsAreNamed() {
+    void invalidOptionsThrowWithTheirName() {
         CacheBuilder<String, String> builder = Cache.builder();
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> builder.maximumSize(-1))
@@ -30,7 +30,7 @@ class LifecycleTest extends CacheFixture {
     }
 
     @Test
-    void nullsAreNamedAndChangeNothing() {
+    void nullArgumentsThrowWithTheirNameAndChangeNothing() {
         var cache = unbounded();
         cache.set("a", "1");
         assertRefusesNull("key", () -> cache.get(null));
@@ -63,23 +63,26 @@ class LifecycleTest extends CacheFixture {
             }
             assertThat(cache.count()).isEqualTo(20_000);
             cache.clear();
-            assertThat(engine(cache).validate()).isZero();
+            assertThat(validate(cache)).isZero();
         }
     }
 
     @Test
     void closeFinishesOnABrokenClock() {
         Cache<String, String> cache = bounded(10);
-        cache.set("a", "1");
+        cache.set("a", "1", ms(100));
         clock.afterNextReading = () -> {
             throw new IllegalStateException("expected by the test");
         };
         cache.close();
+        assertThat(clock.afterNextReading)
+                .as("the failure, which close must have met")
+                .isNull();
         assertThat(cache.get("a")).isNull();
     }
 
     @Test
-    void closeClearsWithNoticesAndDropsLaterSets() {
+    void closeNotifiesOfClearedValuesAndDropsLaterSets() {
         var cache = unbounded();
         cache.set("a", "1");
         cache.close();
@@ -89,6 +92,6 @@ class LifecycleTest extends CacheFixture {
         assertThat(cache.get("b")).isNull();
         assertThat(cache.remove("b")).isNull();
         assertThat(cache.count()).isZero();
-        soon().untilAsserted(() -> assertThat(notices).containsExactly("a=1 REMOVED"));
+        soon().untilAsserted(() -> assertThat(notifications).containsExactly("a=1 REMOVED"));
     }
 }

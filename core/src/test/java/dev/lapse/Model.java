@@ -1,72 +1,390 @@
 package dev.lapse;
 
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.lapse.ModelOptions.Limit;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
-/** The contract for one thread, as plainly as it can be written: a map in LRU order, and a scan. */
+/**
+ * What the contract and the Javadoc promise to a single thread, written as a map in LRU order and a scan. Time only moves
+ * forward, and an entry leaves the map at its deadline, so every entry in the map is live.
+ */
 final class Model {
-    final List<String> notices = new ArrayList<>();
-    private final Map<Integer, Stored> entries = new LinkedHashMap<>(16, 0.75f, true);
-    private final long maximum;
-    private final Function<Set<Integer>, Integer> victim;
+    static final long NEVER = Long.MAX_VALUE;
+    static final double REFRESH_AT = 0.5;
 
-    private record Stored(String value, long deadline) {}
+    /** A value that carries what the weigher, the expiry function and the tags function return for it. */
+    record Value(int id, long weight, long expiry, List<Integer> tags) {}
 
-    Model(long maximum) {
-        this(maximum, keys -> keys.iterator().next());
+    record Notification(int key, Value value, RemovalCause cause) {}
+
+    /** Stands for all three kinds of loader. The result is already complete unless the loader is asynchronous. */
+    interface Loader extends Function<Set<Integer>, CompletableFuture<Map<Integer, Value>>> {}
+
+    /** One write of a key. The next write makes a new entry. */
+    private static final class Entry {
+        int key;
+        Value value;
+        long lifetime;
+
+        /** The deadline without the idle timeout. */
+        long endOfLife;
+
+        long deadline;
+        long refreshTime;
+        long retryDelay;
+        boolean refreshWasStarted;
+        boolean refreshTimeIsPromised = true;
     }
 
-    /** The function picks the victim from the keys, which come least recently used first. */
-    Model(long maximum, Function<Set<Integer>, Integer> victim) {
-        this.maximum = maximum;
-        this.victim = victim;
+    /** A load in progress. The old entry is null unless the load is a refresh. */
+    private record Load(int key, Entry old, CompletableFuture<Value> result) {}
+
+    private record Refresh(List<Entry> due, Loader loader) {}
+
+    /** The notifications that the test has not yet matched with the cache's. */
+    final List<Notification> notifications = new ArrayList<>();
+
+    private final ModelOptions options;
+    private final Map<Integer, Entry> entries = new LinkedHashMap<>();
+    private final Map<Integer, Load> validLoads = new HashMap<>();
+    private final Map<Integer, Long> absentUntil = new HashMap<>();
+    private final Queue<Refresh> queuedRefreshes = new ArrayDeque<>();
+    private long now;
+    private long totalWeight;
+    private int lastWrittenKey;
+    private long hits;
+    private long misses;
+    private long writes;
+    private long loads;
+    private long loadFailures;
+    private long evictions;
+    private long expirations;
+
+    Model(ModelOptions options) {
+        this.options = options;
     }
 
-    void set(int key, String value, long ttl, long now) {
-        leave(key, RemovalCause.REPLACED, now);
-        long deadline = now > 0 && ttl > Long.MAX_VALUE - now ? Long.MAX_VALUE : now + ttl;
-        if (ttl <= 0 || now >= deadline || maximum == 0) {
-            return;
-        }
-        if (entries.size() == maximum && count(now) == maximum) {
-            leave(victim.apply(entries.keySet()), RemovalCause.EVICTED, now);
-        }
-        entries.put(key, new Stored(value, deadline));
+    void advanceTo(long time) {
+        now = time;
+        keysWhere(entry -> now >= entry.deadline).forEach(key -> remove(key, RemovalCause.EXPIRED));
     }
 
-    String get(int key, long now) {
-        Stored stored = entries.get(key);
-        return stored == null || now >= stored.deadline ? remove(key, now) : stored.value;
+    /** Returns the time at which a TTL that starts now ends. */
+    long after(long ttl) {
+        return ttl == NEVER ? NEVER : now + ttl;
     }
 
-    String remove(int key, long now) {
-        return leave(key, RemovalCause.REMOVED, now);
+    /** Returns a key's value without using the entry. */
+    Value peek(int key) {
+        return entries.containsKey(key) ? entries.get(key).value : null;
     }
 
-    long count(long now) {
-        entries.entrySet().stream()
-                .filter(entry -> now >= entry.getValue().deadline)
-                .map(Map.Entry::getKey)
-                .toList()
-                .forEach(key -> remove(key, now));
+    long deadline(int key) {
+        return entries.get(key).deadline;
+    }
+
+    long earliestDeadline() {
+        return entries.values().stream()
+                .mapToLong(entry -> entry.deadline)
+                .min()
+                .orElse(NEVER);
+    }
+
+    Map<Integer, Value> contents(Predicate<Value> filter) {
+        Map<Integer, Value> contents = new HashMap<>();
+        keysWhere(entry -> filter.test(entry.value)).forEach(key -> contents.put(key, peek(key)));
+        return contents;
+    }
+
+    long count() {
         return entries.size();
     }
 
-    void clear(long now) {
-        List.copyOf(entries.keySet()).forEach(key -> remove(key, now));
+    List<Long> stats() {
+        return List.of(hits, misses, writes, loads, loadFailures, evictions, expirations);
     }
 
-    private String leave(int key, RemovalCause cause, long now) {
-        Stored stored = entries.remove(key);
-        if (stored == null) {
+    Value get(int key) {
+        Entry entry = entries.remove(key);
+        if (entry == null) {
+            misses++;
             return null;
         }
-        boolean expired = now >= stored.deadline;
-        notices.add(key + "=" + stored.value + " " + (expired ? RemovalCause.EXPIRED : cause));
-        return expired ? null : stored.value;
+        hits++;
+        entries.put(key, entry);
+        entry.deadline = Math.min(entry.endOfLife, after(options.idleTimeout()));
+        return entry.value;
+    }
+
+    /** Returns true if the value was stored. */
+    boolean set(int key, Value value, long deadline) {
+        boolean stored = write(key, value, deadline, RemovalCause.REPLACED);
+        writes += stored ? 1 : 0;
+        return stored;
+    }
+
+    /** Writes a value for the default TTL, and returns the previous value. */
+    Value put(int key, Value value) {
+        Value old = peek(key);
+        set(key, value, after(options.defaultTtl()));
+        return old;
+    }
+
+    boolean setIfAbsent(int key, Value value, long deadline) {
+        return peek(key) == null && set(key, value, deadline);
+    }
+
+    /** An update whose function returns the given value. */
+    Value update(int key, Value value) {
+        Entry old = entries.get(key);
+        if (value == null) {
+            remove(key);
+            return null;
+        }
+        if (set(key, value, old == null ? after(options.defaultTtl()) : old.endOfLife) && old != null) {
+            Entry entry = entries.get(key);
+            entry.lifetime = old.lifetime;
+            entry.refreshTime = old.refreshTime;
+            entry.refreshTimeIsPromised =
+                    old.refreshTimeIsPromised && !old.refreshWasStarted && entry.endOfLife == old.endOfLife;
+        }
+        return unlessExpired(value);
+    }
+
+    boolean setDeadline(int key, long deadline) {
+        Value value = peek(key);
+        if (value != null) {
+            write(key, value, deadline, RemovalCause.EXPIRED);
+        }
+        return value != null;
+    }
+
+    Value remove(int key) {
+        return remove(key, RemovalCause.REMOVED);
+    }
+
+    /** Clears the entries that pass a filter, as {@link Cache#clear} and {@link Tagged#clear} do. */
+    void clear(Predicate<Value> filter) {
+        contents(filter).keySet().forEach(this::remove);
+        for (Load load : validLoads.values()) {
+            if (load.old != null) {
+                load.old.refreshTimeIsPromised = false;
+            }
+        }
+        validLoads.clear();
+        absentUntil.clear();
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Only the same instance, not an equal value, sends no notification.
+    private boolean write(int key, Value value, long deadline, RemovalCause causeIfNotStored) {
+        long endOfLife = Math.min(deadline, ownExpiry(value));
+        if (now >= endOfLife || weight(value) > maximum() || maximum() == 0) {
+            remove(key, causeIfNotStored);
+            return false;
+        }
+        remove(key, peek(key) == value ? null : RemovalCause.REPLACED);
+        Entry entry = new Entry();
+        entry.key = key;
+        entry.value = value;
+        entry.lifetime = endOfLife - now;
+        entry.endOfLife = endOfLife;
+        entry.deadline = Math.min(endOfLife, after(options.idleTimeout()));
+        entry.refreshTime =
+                options.refresh() && endOfLife != NEVER ? now + (long) Math.ceil(REFRESH_AT * entry.lifetime) : NEVER;
+        entries.put(key, entry);
+        totalWeight += weight(value);
+        lastWrittenKey = key;
+        while (options.exactLru() && totalWeight > maximum()) {
+            Entry oldest = entries.values().stream()
+                    .filter(other -> weight(other.value) > 0)
+                    .findFirst()
+                    .orElseThrow();
+            remove(oldest.key, RemovalCause.EVICTED);
+        }
+        return true;
+    }
+
+    /** Removes a key's entry and absent marker, and invalidates its load. A null cause sends no notification. */
+    private Value remove(int key, RemovalCause cause) {
+        validLoads.remove(key);
+        absentUntil.remove(key);
+        Entry entry = entries.remove(key);
+        if (entry == null) {
+            return null;
+        }
+        totalWeight -= weight(entry.value);
+        evictions += cause == RemovalCause.EVICTED ? 1 : 0;
+        expirations += cause == RemovalCause.EXPIRED ? 1 : 0;
+        if (cause != null && options.listener()) {
+            notifications.add(new Notification(key, entry.value, cause));
+        }
+        return entry.value;
+    }
+
+    /**
+     * Where no order of eviction is promised, a write leaves the model over its maximum. This method then evicts the keys
+     * that the cache has lost, and checks that the contract allows that choice.
+     */
+    void evictLike(Predicate<Integer> cacheHasKey) {
+        if (totalWeight <= maximum()) {
+            return;
+        }
+        long heaviest = 0;
+        for (int key : keysWhere(entry -> !cacheHasKey.test(entry.key))) {
+            long weight = weight(remove(key, RemovalCause.EVICTED));
+            assertFalse(key == lastWrittenKey, "a write evicted its own entry");
+            assertTrue(weight > 0, "an entry of weight zero was evicted");
+            heaviest = Math.max(heaviest, weight);
+        }
+        assertTrue(totalWeight <= maximum(), "the maximum is exceeded");
+        assertTrue(totalWeight + heaviest > maximum(), "more was evicted than the write needed");
+    }
+
+    /** Tells whether a read of this key with a blocking loader would wait for an unfinished load. */
+    boolean wouldWait(int key) {
+        return peek(key) == null && validLoads.containsKey(key);
+    }
+
+    /**
+     * Returns false if the Javadoc does not say when this key's next refresh is due. That is so after an update that
+     * shortened the entry's life or came after a refresh had started, and after a refresh was invalidated by a tag.
+     */
+    boolean refreshTimeIsPromised(int key) {
+        return !options.refresh() || peek(key) == null || entries.get(key).refreshTimeIsPromised;
+    }
+
+    /** A read with a loader. Cached keys are used first, and then missing keys are stored, each in the order given. */
+    Map<Integer, CompletableFuture<Value>> getAll(List<Integer> keys, Loader loader) {
+        Map<Integer, CompletableFuture<Value>> results = new LinkedHashMap<>();
+        List<Entry> due = new ArrayList<>();
+        List<Load> started = new ArrayList<>();
+        for (int key : new LinkedHashSet<>(keys)) {
+            Value value = get(key);
+            if (value != null || now < absentUntil.getOrDefault(key, now)) {
+                results.put(key, CompletableFuture.completedFuture(value));
+            } else {
+                if (!validLoads.containsKey(key)) {
+                    started.add(startLoad(key, null));
+                }
+                results.put(key, validLoads.get(key).result);
+            }
+            Entry entry = entries.get(key);
+            if (entry != null && now >= entry.refreshTime) {
+                entry.refreshTime = NEVER;
+                entry.refreshWasStarted = true;
+                due.add(entry);
+            }
+        }
+        if (!due.isEmpty()) {
+            queuedRefreshes.add(new Refresh(due, loader));
+        }
+        callLoader(started, loader);
+        return results;
+    }
+
+    /**
+     * Runs queued refreshes until one of them calls its loader, and returns false if none did. The order in which one
+     * refresh stores several keys is not promised, so the model follows the order that the cache gave to its loader.
+     */
+    boolean runNextRefresh(List<Integer> keyOrder) {
+        while (!queuedRefreshes.isEmpty()) {
+            Refresh refresh = queuedRefreshes.remove();
+            List<Load> started = new ArrayList<>();
+            for (Entry entry : refresh.due) {
+                if (entries.get(entry.key) == entry) {
+                    started.add(startLoad(entry.key, entry));
+                }
+            }
+            if (!started.isEmpty()) {
+                started.sort(Comparator.comparing(load -> keyOrder.indexOf(load.key)));
+                callLoader(started, refresh.loader);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private Load startLoad(int key, Entry old) {
+        Load load = new Load(key, old, new CompletableFuture<>());
+        validLoads.put(key, load);
+        return load;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Each load's result reports the outcome.
+    private void callLoader(List<Load> started, Loader loader) {
+        if (started.isEmpty()) {
+            return;
+        }
+        Set<Integer> keys = new LinkedHashSet<>();
+        started.forEach(load -> keys.add(load.key));
+        loader.apply(keys).whenComplete((values, failure) -> {
+            loads++;
+            if (failure == null) {
+                started.forEach(load -> finish(load, values.get(load.key)));
+            } else {
+                loadFailures++;
+                started.forEach(load -> fail(load, failure));
+            }
+        });
+    }
+
+    private void finish(Load load, Value value) {
+        if (validLoads.remove(load.key, load)) {
+            if (value == null) {
+                remove(load.key);
+            } else {
+                boolean inherits = load.old != null && options.defaultTtl() == NEVER && ownExpiry(value) == NEVER;
+                set(load.key, value, after(inherits ? load.old.lifetime : options.defaultTtl()));
+            }
+            // A cache with a maximum of zero stores nothing, not even a marker.
+            if (unlessExpired(value) == null && options.absentTtl() != NEVER && maximum() > 0) {
+                absentUntil.put(load.key, after(options.absentTtl()));
+            }
+        }
+        load.result.complete(unlessExpired(value));
+    }
+
+    /** The delays are those of the implementation note on {@link CacheBuilder#refreshAt}. */
+    private void fail(Load load, Throwable failure) {
+        Entry old = load.old;
+        if (validLoads.remove(load.key, load) && old != null) {
+            old.retryDelay = old.retryDelay == 0 ? Math.max(1, (old.endOfLife - now) / 16) : 2 * old.retryDelay;
+            old.refreshTime = after(old.retryDelay);
+        }
+        load.result.completeExceptionally(failure);
+    }
+
+    private List<Integer> keysWhere(Predicate<Entry> filter) {
+        return entries.values().stream().filter(filter).map(entry -> entry.key).toList();
+    }
+
+    private Value unlessExpired(Value value) {
+        return value == null || now >= ownExpiry(value) ? null : value;
+    }
+
+    private long ownExpiry(Value value) {
+        return options.ownExpiry() ? value.expiry : NEVER;
+    }
+
+    private long weight(Value value) {
+        return options.limit() == Limit.WEIGHT ? value.weight : 1;
+    }
+
+    private long maximum() {
+        return options.limit() == Limit.NONE ? Long.MAX_VALUE : options.maximum();
     }
 }

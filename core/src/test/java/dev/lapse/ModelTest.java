@@ -1,138 +1,428 @@
 package dev.lapse;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.lapse.engine.Settings;
+import dev.lapse.Model.Notification;
+import dev.lapse.Model.Value;
+import dev.lapse.ModelOptions.Limit;
+import dev.lapse.ScriptedSource.Answer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentMap;
+import java.util.function.Supplier;
+import java.util.logging.Logger;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Random calls against {@link Model}. Each case is named by its seed, which replays it. */
+/**
+ * Makes the same random calls on a cache and on the {@link Model}, and compares the results, deadlines, counts, calls to
+ * loaders, notifications and statistics. Each case is named by the seed that replays it.
+ */
+@Timeout(60) // A cache that fails to invalidate a load makes a later read wait for that load.
 class ModelTest extends CacheFixture {
-    private static final int STEPS = 20_000;
-    private static final int[] MAXIMUMS = {1, 2, 7, 100, 1000};
+    private static final Logger LOGGER = Logger.getLogger("dev.lapse");
 
-    static LongStream seeds() {
-        return LongStream.range(0, 40);
+    private final Queue<Runnable> executorTasks = new ArrayDeque<>();
+    private final List<Notification> received = new ArrayList<>();
+    private final List<Futures> unfinishedReads = new ArrayList<>();
+    private final ScriptedSource cacheSource = new ScriptedSource();
+    private final ScriptedSource modelSource = new ScriptedSource();
+    private ModelOptions options;
+    private Random random;
+    private RandomArguments arguments;
+    private Model model;
+    private Cache<Integer, Value> cache;
+
+    private record Futures(CompletableFuture<Value> expected, CompletableFuture<Value> actual) {}
+
+    static LongStream everyCombination() {
+        return LongStream.range(0, ModelOptions.COMBINATIONS);
     }
 
-    /** Spreads over every magnitude up to the given one, and so over the wheel's levels. */
-    private static long magnitude(Random random, int bits) {
-        return random.nextLong() >>> (Long.SIZE - 1 - random.nextInt(bits));
+    static LongStream someCombinations() {
+        return LongStream.range(0, 18).map(index -> 1 + 131 * index);
+    }
+
+    @BeforeEach
+    void hideLoggedRefreshFailures() {
+        LOGGER.setFilter(record -> record.getThrown() != ScriptedSource.FAILURE);
+    }
+
+    @AfterEach
+    void restoreLogging() {
+        LOGGER.setFilter(null);
     }
 
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
-    void unboundedStoreIsAPlainMapForAnyOrderOfTimes(long seed) {
-        Random random = new Random(seed);
-        Settings<Integer, String> settings = new Settings<>();
-        settings.segments = seed % 2 == 0 ? 1 : 0;
-        TtlStore<Integer, String> store = new TtlStore<>(settings);
-        Model model = new Model(Long.MAX_VALUE);
-        int bits = new int[] {4, 10, 20, 40, 63}[(int) (seed % 5)];
-        long now = new long[] {0, -100, Long.MIN_VALUE, Long.MAX_VALUE, 1L << 36}[random.nextInt(5)];
-        for (int step = 0; step < STEPS; step++) {
-            if (random.nextInt(20) == 0) {
-                now += magnitude(random, bits) * (random.nextBoolean() ? 1 : -1);
+    @MethodSource("everyCombination")
+    void smallCacheMatchesTheModel(long seed) {
+        run(ModelOptions.of(seed, 0, 1, 2, 2, 4, 4, 7, 7, 7, 12, 12, 25), 1000);
+    }
+
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("someCombinations")
+    void largerCacheMatchesTheModelOverALongRun(long seed) {
+        run(ModelOptions.of(seed, 100, 100, 1000), 20_000);
+    }
+
+    private void run(ModelOptions chosen, int steps) {
+        options = chosen;
+        random = new Random(options.seed());
+        model = new Model(options);
+        arguments = new RandomArguments(random, options, model);
+        cache = buildCache();
+        int step = 0;
+        try {
+            for (; step < steps; step++) {
+                makeRandomCall(arguments.key());
+                compareAfterCall();
             }
-            int key = random.nextInt(400);
-            int choice = random.nextInt(100);
-            if (choice < 55) {
-                long ttl = magnitude(random, Math.min(63, bits + 3)) - 1;
-                store.set(key, "v" + step, ttl, now);
-                model.set(key, "v" + step, ttl, now);
-            } else if (choice < 90) {
-                assertEquals(model.get(key, now), store.get(key, now), "step " + step);
-            } else if (choice < 97) {
-                assertEquals(model.remove(key, now), store.remove(key, now), "step " + step);
-            } else {
-                assertEquals(model.count(now), store.count(now), "step " + step);
-                store.engine.validate();
-            }
+            compareEverything();
+            cache.clear();
+            model.clear(value -> true);
+            compareEverything();
+        } catch (AssertionError | RuntimeException failure) {
+            throw new AssertionError("step " + step + " at time " + clock.now + " with " + options, failure);
         }
     }
 
-    @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
-    void smallCacheIsExactlyLruAndSendsExactlyTheModelsNotices(long seed) {
-        int maximum = MAXIMUMS[(int) (seed % 5)];
-        compare(bounded(maximum), new Model(maximum), maximum, new Random(seed));
+    private Cache<Integer, Value> buildCache() {
+        CacheBuilder<Integer, Value> builder = withSegments(builder(), options.segments());
+        builder.eviction(options.policy()).executor(executorTasks::add);
+        if (options.limit() == Limit.SIZE) {
+            builder.maximumSize(options.maximum());
+        } else if (options.limit() == Limit.WEIGHT) {
+            builder.maximumWeight(options.maximum(), (key, value) -> value.weight());
+        }
+        if (options.defaultTtl() != Model.NEVER) {
+            builder.defaultTtl(ms(options.defaultTtl()));
+        }
+        if (options.idleTimeout() != Model.NEVER) {
+            builder.idleTimeout(ms(options.idleTimeout()));
+        }
+        if (options.absentTtl() != Model.NEVER) {
+            builder.absentTtl(ms(options.absentTtl()));
+        }
+        if (options.ownExpiry()) {
+            builder.expiresAt((key, value) -> value.expiry() == Model.NEVER ? null : at(value.expiry()));
+        }
+        if (options.refresh()) {
+            builder.refreshAt(Model.REFRESH_AT);
+        }
+        if (options.tags()) {
+            builder.tags((key, value) -> value.tags());
+        }
+        if (options.stats()) {
+            builder.recordStats();
+        }
+        builder.onRemoval((key, value, cause) -> received.add(new Notification(key, value, cause)));
+        return build(options.listener() ? builder : withoutListener(builder));
     }
 
-    /** When the model must evict, it takes the key that the cache has lost. It predicts everything else. */
-    @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
-    void adaptiveCacheDiffersFromTheModelOnlyInItsVictims(long seed) {
-        int maximum = MAXIMUMS[(int) (seed % 5)];
-        CacheBuilder<Integer, String> builder = builder();
-        builder.settings.segments = 1 << (seed % 4);
-        Cache<Integer, String> cache = build(builder.maximumSize(maximum).eviction(Eviction.ADAPTIVE));
-        Model model = new Model(
-                maximum,
-                keys -> keys.stream()
-                        .filter(key -> !cache.asMap().containsKey(key))
-                        .findFirst()
-                        .orElseThrow());
-        compare(cache, model, maximum, new Random(seed));
-    }
-
-    private void compare(Cache<Integer, String> cache, Model model, int maximum, Random random) {
-        for (int step = 0; step < STEPS; step++) {
-            if (random.nextInt(10) == 0) {
-                clock.advance(magnitude(random, 4));
+    private void makeRandomCall(int key) {
+        switch (random.nextInt(32)) {
+            case 0, 1, 2, 3, 4, 5, 6 -> set(key, arguments.value(key), arguments.deadline(key));
+            case 7 -> setIfAbsent(key, arguments.value(key), arguments.deadline(key));
+            case 8, 9 -> update(key, arguments.valueOrNull(key));
+            case 10 -> setDeadline(key, arguments.deadline(key));
+            case 11, 12 -> writeThroughMap(key, arguments.value(key));
+            case 13 ->
+                assertSame(
+                        model.remove(key),
+                        random.nextBoolean() ? cache.remove(key) : cache.asMap().remove(key));
+            case 14, 15 ->
+                assertSame(
+                        model.get(key),
+                        random.nextBoolean() ? cache.get(key) : cache.asMap().get(key));
+            case 16, 17, 18 -> entry(key);
+            case 19, 20, 21 -> getWithLoader(key);
+            case 22 -> getAll(key);
+            case 23, 24 -> getAsync(key);
+            case 25 -> finishALoad();
+            case 26, 27 -> runExecutorTasks();
+            case 28, 29, 30 -> {
+                clock.now = arguments.nextTime(clock.now);
+                model.advanceTo(clock.now);
             }
-            int key = random.nextInt(2 * maximum + 1);
-            int choice = random.nextInt(100);
-            if (choice < 45) {
-                long ttl = choice < 5 ? Long.MAX_VALUE : magnitude(random, 20);
-                cache.set(key, "v" + step, ms(ttl));
-                model.set(key, "v" + step, ttl, clock.now);
-            } else if (choice < 93) {
-                assertEquals(model.get(key, clock.now), cache.get(key), "step " + step);
-            } else if (choice < 96) {
-                assertEquals(model.remove(key, clock.now), cache.remove(key), "step " + step);
-            } else if (choice < 98) {
-                engine(cache).reap(clock.now);
-            } else {
-                assertEquals(model.count(clock.now), cache.count(), "step " + step);
-                engine(cache).validate();
+            default -> callOnWholeCache();
+        }
+    }
+
+    private void set(int key, Value value, long deadline) {
+        int form = random.nextInt(3);
+        switch (form) {
+            case 0 -> cache.set(key, value);
+            case 1 -> cache.set(key, value, ttlUntil(deadline));
+            default -> cache.set(key, value, instant(deadline));
+        }
+        model.set(key, value, form == 0 ? model.after(options.defaultTtl()) : deadline);
+    }
+
+    private void setIfAbsent(int key, Value value, long deadline) {
+        int form = random.nextInt(3);
+        boolean stored = switch (form) {
+            case 0 -> cache.setIfAbsent(key, value);
+            case 1 -> cache.setIfAbsent(key, value, ttlUntil(deadline));
+            default -> cache.setIfAbsent(key, value, instant(deadline));
+        };
+        assertEquals(model.setIfAbsent(key, value, form == 0 ? model.after(options.defaultTtl()) : deadline), stored);
+    }
+
+    private void update(int key, Value value) {
+        Value old = model.peek(key);
+        assertSame(model.update(key, value), cache.update(key, seen -> expecting(old, seen, value)));
+    }
+
+    private void setDeadline(int key, long deadline) {
+        assertEquals(model.setDeadline(key, deadline), cache.setDeadline(key, instant(deadline)));
+    }
+
+    private void writeThroughMap(int key, Value value) {
+        ConcurrentMap<Integer, Value> map = cache.asMap();
+        Value old = model.peek(key);
+        Value guess = arguments.value(key);
+        Value result = arguments.valueOrNull(key);
+        switch (random.nextInt(8)) {
+            case 0 -> assertSame(model.put(key, value), map.put(key, value));
+            case 1 -> assertSame(old == null ? model.put(key, value) : old, map.putIfAbsent(key, value));
+            case 2 -> assertSame(old == null ? null : model.put(key, value), map.replace(key, value));
+            case 3 -> assertEquals(guess.equals(old) && model.put(key, value) != null, map.replace(key, guess, value));
+            case 4 -> assertEquals(guess.equals(old) && model.remove(key) != null, map.remove(key, guess));
+            case 5 ->
+                assertSame(model.update(key, result), map.compute(key, (same, seen) -> expecting(old, seen, result)));
+            case 6 ->
+                assertSame(
+                        model.update(key, old == null ? null : result),
+                        map.computeIfPresent(key, (same, seen) -> expecting(old, seen, result)));
+            default ->
+                assertSame(
+                        model.update(key, old == null ? value : result),
+                        map.merge(key, value, (seen, given) -> expecting(old, seen, result)));
+        }
+    }
+
+    /** The body of an update function: checks the value that the function was given, and returns the result. */
+    private static Value expecting(Value expected, Value seen, Value result) {
+        assertSame(expected, seen);
+        return result;
+    }
+
+    private void entry(int key) {
+        CacheEntry<Value> entry = cache.entry(key);
+        assertSame(model.get(key), entry == null ? null : entry.value());
+        if (entry != null) {
+            assertEquals(instant(model.deadline(key)), entry.deadline());
+        }
+    }
+
+    private boolean canReadWithBlockingLoader(int key) {
+        return !model.wouldWait(key) && model.refreshTimeIsPromised(key);
+    }
+
+    private Map<Integer, CompletableFuture<Value>> readModel(List<Integer> keys, Answer answer) {
+        return model.getAll(keys, missing -> modelSource.loadAsync(missing, answer));
+    }
+
+    private void getWithLoader(int key) {
+        if (canReadWithBlockingLoader(key)) {
+            Answer answer = arguments.answer(List.of(key), false);
+            Object actual = outcome(() -> random.nextBoolean()
+                    ? cache.get(
+                            key, same -> cacheSource.load(Set.of(same), answer).get(same))
+                    : cache.asMap()
+                            .computeIfAbsent(
+                                    key,
+                                    same -> cacheSource
+                                            .load(Set.of(same), answer)
+                                            .get(same)));
+            assertSame(outcome(readModel(List.of(key), answer).get(key)), actual);
+        }
+    }
+
+    private void getAll(int key) {
+        // One refreshed value that grows can evict another key of the same refresh. Only exact LRU says which.
+        boolean oneKeyOnly = options.refresh() && options.limit() == Limit.WEIGHT && !options.exactLru();
+        List<Integer> keys = Stream.iterate(key, previous -> arguments.key())
+                .limit(oneKeyOnly ? 1 : 6)
+                .filter(this::canReadWithBlockingLoader)
+                .toList();
+        Answer answer = arguments.answer(keys, false);
+        Object actual = outcome(() -> List.copyOf(
+                cache.getAll(keys, missing -> cacheSource.load(missing, answer)).entrySet()));
+        List<Map.Entry<Integer, Object>> expected = new ArrayList<>();
+        readModel(keys, answer).forEach((asked, result) -> {
+            if (outcome(result) != null) {
+                expected.add(Map.entry(asked, outcome(result)));
+            }
+        });
+        boolean fails = expected.stream().anyMatch(entry -> entry.getValue() == ScriptedSource.FAILURE);
+        assertEquals(fails ? ScriptedSource.FAILURE : expected, actual);
+    }
+
+    private void getAsync(int key) {
+        if (model.refreshTimeIsPromised(key)) {
+            Answer answer = arguments.answer(List.of(key), random.nextBoolean());
+            CompletableFuture<Value> actual = cache.getAsync(
+                    key, same -> cacheSource.loadAsync(Set.of(same), answer).thenApply(values -> values.get(same)));
+            unfinishedReads.add(new Futures(readModel(List.of(key), answer).get(key), actual));
+        }
+    }
+
+    private void finishALoad() {
+        if (modelSource.unfinishedLoads() > 0) {
+            int index = random.nextInt(modelSource.unfinishedLoads());
+            cacheSource.finish(index);
+            modelSource.finish(index);
+        }
+    }
+
+    /** Runs the queued refreshes and delivers the queued notifications. */
+    private void runExecutorTasks() {
+        while (!executorTasks.isEmpty()) {
+            executorTasks.remove().run();
+            if (!cacheSource.requests.isEmpty()) {
+                model.runNextRefresh(List.copyOf(cacheSource.requests.get(0).keys()));
+                compareAfterCall();
             }
         }
-        cache.clear();
-        model.clear(clock.now);
-        soon().until(() -> notices.size() >= model.notices.size());
-        assertThat(notices.stream().sorted())
-                .isEqualTo(model.notices.stream().sorted().toList());
+        assertFalse(model.runNextRefresh(List.of()), "the cache did not start a refresh that was due");
+        for (Notification notification : received) {
+            assertTrue(model.notifications.remove(notification), () -> "unexpected " + notification);
+        }
+        received.clear();
+        // The cache may not yet have found every entry that has expired.
+        for (Notification missing : model.notifications) {
+            assertTrue(missing.cause() == RemovalCause.EXPIRED, () -> "missing " + missing);
+        }
     }
 
-    /** Which entry goes is the engine's choice here, so the model predicts only how many do. */
-    @ParameterizedTest(name = "seed {0}")
-    @MethodSource("seeds")
-    void stripedStoreEvictsOnlyWhenFullOfLiveEntries(long seed) {
-        Random random = new Random(seed);
-        int maximum = 1 + random.nextInt(60);
-        Settings<Integer, String> settings = new Settings<>();
-        settings.setMaximumSize(maximum);
-        settings.segments = 2 + random.nextInt(15);
-        settings.eviction = seed % 2 == 0 ? Eviction.LRU : Eviction.ADAPTIVE;
-        TtlStore<Integer, String> store = new TtlStore<>(settings);
-        Model survivors = new Model(Long.MAX_VALUE);
-        for (int now = 0; now < 2000; now++) {
-            long ttl = 1L + random.nextInt(3 * maximum);
-            store.set(now, "v", ttl, now);
-            survivors.set(now, "v", ttl, now);
-            long evictions = Math.max(0, survivors.count(now) - maximum);
-            for (int key = Math.max(0, now - 3 * maximum); key < now; key++) {
-                if (survivors.get(key, now) != null && store.get(key, now) == null) {
-                    survivors.remove(key, now);
-                    evictions--;
+    /** Calls that touch every entry are rarer in a larger cache, which must have time to fill. */
+    private void callOnWholeCache() {
+        int tag = random.nextInt(RandomArguments.TAGS);
+        switch (random.nextInt(12 + arguments.keyCount() / 2)) {
+            case 0 -> {
+                cache.clear();
+                model.clear(value -> true);
+            }
+            case 1, 2 -> {
+                if (options.tags()) {
+                    cache.tagged(tag).clear();
+                    model.clear(value -> value.tags().contains(tag));
                 }
             }
-            assertEquals(0, evictions, "at " + now);
-            assertEquals("v", store.get(now, now), "at " + now);
+            case 3 -> {
+                Set<Integer> keys =
+                        model.contents(value -> value.tags().contains(tag)).keySet();
+                assertEquals(
+                        !keys.isEmpty(),
+                        cache.asMap().values().removeIf(value -> value.tags().contains(tag)));
+                keys.forEach(model::remove);
+            }
+            case 4 -> replaceAll();
+            case 5, 6, 7 -> compareEverything();
+            case 8, 9 -> compareTag(tag);
+            default -> {
+                if (random.nextBoolean()) {
+                    assertEquals(model.count(), cache.count());
+                } else {
+                    reap(cache, clock.now);
+                }
+                validate(cache);
+            }
         }
-        store.engine.validate();
+    }
+
+    /** The order of the updates is the cache's choice, so the model follows it. */
+    private void replaceAll() {
+        Map<Integer, Value> replacements = new LinkedHashMap<>();
+        cache.asMap().replaceAll((key, old) -> {
+            replacements.put(key, expecting(model.peek(key), old, arguments.valueLike(old)));
+            return replacements.get(key);
+        });
+        assertEquals(model.count(), replacements.size());
+        replacements.forEach(model::update);
+    }
+
+    private void compareTag(int tag) {
+        if (options.tags()) {
+            Map<Integer, Value> expected = model.contents(value -> value.tags().contains(tag));
+            assertEquals(expected.size(), cache.tagged(tag).count());
+            assertEquals(expected, cache.tagged(tag).entries());
+        }
+    }
+
+    /** Compares what can be seen without using an entry or freeing an expired entry. */
+    private void compareAfterCall() {
+        model.evictLike(key -> cache.asMap().containsKey(key));
+        assertEquals(modelSource.requests, cacheSource.requests, "calls to loaders");
+        modelSource.requests.clear();
+        cacheSource.requests.clear();
+        unfinishedReads.forEach(read -> assertSame(outcome(read.expected), outcome(read.actual), "result of getAsync"));
+        unfinishedReads.removeIf(read -> read.expected.isDone());
+    }
+
+    private void compareEverything() {
+        while (reap(cache, clock.now)) {
+            validate(cache);
+        }
+        runExecutorTasks();
+        assertEquals(List.of(), model.notifications, "missing notifications");
+        assertEquals(model.count(), validate(cache), "entries held after the reaper has run");
+        assertEquals(model.count(), cache.count());
+        assertEquals(model.contents(value -> true), new LinkedHashMap<>(cache.asMap()));
+        if (options.stats()) {
+            CacheStats stats = cache.stats();
+            assertEquals(
+                    model.stats(),
+                    List.of(
+                            stats.hits(),
+                            stats.misses(),
+                            stats.writes(),
+                            stats.loads(),
+                            stats.loadFailures(),
+                            stats.evictions(),
+                            stats.expirations()),
+                    "hits, misses, writes, loads, load failures, evictions and expirations");
+        }
+    }
+
+    /** Returns what a call returns, or the loader's exception if the call throws that. */
+    private static Object outcome(Supplier<Object> call) {
+        try {
+            return call.get();
+        } catch (IllegalStateException thrown) {
+            assertSame(ScriptedSource.FAILURE, thrown);
+            return thrown;
+        }
+    }
+
+    private static Object outcome(CompletableFuture<Value> future) {
+        return future.<Object>handle((value, failure) -> failure == null ? value : failure)
+                .getNow("not done");
+    }
+
+    private Duration ttlUntil(long deadline) {
+        return ms(deadline == Model.NEVER ? Long.MAX_VALUE : deadline - clock.now);
+    }
+
+    private static Instant instant(long deadline) {
+        return deadline == Model.NEVER ? Instant.MAX : at(deadline);
     }
 }

@@ -12,7 +12,7 @@ class TtlStoreTest {
 
     @AfterEach
     void validate() {
-        store.engine.validate();
+        CacheFixture.validate(store);
     }
 
     @Test
@@ -51,7 +51,7 @@ class TtlStoreTest {
         store.set("a", "1", 100, 0);
         store.set("b", "2", 101, 0);
         store.purge(100);
-        assertThat(store.engine.validate()).isEqualTo(1);
+        assertThat(CacheFixture.validate(store)).isEqualTo(1);
         assertThat(store.get("b", 100)).isEqualTo("2");
     }
 
@@ -64,7 +64,7 @@ class TtlStoreTest {
     }
 
     @Test
-    void badArgumentsAreNamedAndChangeNothing() {
+    void invalidArgumentsThrowWithTheirNameAndChangeNothing() {
         store.set("a", "1", 100, 0);
         assertThatNullPointerException()
                 .isThrownBy(() -> store.set("a", null, 0, 0))

@@ -1,8 +1,12 @@
-package dev.lapse;
+package dev.lapse.engine.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.CacheStats;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class StatsTest extends CacheFixture {
     @Test
-    void totalsAreExactAndExpiryIsApartFromEviction() {
+    void totalsAreExactAndCountExpiryAndEvictionSeparately() {
         Cache<String, String> cache = cache(b -> b.recordStats().maximumSize(2));
         cache.set("a", "1");
         cache.set("b", "2");
@@ -37,7 +41,7 @@ class StatsTest extends CacheFixture {
         long start = System.nanoTime();
         cache.get("a", key -> "1");
         cache.get("none", key -> null);
-        cache.get("none", CacheFixture::unused);
+        cache.get("none", this::mustNotLoad);
         cache.getAll(List.of("a", "b", "c"), keys -> Map.of("b", "2", "c", "3"));
         assertThat(cache.getAsync("d", key -> CompletableFuture.failedFuture(new IOException())))
                 .isCompletedExceptionally();
@@ -69,7 +73,7 @@ class StatsTest extends CacheFixture {
     }
 
     @Test
-    void withoutTheOptionThereAreNoSilentZeros() {
+    void statsThrowsWithoutRecordStats() {
         assertThatThrownBy(unbounded()::stats)
                 .isInstanceOf(IllegalStateException.class)
                 .hasMessageContaining("recordStats()");

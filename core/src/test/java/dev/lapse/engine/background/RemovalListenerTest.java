@@ -1,7 +1,9 @@
-package dev.lapse;
+package dev.lapse.engine.background;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -11,9 +13,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 
-class NoticeTest extends CacheFixture {
+class RemovalListenerTest extends CacheFixture {
     @Test
-    void eachWayOfLeavingHasItsCause() {
+    void eachKindOfRemovalHasItsCause() {
         Cache<String, String> cache = bounded(2);
         cache.set("a", "1", ms(100));
         cache.set("a", "2", ms(200));
@@ -22,7 +24,7 @@ class NoticeTest extends CacheFixture {
         cache.set("c", "1");
         cache.remove("b");
         cache.clear();
-        assertNotices(cache, "a=1 REPLACED", "a=2 REPLACED", "a=3 EVICTED", "b=1 REMOVED", "c=1 REMOVED");
+        assertNotifications(cache, "a=1 REPLACED", "a=2 REPLACED", "a=3 EVICTED", "b=1 REMOVED", "c=1 REMOVED");
     }
 
     @Test
@@ -40,7 +42,7 @@ class NoticeTest extends CacheFixture {
         cache.set("count", "1", ms(100));
         clock.now = 200;
         cache.count();
-        assertNotices(
+        assertNotifications(
                 cache,
                 "get=1 EXPIRED",
                 "set=1 EXPIRED",
@@ -52,19 +54,19 @@ class NoticeTest extends CacheFixture {
     }
 
     @Test
-    void writingTheSameInstanceAgainSendsNone() {
+    void writingTheSameInstanceAgainSendsNoNotification() {
         var cache = unbounded();
         String value = "1";
         cache.set("a", value, ms(100));
         cache.set("a", value, ms(200));
         cache.set("a", value, ms(50));
-        assertNotices(cache);
+        assertNotifications(cache);
         cache.set("a", new String(value));
-        assertNotices(cache, "a=1 REPLACED");
+        assertNotifications(cache, "a=1 REPLACED");
     }
 
     @Test
-    void listenerThatThrowsIsLoggedAndHearsTheNext() {
+    void listenerThatThrowsIsLoggedAndGetsTheNextNotification() {
         Queue<Throwable> logged = new ConcurrentLinkedQueue<>();
         Logger logger = Logger.getLogger("dev.lapse");
         logger.setFilter(record -> !logged.add(record.getThrown()));
@@ -83,7 +85,7 @@ class NoticeTest extends CacheFixture {
     }
 
     @Test
-    void listenerThatWritesToAnotherCacheIsHeldToThatOnesBacklog() {
+    void listenerThatWritesToAnotherCacheObeysThatCachesBacklogLimit() {
         List<Runnable> neverRun = new ArrayList<>();
         Cache<String, String> second = cache(b -> b.maximumSize(1).executor(neverRun::add));
         Cache<String, String> first = cache(
@@ -91,7 +93,7 @@ class NoticeTest extends CacheFixture {
         for (int key = 0; key < 10_000; key++) {
             first.set("k" + key, "1");
         }
-        assertThat(notices).hasSizeGreaterThanOrEqualTo(9998 - 4096);
+        assertThat(notifications).hasSizeGreaterThanOrEqualTo(9998 - 4096);
     }
 
     @Test
@@ -102,32 +104,32 @@ class NoticeTest extends CacheFixture {
             cache.set("k" + key, "1");
         }
         cache.close();
-        assertThat(notices).isEmpty();
+        assertThat(notifications).isEmpty();
         assertThat(neverRun).hasSize(1);
     }
 
     @Test
-    void writersDeliverPastTheBacklog() {
+    void writersDeliverNotificationsOnceTheBacklogIsFull() {
         Thread writer = Thread.currentThread();
         Semaphore gate = new Semaphore(0);
-        AtomicInteger heard = new AtomicInteger();
+        AtomicInteger received = new AtomicInteger();
         Cache<String, Integer> cache = build(this.<String, Integer>builder().onRemoval((key, value, cause) -> {
             if (!Thread.currentThread().equals(writer)) {
                 gate.acquireUninterruptibly();
             }
-            heard.incrementAndGet();
+            received.incrementAndGet();
         }));
         try {
             for (int i = 0; i <= 20_000; i++) {
                 cache.set("a", i);
                 if (i == 4096) {
-                    assertThat(heard).hasValue(0);
+                    assertThat(received).hasValue(0);
                 }
             }
-            assertThat(20_000 - heard.get()).isLessThanOrEqualTo(4097);
+            assertThat(20_000 - received.get()).isLessThanOrEqualTo(4097);
         } finally {
             gate.release(100_000);
         }
-        soon().until(() -> heard.get() == 20_000);
+        soon().until(() -> received.get() == 20_000);
     }
 }

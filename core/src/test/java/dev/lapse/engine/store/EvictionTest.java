@@ -1,7 +1,11 @@
-package dev.lapse;
+package dev.lapse.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.Eviction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -13,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What holds under every policy. */
+/** The rules of eviction that hold under every policy. */
 @ParameterizedClass
 @EnumSource(Eviction.class)
 class EvictionTest extends CacheFixture {
@@ -23,7 +27,7 @@ class EvictionTest extends CacheFixture {
 
     private static int[] keysOfSegment(Cache<Integer, Integer> cache, int segment, int count) {
         return IntStream.iterate(0, key -> key + 1)
-                .filter(key -> engine(cache).segmentIndexOf(key) == segment)
+                .filter(key -> segmentIndexOf(cache, key) == segment)
                 .limit(count)
                 .toArray();
     }
@@ -40,7 +44,7 @@ class EvictionTest extends CacheFixture {
     }
 
     @Test
-    void oneSegmentMayUseAllTheRoomAndThenGivesItUp() {
+    void oneSegmentMayUseAllTheCapacityAndThenYieldsItToAnother() {
         Cache<Integer, Integer> cache = bounded(5000);
         int[] first = keysOfSegment(cache, 0, 5000);
         int[] second = keysOfSegment(cache, 1, 4000);
@@ -80,7 +84,7 @@ class EvictionTest extends CacheFixture {
     void countNeverPassesTheMaximumUnderManyWriters(int segments) throws Exception {
         CacheBuilder<Integer, Integer> builder =
                 Cache.<Integer, Integer>builder().maximumSize(100).eviction(policy);
-        builder.settings.segments = segments;
+        withSegments(builder, segments);
         Cache<Integer, Integer> cache = build(builder);
         List<Callable<Long>> writers = new ArrayList<>();
         for (int writer = 0; writer < 8; writer++) {

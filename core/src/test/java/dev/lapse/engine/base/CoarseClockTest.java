@@ -1,10 +1,14 @@
-package dev.lapse;
+package dev.lapse.engine.base;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.CoarseClock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -13,22 +17,22 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
 class CoarseClockTest extends CacheFixture {
-    /** The builder refuses to pair a coarse clock with a fake one, so this goes round it. */
-    private Cache<String, String> tenAhead(UnaryOperator<CacheBuilder<String, String>> options) {
+    /** The coarse clock follows the fake clock. */
+    private Cache<String, String> withCoarseClockTenMillisAhead(UnaryOperator<CacheBuilder<String, String>> options) {
         CacheBuilder<String, String> builder = options.apply(builder());
-        builder.settings.coarseClock = () -> clock.now + 10;
+        withCoarseClock(builder, () -> clock.now + 10);
         return build(builder);
     }
 
     @Test
     void noKindOfHitReadsTheExactClockUntilTheDeadlineIsNear() {
-        Cache<String, String> cache = tenAhead(builder -> builder);
+        Cache<String, String> cache = withCoarseClockTenMillisAhead(builder -> builder);
         cache.set("a", "1", at(100));
         clock.now = 89;
         clock.readings.set(0);
         assertThat(List.of(
                         cache.get("a"),
-                        cache.get("a", CacheFixture::unused),
+                        cache.get("a", this::mustNotLoad),
                         cache.entry("a").value(),
                         cache.getAsync("a", key -> null).join(),
                         cache.asMap().get("a")))
@@ -41,7 +45,7 @@ class CoarseClockTest extends CacheFixture {
 
     @Test
     void expiryStaysExact() {
-        Cache<String, String> cache = tenAhead(builder -> builder);
+        Cache<String, String> cache = withCoarseClockTenMillisAhead(builder -> builder);
         cache.set("a", "1", ms(100));
         cache.set("b", "2", ms(100));
         clock.now = 99;
@@ -51,18 +55,18 @@ class CoarseClockTest extends CacheFixture {
         clock.now = 100;
         assertThat(cache.get("a")).isNull();
         assertThat(cache.entry("b")).isNull();
-        assertNotices(cache, "a=1 EXPIRED", "b=2 EXPIRED");
+        assertNotifications(cache, "a=1 EXPIRED", "b=2 EXPIRED");
     }
 
     @Test
-    void clockThatIsBehindMisleadsOnlyHits() {
+    void coarseClockThatIsBehindAffectsOnlyHits() {
         CacheBuilder<String, String> builder = builder();
-        builder.settings.coarseClock = () -> {
+        withCoarseClock(builder, () -> {
             assertThat(clock.readings)
-                    .as("readings, which a loop would pile up")
+                    .as("clock readings, which an endless retry would drive up")
                     .hasValueLessThan(100);
             return 0;
-        };
+        });
         Cache<String, String> cache = build(builder.tags((key, value) -> List.of(key)));
         List.of("a", "b", "c", "d").forEach(key -> cache.set(key, "old", ms(100)));
         clock.now = 100;
@@ -75,7 +79,7 @@ class CoarseClockTest extends CacheFixture {
 
     @Test
     void idleTimeoutCountsFromTheExactTimeOfARead() {
-        Cache<String, String> cache = tenAhead(builder -> builder.idleTimeout(ms(100)));
+        Cache<String, String> cache = withCoarseClockTenMillisAhead(builder -> builder.idleTimeout(ms(100)));
         cache.set("a", "1");
         clock.now = 20;
         assertThat(cache.entry("a").deadline()).isEqualTo(at(120));
@@ -83,18 +87,18 @@ class CoarseClockTest extends CacheFixture {
 
     @Test
     void refreshStartsOnTime() {
-        Cache<String, String> cache =
-                tenAhead(builder -> builder.defaultTtl(ms(100)).refreshAt(0.5).executor(Runnable::run));
+        Cache<String, String> cache = withCoarseClockTenMillisAhead(
+                builder -> builder.defaultTtl(ms(100)).refreshAt(0.5).executor(Runnable::run));
         cache.set("a", "1");
         clock.now = 49;
-        assertThat(cache.get("a", CacheFixture::unused)).isEqualTo("1");
+        assertThat(cache.get("a", this::mustNotLoad)).isEqualTo("1");
         clock.now = 50;
         cache.get("a", key -> "2");
         assertThat(cache.get("a")).isEqualTo("2");
     }
 
     @Test
-    void senselessOptionsAreRefused() {
+    void invalidOptionsThrow() {
         CoarseClock coarse = () -> Long.MAX_VALUE;
         assertThatIllegalStateException()
                 .isThrownBy(() -> Cache.builder().clock(clock).coarseClock(coarse))
@@ -128,7 +132,7 @@ class CoarseClockTest extends CacheFixture {
             soon().until(() -> !anyClockIsTicking());
             long start = System.currentTimeMillis();
             assertThat(coarse.upperBoundMillis())
-                    .as("not a reading of its last life")
+                    .as("not a stale reading from the previous thread")
                     .isGreaterThan(start + 3_600_000);
             assertThat(endless.upperBoundMillis()).isEqualTo(Long.MAX_VALUE);
             assertThat(anyClockIsTicking()).isTrue();

@@ -1,7 +1,10 @@
-package dev.lapse;
+package dev.lapse.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
+import dev.lapse.Clocks;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,7 +25,7 @@ class ExpiryTest extends CacheFixture {
         assertThat(cache.get("a")).isEqualTo("1");
         clock.now = 100;
         assertThat(cache.get("a")).isNull();
-        assertThat(engine(cache).validate()).isZero();
+        assertThat(validate(cache)).isZero();
     }
 
     @Test
@@ -54,8 +57,8 @@ class ExpiryTest extends CacheFixture {
         cache.set("b", "1");
         cache.set("a", "2", ms(millis));
         cache.set("b", "2", Instant.ofEpochMilli(millis));
-        assertThat(engine(cache).validate()).isZero();
-        assertNotices(cache, "a=1 REPLACED", "b=1 REPLACED");
+        assertThat(validate(cache)).isZero();
+        assertNotifications(cache, "a=1 REPLACED", "b=1 REPLACED");
     }
 
     @Test
@@ -104,7 +107,7 @@ class ExpiryTest extends CacheFixture {
     }
 
     @Test
-    void ownExpiryIsACeilingThatNothingLifts() {
+    void noLifetimeExtendsPastTheValuesOwnExpiry() {
         Cache<String, Long> cache =
                 build(this.<String, Long>builder().expiresAt((key, at) -> at < 0 ? null : Instant.ofEpochMilli(at)));
         cache.set("plain", 100L);
@@ -155,9 +158,12 @@ class ExpiryTest extends CacheFixture {
         switch (stalled) {
             case "get" -> cache.get("renewed");
             case "count" -> cache.count();
-            case "reap" -> engine(cache).reap(clock.millis());
+            case "reap" -> reap(cache, clock.millis());
             default -> cache.set("new", "3");
         }
+        assertThat(clock.now)
+                .as("the time, which must have stepped back during the call")
+                .isZero();
         assertThat(cache.get("renewed")).isEqualTo("2");
     }
 
@@ -175,7 +181,7 @@ class ExpiryTest extends CacheFixture {
     }
 
     @Test
-    void anyJavaTimeClockWillDo() {
+    void acceptsAnyJavaTimeClock() {
         Instant now = Instant.parse("2030-01-01T00:00:00Z");
         Cache<String, String> cache = build(this.<String, String>builder().clock(Clock.fixed(now, ZoneOffset.UTC)));
         cache.set("over", "1", now);

@@ -1,8 +1,11 @@
-package dev.lapse;
+package dev.lapse.engine.policy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
+import dev.lapse.Eviction;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What the adaptive policy is for. One thread always gets the same order, so the hit ratios here are not flaky. */
+/** The workloads that the adaptive policy is for. Eviction is deterministic on one thread, so the hit ratios repeat. */
 class AdaptiveTest extends CacheFixture {
     private <K> Cache<K, Integer> adaptive(long maximum) {
         return build(
@@ -37,7 +40,7 @@ class AdaptiveTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {200, 5000})
-    void scanLeavesTheKeysInUseAlone(int maximum) {
+    void scanDoesNotEvictKeysInUse(int maximum) {
         Cache<Integer, Integer> cache = adaptive(maximum);
         int hot = maximum / 2;
         request(cache, 20 * maximum, i -> i % 2 == 0 ? i / 2 % hot : -i);
@@ -45,7 +48,7 @@ class AdaptiveTest extends CacheFixture {
         assertThat(present(cache, 0, hot)).isEqualTo(hot);
     }
 
-    /** LRU never hits here, and no policy can pass two thirds. */
+    /** LRU never hits here, and no policy can hit more than two thirds of the time. */
     @ParameterizedTest
     @ValueSource(ints = {200, 5000})
     void loopThatDoesNotFitStillHits(int maximum) {
@@ -63,7 +66,7 @@ class AdaptiveTest extends CacheFixture {
         assertThat(present(cache, maximum, 2 * maximum)).isGreaterThan(maximum * 85L / 100);
     }
 
-    /** A miss on these keys is followed by no write, and what came before has taught it to drop new keys at once. */
+    /** No write follows a miss on these keys, and the earlier requests have taught the policy to evict new keys first. */
     @ParameterizedTest(name = "maximum {0}, removed after the read: {1}")
     @CsvSource({"1000, false", "5000, false", "1000, true", "5000, true"})
     void keysThatAreWrittenNowAndReadLaterAreKept(int maximum, boolean removed) {
@@ -127,7 +130,7 @@ class AdaptiveTest extends CacheFixture {
     }
 
     @Test
-    void nullPolicyIsNamed() {
+    void nullPolicyThrowsWithItsName() {
         assertThatNullPointerException()
                 .isThrownBy(() -> builder().eviction(null))
                 .withMessage("eviction");

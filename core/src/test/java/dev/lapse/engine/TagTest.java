@@ -1,8 +1,10 @@
-package dev.lapse;
+package dev.lapse.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +24,7 @@ class TagTest extends CacheFixture {
     }
 
     @Test
-    void indexFollowsEveryWayOfArrivingAndLeaving() {
+    void tagIndexFollowsEveryKindOfWriteAndRemoval() {
         Cache<String, String> cache = lettered(4);
         cache.set("evicted", "x");
         cache.set("moved", "xy");
@@ -39,7 +41,7 @@ class TagTest extends CacheFixture {
     }
 
     @Test
-    void clearingATagRemovesItsEntriesAlone() {
+    void clearingATagRemovesOnlyItsEntries() {
         Cache<String, String> cache = lettered(10_000);
         cache.set("a", "xy");
         cache.set("b", "x", ms(10));
@@ -47,12 +49,12 @@ class TagTest extends CacheFixture {
         clock.now = 10;
         cache.tagged("x").clear();
         assertThat(cache.tagged("y").entries()).isEqualTo(Map.of("c", "y"));
-        assertNotices(cache, "a=xy REMOVED", "b=x EXPIRED");
+        assertNotifications(cache, "a=xy REMOVED", "b=x EXPIRED");
     }
 
     /** The cost is counted in comparisons of tags, which a scan would make for each entry. */
     @Test
-    void tenAmongHalfAMillionCostTenAndClearingThemStopsALoad() {
+    void tagViewDoesNotScanALargeCacheAndClearingItInvalidatesALoad() {
         AtomicInteger comparisons = new AtomicInteger();
         record Owner(String name, AtomicInteger comparisons) {
             @Override
@@ -111,23 +113,24 @@ class TagTest extends CacheFixture {
     }
 
     @Test
-    void tagThatThrowsAtAnyMomentLeavesTheCacheWhole() {
-        AtomicInteger fuse = new AtomicInteger();
-        record Fragile(String name, AtomicInteger fuse) {
+    void tagThatThrowsAtAnyMomentLeavesTheCacheConsistent() {
+        AtomicInteger callsUntilFailure = new AtomicInteger();
+        record Fragile(String name, AtomicInteger callsUntilFailure) {
             @Override
             public int hashCode() {
-                if (fuse.decrementAndGet() == 0) {
+                if (callsUntilFailure.decrementAndGet() == 0) {
                     throw new IllegalStateException("expected by the test");
                 }
                 return name.hashCode();
             }
         }
-        Cache<String, String> cache = cache(b ->
-                b.maximumSize(5).tags((key, value) -> List.of(new Fragile(value, fuse), new Fragile(key, fuse))));
+        Cache<String, String> cache = cache(b -> b.maximumSize(5)
+                .tags((key, value) ->
+                        List.of(new Fragile(value, callsUntilFailure), new Fragile(key, callsUntilFailure))));
         int failures = 0;
         for (int step = 1; step < 12; step++) {
             cache.set("a", "old");
-            fuse.set(step);
+            callsUntilFailure.set(step);
             String expected = "new";
             try {
                 cache.set("a", "new");
@@ -135,15 +138,16 @@ class TagTest extends CacheFixture {
                 expected = "old";
                 failures++;
             }
-            fuse.set(0);
-            engine(cache).validate();
-            assertThat(cache.tagged(new Fragile("a", fuse)).entries()).isEqualTo(Map.of("a", expected));
+            callsUntilFailure.set(0);
+            validate(cache);
+            assertThat(cache.tagged(new Fragile("a", callsUntilFailure)).entries())
+                    .isEqualTo(Map.of("a", expected));
         }
         assertThat(failures).isBetween(2, 10);
     }
 
     @Test
-    void misuseIsNamedAndChangesNothing() {
+    void misuseThrowsAClearErrorAndChangesNothing() {
         assertThatThrownBy(() -> unbounded().tagged("x"))
                 .isInstanceOf(IllegalStateException.class)
                 .hasMessageContaining("tags(");

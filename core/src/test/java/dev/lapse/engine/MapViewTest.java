@@ -1,4 +1,4 @@
-package dev.lapse;
+package dev.lapse.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +7,10 @@ import com.google.common.collect.testing.TestStringMapGenerator;
 import com.google.common.collect.testing.features.CollectionFeature;
 import com.google.common.collect.testing.features.CollectionSize;
 import com.google.common.collect.testing.features.MapFeature;
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.FakeClock;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
@@ -29,7 +33,7 @@ class MapViewTest extends CacheFixture {
         return Stream.of(
                 suite("one segment", b -> b.maximumSize(100)),
                 suite(
-                        "striped and extended",
+                        "many segments, idle timeout and tags",
                         b -> b.defaultTtl(ms(100)).idleTimeout(ms(50)).tags((key, value) -> List.of(value))));
     }
 
@@ -99,7 +103,7 @@ class MapViewTest extends CacheFixture {
     }
 
     @Test
-    void computeIfAbsentIsALoadThatARemovalBeats() {
+    void computeIfAbsentIsALoadThatARemovalInvalidates() {
         ConcurrentMap<String, String> map = unbounded().asMap();
         assertThat(map.computeIfAbsent("a", key -> {
                     map.remove(key);
@@ -110,7 +114,7 @@ class MapViewTest extends CacheFixture {
     }
 
     @Test
-    void removeIfSparesAValueThatItsFilterDidNotSee() {
+    void removeIfKeepsAValueThatItsFilterDidNotSee() {
         ConcurrentMap<String, String> map = unbounded().asMap();
         map.put("a", "old");
         assertThat(map.values().removeIf(value -> map.replace("a", "old", "new")))

@@ -1,9 +1,13 @@
-package dev.lapse;
+package dev.lapse.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheEntry;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -13,7 +17,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class AtomicsTest extends CacheFixture {
+class AtomicUpdatesTest extends CacheFixture {
     private static String increment(String old) {
         return old == null ? "1" : "" + (Integer.parseInt(old) + 1);
     }
@@ -29,11 +33,11 @@ class AtomicsTest extends CacheFixture {
         assertThat(cache.entry("a"))
                 .extracting(CacheEntry::value, CacheEntry::deadline)
                 .containsExactly("3", at(150));
-        assertNotices(cache, "a=1 EXPIRED");
+        assertNotifications(cache, "a=1 EXPIRED");
     }
 
     @Test
-    void setIfAbsentThatStoresNothingSaysSo() {
+    void setIfAbsentReturnsFalseIfItStoresNothing() {
         assertThat(unbounded().setIfAbsent("nonce", "1", at(0))).isFalse();
         assertThat(bounded(0).setIfAbsent("nonce", "1")).isFalse();
     }
@@ -43,7 +47,7 @@ class AtomicsTest extends CacheFixture {
         Cache<String, String> cache = cache(b -> b.defaultTtl(Duration.ofSeconds(60)));
         for (int second = 0; second < 130; second++) {
             clock.now = second * 1000L;
-            assertEquals("" + (second % 60 + 1), cache.update("a", AtomicsTest::increment));
+            assertEquals("" + (second % 60 + 1), cache.update("a", AtomicUpdatesTest::increment));
         }
     }
 
@@ -64,11 +68,12 @@ class AtomicsTest extends CacheFixture {
     void updateRemovesOnNullAndChangesNothingIfItThrows() {
         Cache<String, String> cache = unbounded();
         cache.set("a", "x");
-        assertThatThrownBy(() -> cache.update("a", AtomicsTest::increment)).isInstanceOf(NumberFormatException.class);
+        assertThatThrownBy(() -> cache.update("a", AtomicUpdatesTest::increment))
+                .isInstanceOf(NumberFormatException.class);
         assertThat(cache.update("a", old -> old)).isEqualTo("x");
         assertThat(cache.update("a", old -> null)).isNull();
         assertThat(cache.update("a", old -> null)).isNull();
-        assertNotices(cache, "a=x REMOVED");
+        assertNotifications(cache, "a=x REMOVED");
     }
 
     @Test
@@ -103,8 +108,8 @@ class AtomicsTest extends CacheFixture {
     @Test
     void noUpdateIsLostAmongManyThreads() throws Exception {
         Cache<String, String> cache = bounded(10);
-        List<Call<Object>> threads = Stream.generate(() -> new Call<>(Executors.callable(
-                        () -> IntStream.range(0, 5000).forEach(step -> cache.update("a", AtomicsTest::increment)))))
+        List<Call<Object>> threads = Stream.generate(() -> new Call<>(Executors.callable(() ->
+                        IntStream.range(0, 5000).forEach(step -> cache.update("a", AtomicUpdatesTest::increment)))))
                 .limit(4)
                 .toList();
         for (Call<Object> thread : threads) {
@@ -124,7 +129,7 @@ class AtomicsTest extends CacheFixture {
         clock.now = 600;
         assertThat(cache.setDeadline("a", at(900))).isFalse();
         assertThat(cache.entry("a")).isNull();
-        assertNotices(cache, "a=1 EXPIRED");
+        assertNotifications(cache, "a=1 EXPIRED");
     }
 
     @Test
@@ -137,11 +142,11 @@ class AtomicsTest extends CacheFixture {
         assertThat(cache.entry("a").deadline()).isEqualTo(at(20));
         assertThat(cache.setDeadline("a", at(0))).isTrue();
         assertThat(cache.count()).isZero();
-        assertNotices(cache, "a=1 EXPIRED");
+        assertNotifications(cache, "a=1 EXPIRED");
     }
 
     @Test
-    void closedCacheCannotFailOpen() {
+    void atomicUpdatesThrowOnAClosedCache() {
         Cache<String, String> cache = unbounded();
         cache.set("a", "1");
         assertThatThrownBy(() -> cache.update("a", old -> {

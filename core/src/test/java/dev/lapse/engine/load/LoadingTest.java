@@ -1,9 +1,12 @@
-package dev.lapse;
+package dev.lapse.engine.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +50,7 @@ class LoadingTest extends CacheFixture {
             assertThat(caller.result()).isEqualTo("1");
         }
         assertThat(calls).hasValue(1);
-        assertThat(cache.get("a", CacheFixture::unused)).isEqualTo("1");
+        assertThat(cache.get("a", this::mustNotLoad)).isEqualTo("1");
     }
 
     @Test
@@ -65,11 +68,11 @@ class LoadingTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"remove", "clear", "tag", "set", "setIfAbsent", "update", "pastSet", "close"})
-    void writeDoesNotWaitForALoadAndBeatsIt(String write) throws Exception {
+    void writeDoesNotWaitForALoadAndInvalidatesIt(String write) throws Exception {
         Cache<String, String> cache =
                 cache(b -> b.tags((key, value) -> List.of("t")).defaultTtl(ms(10)));
         Call<String> loader = Call.blocked(() -> cache.get("a", this::slow));
-        Call<String> waiter = Call.blocked(() -> cache.get("a", CacheFixture::unused));
+        Call<String> waiter = Call.blocked(() -> cache.get("a", this::mustNotLoad));
         switch (write) {
             case "remove" -> cache.remove("a");
             case "clear" -> cache.clear();
@@ -91,14 +94,14 @@ class LoadingTest extends CacheFixture {
     }
 
     @Test
-    void beatenLoadDoesNotDisturbItsSuccessor() throws Exception {
+    void invalidatedLoadDoesNotDisturbTheNextLoad() throws Exception {
         Cache<String, String> cache = unbounded();
-        Call<String> beaten = Call.blocked(() -> cache.get("a", this::slow));
+        Call<String> invalidated = Call.blocked(() -> cache.get("a", this::slow));
         cache.remove("a");
         CompletableFuture<String> fresh = new CompletableFuture<>();
         CompletableFuture<String> successor = cache.getAsync("a", key -> fresh);
         source.complete("stale");
-        beaten.result();
+        invalidated.result();
         assertThat(cache.get("a")).isNull();
         fresh.complete("fresh");
         assertThat(successor).isCompletedWithValue("fresh");
@@ -107,7 +110,8 @@ class LoadingTest extends CacheFixture {
 
     @Test
     void valueWhoseOwnExpiryHasPassedIsNeitherReturnedNorStored() {
-        Cache<String, String> cache = cache(b -> b.expiresAt((key, value) -> at(50)));
+        Cache<String, String> cache =
+                cache(b -> b.expiresAt((key, value) -> at(50)).executor(Runnable::run));
         assertThat(cache.get("a", key -> {
                     clock.advance(50);
                     return "dead";
@@ -117,7 +121,7 @@ class LoadingTest extends CacheFixture {
         assertThat(cache.getAsync("a", key -> CompletableFuture.completedFuture("dead")))
                 .isCompletedWithValue(null);
         assertThat(cache.count()).isZero();
-        assertThat(notices).isEmpty();
+        assertThat(notifications).isEmpty();
     }
 
     @Test
@@ -139,7 +143,7 @@ class LoadingTest extends CacheFixture {
     void loaderMayGetACollidingKeyButNotItsOwn() {
         Cache<String, String> cache = unbounded();
         assertThat(cache.get("Aa", key -> cache.get("BB", other -> "1") + "!")).isEqualTo("1!");
-        assertThatThrownBy(() -> cache.get("a", key -> cache.get("b", other -> cache.get("a", CacheFixture::unused))))
+        assertThatThrownBy(() -> cache.get("a", key -> cache.get("b", other -> cache.get("a", this::mustNotLoad))))
                 .isInstanceOf(IllegalStateException.class)
                 .hasMessageContaining("loading itself");
         assertThat(cache.get("a", key -> "2")).isEqualTo("2");
@@ -149,7 +153,7 @@ class LoadingTest extends CacheFixture {
         return cache.get(next.incrementAndGet(), key -> recurse(cache, next));
     }
 
-    /** An overflow under a lock leaks it only now and then, so this also checks where it strikes, on stacks of many sizes. */
+    /** An overflow under a lock rarely leaves the lock held, so this test also checks where the overflow is thrown. */
     @Test
     void loaderThatOverflowsTheStackLeavesNoKeyStuck() throws Exception {
         for (int round = 0; round < 60; round++) {
@@ -169,7 +173,7 @@ class LoadingTest extends CacheFixture {
     }
 
     @Test
-    void hungLoadHoldsUpNoOtherKey() throws Exception {
+    void hungLoadBlocksNoOtherKey() throws Exception {
         Cache<String, String> cache = bounded(2);
         Call<String> hung = Call.blocked(() -> cache.get("Aa", this::slow));
         List.of("BB", "c", "d").forEach(key -> cache.set(key, "1"));
@@ -180,7 +184,7 @@ class LoadingTest extends CacheFixture {
         assertThat(cache.asMap()).isEqualTo(Map.of("e", "2", "Aa", "3"));
     }
 
-    /** On virtual threads where the JVM has them: a loader under a lock or monitor would keep the others out. */
+    /** On virtual threads where the JVM has them: a loader run under a lock would block the other loaders. */
     @Test
     void thousandLoadsRunAtOnce() throws Exception {
         Cache<String, String> cache = bounded(1000);
@@ -202,7 +206,7 @@ class LoadingTest extends CacheFixture {
         Cache<String, String> cache = unbounded();
         Call<String> loader = Call.blocked(() -> cache.get("a", this::slow));
         Call<Boolean> waiter = Call.blocked(() -> {
-            assertThatThrownBy(() -> cache.get("a", CacheFixture::unused))
+            assertThatThrownBy(() -> cache.get("a", this::mustNotLoad))
                     .isInstanceOf(CompletionException.class)
                     .hasCauseInstanceOf(InterruptedException.class);
             return Thread.currentThread().isInterrupted();
@@ -215,15 +219,15 @@ class LoadingTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"restores the flag", "only wraps", "returns null"})
-    void waiterTakesOverFromAnInterruptedLoaderThat(String habit) throws Exception {
+    void waiterTakesOverFromAnInterruptedLoaderThat(String behaviour) throws Exception {
         Cache<String, String> cache = cache(b -> b.absentTtl(ms(100)));
         Call<String> loader = Call.blocked(() -> cache.get("a", key -> {
             try {
                 return slow(key);
             } catch (IllegalStateException interrupted) {
-                if (habit.equals("returns null")) {
+                if (behaviour.equals("returns null")) {
                     return null;
-                } else if (habit.equals("only wraps")) {
+                } else if (behaviour.equals("only wraps")) {
                     Thread.interrupted();
                 }
                 throw interrupted;
@@ -232,7 +236,9 @@ class LoadingTest extends CacheFixture {
         Call<String> waiter = Call.blocked(() -> cache.get("a", key -> "1"));
         loader.thread.interrupt();
         assertThat(waiter.result()).isEqualTo("1");
-        if (!habit.equals("returns null")) {
+        if (behaviour.equals("returns null")) {
+            assertThat(loader.result()).isNull();
+        } else {
             assertThat(loader.failure()).hasMessage("interrupted");
         }
     }
@@ -247,7 +253,7 @@ class LoadingTest extends CacheFixture {
     }
 
     @Test
-    void closedCachePassesLoadersThrough() {
+    void closedCacheReturnsLoadedValuesWithoutStoringThem() {
         Cache<String, String> cache = cache(b -> b.absentTtl(ms(100)));
         cache.close();
         assertThat(cache.get("a", this::absent)).isNull();
@@ -259,7 +265,7 @@ class LoadingTest extends CacheFixture {
     }
 
     @Test
-    void absenceIsRememberedOnlyWhenAsked() {
+    void absentKeyIsLoadedAgainWithoutAnAbsentTtl() {
         Cache<String, String> cache = unbounded();
         cache.get("a", this::absent);
         cache.get("a", this::absent);
@@ -267,7 +273,7 @@ class LoadingTest extends CacheFixture {
     }
 
     @Test
-    void absentMarkerSparesTheSourceAndIsNeverSeen() {
+    void absentMarkerPreventsLoadsAndIsNotAnEntry() {
         Cache<String, String> cache = cache(b -> b.maximumSize(1).absentTtl(ms(5000)));
         cache.set("live", "1");
         for (int read = 0; read < 1000; read++) {
@@ -288,7 +294,7 @@ class LoadingTest extends CacheFixture {
         cache.remove("a");
         assertThat(cache.get("a", key -> "1")).isEqualTo("1");
         clock.advance(99);
-        assertThat(cache.get("b", CacheFixture::unused)).isNull();
+        assertThat(cache.get("b", this::mustNotLoad)).isNull();
         clock.advance(1);
         assertThat(cache.get("b", key -> "2")).isEqualTo("2");
         cache.get("c", this::absent);
@@ -298,7 +304,7 @@ class LoadingTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {10, 10_000})
-    void floodOfUnknownKeysEvictsNothingAndIsBounded(int maximum) {
+    void absentMarkersAreBoundedAndEvictNothing(int maximum) {
         Cache<String, String> cache = cache(b -> b.maximumSize(maximum).absentTtl(ms(100)));
         IntStream.range(0, maximum).forEach(key -> cache.set("live" + key, "1"));
         IntStream.range(0, 20_000).forEach(key -> cache.get("k" + key, this::absent));

@@ -1,7 +1,10 @@
-package dev.lapse;
+package dev.lapse.engine.background;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
@@ -18,19 +21,19 @@ class ExecutorTest extends CacheFixture {
         Cache<String, String> cache = cache(b -> b.executor(tasks::add));
         cache.set("a", "1");
         cache.remove("a");
-        assertThat(notices).isEmpty();
+        assertThat(notifications).isEmpty();
         tasks.remove().run();
-        assertThat(notices).containsExactly("a=1 REMOVED");
+        assertThat(notifications).containsExactly("a=1 REMOVED");
     }
 
     @Test
-    void executorThatRefusesFailsNoWriteAndLosesNoNotice() {
+    void executorThatRefusesFailsNoWriteAndLosesNoNotification() {
         Cache<String, String> cache = cache(b -> b.executor(task -> {
             throw new RejectedExecutionException("expected by the test");
         }));
         cache.set("a", "1");
         cache.set("a", "2");
-        assertNotices(cache, "a=1 REPLACED");
+        assertNotifications(cache, "a=1 REPLACED");
     }
 
     @Test
@@ -40,15 +43,15 @@ class ExecutorTest extends CacheFixture {
             callers.add(Thread.currentThread().getName());
             task.run();
         });
-        builder.settings.reaper = true;
+        withReaper(builder);
         build(builder).set("a", "1", ms(1));
         clock.now = 1;
-        soon().until(() -> notices.contains("a=1 EXPIRED"));
+        soon().until(() -> notifications.contains("a=1 EXPIRED"));
         assertThat(callers).containsOnly("lapse-listener");
     }
 
     @Test
-    void listenerOnTheCallingThreadMayCauseALongChainOfNotices() {
+    void listenerOnTheCallingThreadMayCauseALongChainOfNotifications() {
         AtomicReference<Cache<Integer, Integer>> self = new AtomicReference<>();
         self.set(build(this.<Integer, Integer>builder().executor(Runnable::run).onRemoval((key, value, cause) -> {
             if (value < 100_000) {
@@ -65,10 +68,10 @@ class ExecutorTest extends CacheFixture {
         AtomicReference<Cache<String, String>> self = new AtomicReference<>();
         self.set(cache(b -> b.maximumSize(2)
                 .executor(Runnable::run)
-                .onRemoval((key, value, cause) -> notices.add(self.get().get("b", same -> "again")))));
+                .onRemoval((key, value, cause) -> notifications.add(self.get().get("b", same -> "again")))));
         self.get().set("x", "0");
         self.get().set("y", "0");
         self.get().getAll(List.of("a", "b"), keys -> Map.of("a", "1", "b", "2"));
-        assertThat(notices).containsExactly("2", "2");
+        assertThat(notifications).containsExactly("2", "2");
     }
 }

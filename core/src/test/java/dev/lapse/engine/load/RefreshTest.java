@@ -1,8 +1,12 @@
-package dev.lapse;
+package dev.lapse.engine.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,10 +26,7 @@ class RefreshTest extends CacheFixture {
 
     /** With no listener, so that the executor gets refreshes alone. */
     private CacheBuilder<String, String> refreshing() {
-        CacheBuilder<String, String> builder =
-                this.<String, String>builder().refreshAt(0.8).executor(tasks::add);
-        builder.settings.listener = null;
-        return builder;
+        return withoutListener(this.<String, String>builder().refreshAt(0.8).executor(tasks::add));
     }
 
     private Cache<String, String> dueEntry() {
@@ -41,12 +42,12 @@ class RefreshTest extends CacheFixture {
         Cache<String, String> cache = build(refreshing().expiresAt((key, value) -> at(Long.parseLong(value))));
         String first = cache.get("a", key -> "" + life);
         clock.now = life * 8 / 10 - 1;
-        cache.get("a", CacheFixture::unused);
+        cache.get("a", this::mustNotLoad);
         clock.advance(1);
         cache.get("a");
         assertThat(tasks).isEmpty();
         assertThat(cache.get("a", key -> "" + 2 * life)).isEqualTo(first);
-        assertThat(cache.get("a", CacheFixture::unused)).isEqualTo(first);
+        assertThat(cache.get("a", this::mustNotLoad)).isEqualTo(first);
         assertThat(tasks).hasSize(1);
         tasks.remove().run();
         assertThat(cache.entry("a").deadline()).isEqualTo(at(2 * life));
@@ -57,7 +58,7 @@ class RefreshTest extends CacheFixture {
     }
 
     @Test
-    void refreshesOnTheReadersThreadNestOnlySoFar() {
+    void refreshesOnTheReadersThreadNestToALimitedDepth() {
         Cache<String, String> cache = build(refreshing().defaultTtl(ms(100)).executor(Runnable::run));
         for (int key = 0; key < 100; key++) {
             cache.set("" + key, "old");
@@ -78,7 +79,7 @@ class RefreshTest extends CacheFixture {
         cache.get("a", key -> Call.await(source));
         Call<Object> refresh = Call.blocked(Executors.callable(tasks.remove()));
         clock.now = 99;
-        assertThat(cache.get("a", CacheFixture::unused)).isEqualTo("old");
+        assertThat(cache.get("a", this::mustNotLoad)).isEqualTo("old");
         clock.now = 100;
         assertThat(cache.get("a")).isNull();
         assertThat(cache.get("a", key -> "loaded")).isEqualTo("loaded");
@@ -88,7 +89,7 @@ class RefreshTest extends CacheFixture {
     }
 
     @Test
-    void failingRefreshBacksOffAndTheOldValueDiesOnTime() {
+    void failingRefreshBacksOffAndTheOldValueExpiresOnTime() {
         Cache<String, String> cache = build(refreshing().executor(Runnable::run).defaultTtl(ms(60_000)));
         List<Long> attempts = new ArrayList<>();
         cache.set("a", "old");
@@ -104,7 +105,7 @@ class RefreshTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"remove", "clear", "set", "tag", "expiry"})
-    void refreshInFlightIsBeatenBy(String write) {
+    void refreshInProgressIsInvalidatedBy(String write) {
         Cache<String, String> cache = dueEntry();
         cache.get("a", key -> {
             switch (write) {
@@ -137,7 +138,13 @@ class RefreshTest extends CacheFixture {
         Cache<String, String> cache = build(refreshing().executor(Runnable::run).defaultTtl(ms(100)));
         WeakReference<String> value = new WeakReference<>(cache.get("a", key -> key.repeat(100)));
         clock.now = 80;
-        assertThat(cache.getAsync("a", key -> new CompletableFuture<>())).isCompleted();
+        AtomicBoolean refreshStarted = new AtomicBoolean();
+        assertThat(cache.getAsync("a", key -> {
+                    refreshStarted.set(true);
+                    return new CompletableFuture<>();
+                }))
+                .isCompleted();
+        assertThat(refreshStarted).isTrue();
         clock.now = 100;
         assertThat(cache.count()).isZero();
         soon().until(() -> {
@@ -147,7 +154,7 @@ class RefreshTest extends CacheFixture {
     }
 
     @Test
-    void refreshWithNoLifetimeOfItsOwnGetsTheOldOne() {
+    void refreshedValueWithNoLifetimeGetsTheOldLifetime() {
         Cache<String, String> cache = build(refreshing());
         cache.set("a", "old", ms(100));
         clock.now = 80;
@@ -157,7 +164,7 @@ class RefreshTest extends CacheFixture {
     }
 
     @Test
-    void queuedRefreshOfADeadEntryNeverCallsTheSource() {
+    void queuedRefreshOfAnExpiredEntryNeverCallsTheLoader() {
         Cache<String, String> cache = dueEntry();
         List<String> asked = new ArrayList<>();
         cache.get("a", key -> {
@@ -201,21 +208,21 @@ class RefreshTest extends CacheFixture {
         }));
         cache.set("a", "old");
         clock.now = 80;
-        assertThat(cache.get("a", CacheFixture::unused)).isEqualTo("old");
+        assertThat(cache.get("a", this::mustNotLoad)).isEqualTo("old");
         clock.now = 81;
         cache.get("a", key -> "new");
         assertThat(cache.get("a")).isEqualTo("new");
     }
 
     @Test
-    void updatesDoNotPutTheRefreshOffAndEntriesWithoutADeadlineHaveNone() {
+    void updateDoesNotDelayARefreshAndAnEntryWithoutATtlIsNotRefreshed() {
         Cache<String, String> cache = build(refreshing().idleTimeout(ms(90)));
         cache.set("a", "old", ms(100));
         cache.set("lasting", "1");
         clock.now = 79;
         cache.update("a", old -> "updated");
         clock.now = 80;
-        cache.get("lasting", CacheFixture::unused);
+        cache.get("lasting", this::mustNotLoad);
         assertThat(tasks).isEmpty();
         cache.get("a", key -> "new");
         assertThat(tasks).hasSize(1);

@@ -1,9 +1,11 @@
-package dev.lapse;
+package dev.lapse.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -20,7 +22,7 @@ class LifetimeTest extends CacheFixture {
     private static final long MINUTE = 60_000;
 
     @Test
-    void usedKeyDiesAtItsLifetimeAndAnUnusedOneAtTheIdleTimeout() {
+    void usedKeyExpiresAtItsTtlAndAnUnusedKeyAtTheIdleTimeout() {
         Cache<String, String> cache =
                 cache(b -> b.idleTimeout(Duration.ofMinutes(30)).defaultTtl(Duration.ofHours(8)));
         cache.set("used", "1");
@@ -32,17 +34,17 @@ class LifetimeTest extends CacheFixture {
             clock.advance(1);
             assertEquals(minute < 30 ? 2 : minute < 480 ? 1 : 0, cache.count());
         }
-        assertNotices(cache, "used=1 EXPIRED", "idle=2 EXPIRED");
+        assertNotifications(cache, "used=1 EXPIRED", "idle=2 EXPIRED");
     }
 
     @Test
-    void readsAndWritesAreUsesAndLookingIsNot() {
+    void readsAndWritesResetTheIdleTimeoutAndViewsDoNot() {
         Cache<String, String> cache = cache(b -> b.idleTimeout(ms(100)).tags((key, value) -> List.of("t")));
         List.of("get", "entry", "load", "all", "update", "looked").forEach(key -> cache.set(key, "1"));
         clock.now = 99;
         cache.get("get");
         assertThat(cache.entry("entry").deadline()).isEqualTo(at(199));
-        cache.get("load", CacheFixture::unused);
+        cache.get("load", this::mustNotLoad);
         cache.getAll(List.of("all"), keys -> Map.of());
         cache.update("update", old -> "2");
         assertThat(cache.asMap()).containsKey("looked").containsValue("2");
@@ -64,7 +66,7 @@ class LifetimeTest extends CacheFixture {
         clock.now = 100;
         assertThat(cache.remove("live")).isEqualTo("1");
         assertThat(cache.remove("dead")).isNull();
-        assertNotices(cache, "live=1 REMOVED", "dead=2 EXPIRED");
+        assertNotifications(cache, "live=1 REMOVED", "dead=2 EXPIRED");
     }
 
     @Test
@@ -83,7 +85,7 @@ class LifetimeTest extends CacheFixture {
     }
 
     @Test
-    void jitterShortensOnlyRelativeTtlsAndNeverToNothing() {
+    void jitterShortensOnlyRelativeTtlsAndNeverToZero() {
         Cache<String, String> cache =
                 cache(b -> b.jitter(1).expiresAt((key, value) -> key.equals("own") ? at(700) : null));
         Set<Instant> deadlines = new HashSet<>();
@@ -101,7 +103,7 @@ class LifetimeTest extends CacheFixture {
     }
 
     @Test
-    void senselessOptionsAreNamed() {
+    void invalidOptionsThrowWithTheirName() {
         for (double fraction : new double[] {-0.1, 1.1, Double.NaN}) {
             assertThatThrownBy(() -> builder().jitter(fraction)).hasMessageContaining("jitter");
         }

@@ -1,12 +1,14 @@
-package dev.lapse;
+package dev.lapse.engine.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
@@ -15,7 +17,7 @@ import org.junit.jupiter.api.Test;
 class AsyncLoadingTest extends CacheFixture {
     private final CompletableFuture<String> source = new CompletableFuture<>();
 
-    private static CompletableFuture<String> unusedStage(String key) {
+    private static CompletableFuture<String> mustNotLoadAsync(String key) {
         throw new AssertionError("loaded " + key);
     }
 
@@ -23,12 +25,12 @@ class AsyncLoadingTest extends CacheFixture {
     void callerThatCancelsOrCompletesItsFutureAffectsNobodyElse() {
         Cache<String, String> cache = unbounded();
         cache.getAsync("a", key -> source).cancel(true);
-        cache.getAsync("a", AsyncLoadingTest::unusedStage).complete("forged");
-        CompletableFuture<String> third = cache.getAsync("a", AsyncLoadingTest::unusedStage);
+        cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync).complete("forged");
+        CompletableFuture<String> third = cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync);
         assertThat(third).isNotDone();
         source.complete("1");
         assertThat(third).isCompletedWithValue("1");
-        assertThat(cache.getAsync("a", AsyncLoadingTest::unusedStage)).isCompletedWithValue("1");
+        assertThat(cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync)).isCompletedWithValue("1");
     }
 
     @Test
@@ -37,7 +39,7 @@ class AsyncLoadingTest extends CacheFixture {
         CompletableFuture<String> last = cache.getAsync("0", key -> source);
         for (int link = 1; link < 20_000; link++) {
             String before = "" + (link - 1);
-            last = cache.getAsync("" + link, key -> cache.getAsync(before, AsyncLoadingTest::unusedStage));
+            last = cache.getAsync("" + link, key -> cache.getAsync(before, AsyncLoadingTest::mustNotLoadAsync));
         }
         source.complete("1");
         assertThat(last).isCompletedWithValue("1");
@@ -48,7 +50,7 @@ class AsyncLoadingTest extends CacheFixture {
     void failureArrivesUnwrappedForBothKindsOfWaiter() {
         Cache<String, String> cache = unbounded();
         CompletableFuture<String> answer = cache.getAsync("a", key -> source.thenApply(String::strip));
-        Call<String> waiter = Call.blocked(() -> cache.get("a", CacheFixture::unused));
+        Call<String> waiter = Call.blocked(() -> cache.get("a", this::mustNotLoad));
         IOException down = new IOException("down");
         source.completeExceptionally(down);
         assertThat(answer.handle((value, failure) -> failure)).isCompletedWithValue(down);
@@ -59,7 +61,7 @@ class AsyncLoadingTest extends CacheFixture {
     @Test
     void loaderThatMisbehavesFailsTheFutureAndFreesTheKey() {
         Cache<String, String> cache = unbounded();
-        assertThatThrownBy(cache.getAsync("a", AsyncLoadingTest::unusedStage)::join)
+        assertThatThrownBy(cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync)::join)
                 .hasCauseInstanceOf(AssertionError.class);
         assertThatThrownBy(cache.getAsync("a", key -> null)::join).hasRootCauseMessage("the loader returned no stage");
         assertThatThrownBy(cache.getAsync("a", key -> cache.getAsync("a", same -> source))::join)
@@ -68,7 +70,7 @@ class AsyncLoadingTest extends CacheFixture {
     }
 
     @Test
-    void stageThatTakesNoCallbackFailsTheFutureAndFreesTheKey() {
+    void stageThatRejectsCallbacksFailsTheFutureAndFreesTheKey() {
         Cache<String, String> cache = unbounded();
         CompletableFuture<String> broken = new CompletableFuture<>() {
             @Override
@@ -82,7 +84,7 @@ class AsyncLoadingTest extends CacheFixture {
     }
 
     @Test
-    void hungLoadLetsGoOfCallersThatGaveUp() {
+    void hungLoadDoesNotRetainCancelledFutures() {
         Cache<String, String> cache = unbounded();
         WeakReference<Future<String>> caller = new WeakReference<>(cache.getAsync("a", key -> source));
         caller.get().cancel(true);
@@ -95,7 +97,7 @@ class AsyncLoadingTest extends CacheFixture {
     }
 
     @Test
-    void removalBeatsAnAsyncLoad() {
+    void removalInvalidatesAnAsyncLoad() {
         Cache<String, String> cache = unbounded();
         CompletableFuture<String> answer = cache.getAsync("a", key -> source);
         cache.remove("a");
@@ -117,16 +119,17 @@ class AsyncLoadingTest extends CacheFixture {
     }
 
     @Test
-    void callbackThatBlocksHoldsUpNoWaitingThread() throws Exception {
+    void blockedCallbackDelaysNoWaitingThread() throws Exception {
         Cache<String, String> cache = unbounded();
         CompletableFuture<String> release = new CompletableFuture<>();
         var before = cache.getAsync("a", key -> source).thenRun(release::join);
-        Call<String> waiter = Call.blocked(() -> cache.get("a", CacheFixture::unused));
-        var after = cache.getAsync("a", AsyncLoadingTest::unusedStage).thenRun(release::join);
+        Call<String> waiter = Call.blocked(() -> cache.get("a", this::mustNotLoad));
+        var after = cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync).thenRun(release::join);
         Call<Boolean> completer = Call.blocked(() -> source.complete("1"));
         assertThat(waiter.result()).isEqualTo("1");
         release.complete("");
         completer.result();
-        assertThat(List.of(before, after)).allMatch(Future::isDone);
+        assertThat(before).isCompleted();
+        assertThat(after).isCompleted();
     }
 }

@@ -1,9 +1,14 @@
-package dev.lapse;
+package dev.lapse.engine.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
+import dev.lapse.Eviction;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +33,7 @@ class WeightTest extends CacheFixture {
     private Cache<String, String> weighed(long maximum, int segments) {
         CacheBuilder<String, String> builder = this.<String, String>builder()
                 .maximumWeight(maximum, (key, value) -> value.equals("end") ? 0 : Long.parseLong(value));
-        builder.settings.segments = segments;
+        withSegments(builder, segments);
         return build(builder);
     }
 
@@ -41,14 +46,14 @@ class WeightTest extends CacheFixture {
         Cache<String, String> cache = weighed(10, 0);
         cache.set("free", "0");
         List.of("a", "b", "c", "d").forEach(key -> cache.set(key, "2"));
-        cache.set("dying", "2", ms(5));
+        cache.set("expiring", "2", ms(5));
         clock.now = 5;
         cache.set("heavy", "5");
         List<String> gone = Stream.of("a", "b", "c", "d")
                 .filter(key -> cache.get(key) == null)
                 .toList();
         assertThat(gone).hasSize(2);
-        assertNotices(cache, "dying=2 EXPIRED", gone.get(0) + "=2 EVICTED", gone.get(1) + "=2 EVICTED");
+        assertNotifications(cache, "expiring=2 EXPIRED", gone.get(0) + "=2 EVICTED", gone.get(1) + "=2 EVICTED");
     }
 
     @ParameterizedTest
@@ -71,7 +76,7 @@ class WeightTest extends CacheFixture {
         cache.set("a", "11");
         assertThat(cache.get("c", key -> "11")).isEqualTo("11");
         assertThat(cache.asMap()).isEqualTo(Map.of("b", "5"));
-        assertNotices(cache, "a=5 REPLACED");
+        assertNotifications(cache, "a=5 REPLACED");
     }
 
     @Test
@@ -92,7 +97,7 @@ class WeightTest extends CacheFixture {
     }
 
     @Test
-    void misuseIsNamedAndChangesNothing() {
+    void misuseThrowsAClearErrorAndChangesNothing() {
         Cache<String, String> cache = weighed(10, 0);
         cache.set("a", "1");
         assertThatThrownBy(() -> cache.set("a", "-1"))
@@ -106,7 +111,7 @@ class WeightTest extends CacheFixture {
                 .hasMessageContaining("combined");
     }
 
-    /** Under LRU in one segment the victims are exactly the oldest. Always, the last of them must have been needed. */
+    /** Under LRU in one segment the oldest entries are evicted. Under any policy, the last eviction must be needed. */
     @ParameterizedTest(name = "{0} segments")
     @ValueSource(ints = {1, 2, 7, 16})
     void randomWritesEvictOnlyWhatTheyMust(int segments) {
@@ -145,7 +150,7 @@ class WeightTest extends CacheFixture {
                 .mapToObj(thread -> new Call<>(Executors.callable(() -> {
                     for (int key = 0; !done.get(); key++) {
                         cache.set(thread + "-" + key, "1");
-                        notices.clear();
+                        notifications.clear();
                     }
                 })))
                 .toList();

@@ -1,8 +1,11 @@
-package dev.lapse;
+package dev.lapse.engine.load;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +41,7 @@ class BulkLoadingTest extends CacheFixture {
     }
 
     @Test
-    void overlappingCallsLoadEachKeyOnceAndARemovalBeatsItsKeyAlone() throws Exception {
+    void overlappingCallsLoadEachKeyOnceAndARemovalInvalidatesOnlyItsKey() throws Exception {
         Cache<String, String> cache = unbounded();
         CompletableFuture<Map<String, String>> source = new CompletableFuture<>();
         var first = Call.blocked(() -> cache.getAll(List.of("1", "2"), keys -> Call.await(source)));
@@ -67,7 +70,7 @@ class BulkLoadingTest extends CacheFixture {
         Cache<String, String> cache = unbounded();
         CompletableFuture<Map<String, String>> source = new CompletableFuture<>();
         var bulk = Call.blocked(() -> cache.getAll(List.of("1", "2"), keys -> Call.await(source)));
-        var single = Call.blocked(() -> cache.get("2", CacheFixture::unused));
+        var single = Call.blocked(() -> cache.get("2", this::mustNotLoad));
         var other = Call.blocked(() -> cache.getAll(List.of("1"), this::load));
         RuntimeException down = new IllegalArgumentException("down");
         source.completeExceptionally(down);
@@ -85,7 +88,7 @@ class BulkLoadingTest extends CacheFixture {
     }
 
     @Test
-    void badInputIsNamedAndLeavesNoLoadBehind() {
+    void badInputThrowsAClearErrorAndLeavesNoLoadBehind() {
         Cache<String, String> cache = unbounded();
         assertThatThrownBy(() -> cache.getAll(Arrays.asList("1", null), this::load))
                 .hasMessageContaining("keys");

@@ -1,7 +1,9 @@
-package dev.lapse;
+package dev.lapse.engine.policy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheFixture;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Random;
@@ -14,7 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LruTest extends CacheFixture {
     @ParameterizedTest
     @ValueSource(ints = {100, 1000, 20_000})
-    void fullAndMuchReadCacheTakesInNewKeys(int maximum) {
+    void fullCacheOfOftenReadKeysStillAdmitsNewKeys(int maximum) {
         Cache<Integer, Integer> cache = bounded(maximum);
         fill(cache, 0, maximum);
         for (int round = 0; round < 50; round++) {
@@ -25,7 +27,7 @@ class LruTest extends CacheFixture {
     }
 
     @Test
-    void recencyStaysFreshWhileNothingIsInserted() {
+    void recencyIsTrackedWhileNothingIsInserted() {
         Cache<Integer, Integer> cache = bounded(10_000);
         fill(cache, 0, 10_000);
         assertThat(present(cache, 0, 10_000)).isEqualTo(10_000);
@@ -38,7 +40,7 @@ class LruTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {0, 400, 800, 1200, 1600})
-    void recencyStaysFreshAfterALongTimeWithoutInserts(int firstHot) {
+    void recencyIsTrackedAfterALongTimeWithoutInserts(int firstHot) {
         Cache<Integer, Integer> cache = bounded(2000);
         fill(cache, 0, 2000);
         for (int round = 0; round < 1000; round++) {

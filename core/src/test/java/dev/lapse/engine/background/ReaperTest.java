@@ -1,7 +1,10 @@
-package dev.lapse;
+package dev.lapse.engine.background;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.CacheBuilder;
+import dev.lapse.CacheFixture;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -13,9 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class ReaperTest extends CacheFixture {
     private <K, V> CacheBuilder<K, V> reaped() {
-        CacheBuilder<K, V> builder = builder();
-        builder.settings.reaper = true;
-        return builder;
+        return withReaper(builder());
     }
 
     private static List<Thread> reapers() {
@@ -32,12 +33,12 @@ class ReaperTest extends CacheFixture {
     }
 
     @Test
-    void untouchedEntryIsAnnouncedOffTheReaperAndFreed() {
-        Queue<String> heard = new ConcurrentLinkedQueue<>();
+    void unreadEntryIsFreedAndItsListenerRunsOffTheReaperThread() {
+        Queue<String> received = new ConcurrentLinkedQueue<>();
         Cache<Object, Object> cache = build(reaped().maximumSize(10_000)
                 .clock(InstantSource.system())
                 .onRemoval((key, value, cause) ->
-                        heard.add(cause + " on " + Thread.currentThread().getName())));
+                        received.add(cause + " on " + Thread.currentThread().getName())));
         Object[] pair = {new Object(), new Object()};
         var key = new WeakReference<>(pair[0]);
         var value = new WeakReference<>(pair[1]);
@@ -45,7 +46,7 @@ class ReaperTest extends CacheFixture {
         cache.get(pair[0]);
         pair[0] = null;
         pair[1] = null;
-        soon().untilAsserted(() -> assertThat(heard).containsExactly("EXPIRED on lapse-listener"));
+        soon().untilAsserted(() -> assertThat(received).containsExactly("EXPIRED on lapse-listener"));
         awaitCollection(key);
         awaitCollection(value);
     }
@@ -59,20 +60,20 @@ class ReaperTest extends CacheFixture {
         }
         clock.now = Duration.ofMinutes(50).toMillis();
         soon().until(() -> expired.get() == 25_000);
-        assertThat(engine(cache).validate()).isEqualTo(25_000);
+        assertThat(validate(cache)).isEqualTo(25_000);
     }
 
     @Test
     void oneStepHandlesOneBatchInEachSegment() {
         CacheBuilder<Integer, Integer> builder = builder();
-        builder.settings.segments = 2;
+        withSegments(builder, 2);
         var cache = build(builder);
         for (int key = 0; key < 1000; key++) {
             cache.set(key, key, ms(100));
         }
         clock.now = 100;
-        assertThat(engine(cache).reap(100)).isTrue();
-        assertThat(engine(cache).validate()).isEqualTo(1000 - 2 * 128);
+        assertThat(reap(cache, 100)).isTrue();
+        assertThat(validate(cache)).isEqualTo(1000 - 2 * 128);
     }
 
     @Test
@@ -93,25 +94,25 @@ class ReaperTest extends CacheFixture {
         soon().until(() -> reapers().isEmpty());
         cache.set("b", "2", ms(1));
         clock.now = 1;
-        soon().until(() -> notices.contains("b=2 EXPIRED"));
+        soon().until(() -> notifications.contains("b=2 EXPIRED"));
     }
 
     @Test
     void droppedCacheIsCollectedAndTheReaperEnds() {
         Cache<Object, Object> cache = reaped().build();
         cache.set("a", "1", Duration.ofHours(1));
-        var reference = new WeakReference<>(engine(cache));
+        var reference = weakReferenceToEngine(cache);
         cache = null;
         awaitCollection(reference);
         soon().until(() -> reapers().isEmpty());
     }
 
-    /** Each visit reads the clock once. A slow machine can only make the visits fewer. */
+    /** The reaper reads the clock once each time it wakes. A slow machine can only make it wake less often. */
     @Test
-    void reaperRestsEvenOnAClockThatStandsJustShortOfADeadline() {
+    void reaperDoesNotSpinOnAClockStoppedJustBeforeADeadline() {
         Cache<Object, Object> cache = build(reaped());
         cache.set("a", "1", ms(1));
-        // The write's reading, the first visit, and ten that back off to a second.
+        // The write's reading, the first wake-up, and ten more whose interval grows to a second.
         soon().until(() -> clock.readings.get() >= 13);
         long start = System.nanoTime();
         long before = clock.readings.get();
