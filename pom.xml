@@ -177,7 +177,7 @@
           <artifactId>maven-javadoc-plugin</artifactId>
           <version>3.12.0</version>
           <configuration>
-            <doclint>all,-missing</doclint>
+            <doclint>all</doclint>
             <excludePackageNames>dev.lapse.engine:dev.lapse.engine.*</excludePackageNames>
             <notimestamp>true</notimestamp>
             <quiet>true</quiet>
@@ -231,9 +231,13 @@
         <module>stress-tests</module>
       </modules>
     </profile>
-    <!-- Spotless and Error Prone on all code, NullAway on the source. Warnings fail the build. -->
+    <!-- Spotless and Error Prone on all code, NullAway on the source. Warnings fail the build, including
+         Javadoc's. Outside this profile they do not, so that a new warning in a later JDK cannot stop an install. -->
     <profile>
       <id>lint</id>
+      <properties>
+        <maven.javadoc.failOnWarnings>true</maven.javadoc.failOnWarnings>
+      </properties>
       <build>
         <plugins>
           <plugin>
