@@ -151,6 +151,8 @@
               -noimportjava: true
               -noextraheaders: true
               -removeheaders: Private-Package
+              # Error Prone's packages are imported only if a library uses an annotation that is kept at run time.
+              -fixupmessages: "Unused Import-Package instructions: .com.google.errorprone...."
             ]]></bnd>
           </configuration>
           <executions>
