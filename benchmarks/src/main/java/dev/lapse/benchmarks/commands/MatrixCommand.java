@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import com.google.common.base.Throwables;
 import dev.lapse.benchmarks.harness.BarChart;
 import dev.lapse.benchmarks.harness.Cell;
+import dev.lapse.benchmarks.harness.CellKeys;
 import dev.lapse.benchmarks.harness.CellRunner;
 import dev.lapse.benchmarks.harness.Rounds;
 import dev.lapse.benchmarks.harness.Runner;
@@ -52,6 +53,8 @@ public final class MatrixCommand extends ReportingCommand {
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the ratios, as a PNG.")
     @Nullable
     Path chartFile;
+
+    private @Nullable CellKeys lastKeys;
 
     private enum Side {
         LAPSE,
@@ -131,19 +134,20 @@ public final class MatrixCommand extends ReportingCommand {
     }
 
     private Map<Side, double[]> measure(Cell cell, int threads) throws Exception {
-        Object[] requests = cell.requests();
+        CellKeys keys = lastKeys != null && lastKeys.appliesTo(cell) ? lastKeys : new CellKeys(cell);
+        lastKeys = keys;
         Map<Side, Callable<Runner>> runners = new LinkedHashMap<>();
-        runners.put(Side.LAPSE, () -> CellRunner.lapse(cell, null, requests, threads));
-        runners.put(Side.OTHER, () -> otherRunner(cell, requests, threads));
+        runners.put(Side.LAPSE, () -> CellRunner.lapse(cell, null, keys, threads));
+        runners.put(Side.OTHER, () -> otherRunner(cell, keys, threads));
         return Rounds.alternateRunners(runners, threads, rounds);
     }
 
-    private Runner otherRunner(Cell cell, Object[] requests, int threads) throws ReflectiveOperationException {
+    private Runner otherRunner(Cell cell, CellKeys keys, int threads) throws ReflectiveOperationException {
         if (otherJar == null) {
-            return CellRunner.caffeine(cell, requests, threads);
+            return CellRunner.caffeine(cell, keys, threads);
         }
         try {
-            return CellRunner.lapse(cell, otherJar, requests, threads);
+            return CellRunner.lapse(cell, otherJar, keys, threads);
         } catch (InvocationTargetException | LinkageError failure) {
             throw badInput(
                     "--against: " + otherJar + " cannot run " + cell.name() + ": " + Throwables.getRootCause(failure));

@@ -64,11 +64,6 @@ public record Cell(Operation operation, Setting setting) {
         return Stream.of(name(), operation.label, setting.label).anyMatch(pattern.asMatchPredicate());
     }
 
-    /** Returns the key of each request. */
-    public Object[] requests() {
-        return operation.workload.requests(variant(), setting.maximum());
-    }
-
     Variant variant() {
         if (operation == Operation.LOAD_CHURN || setting == REFRESH) {
             return Variant.LOADER;

@@ -23,11 +23,17 @@ public final class CellRunner extends AbstractRunner {
     private final long initialWrites;
 
     /** Takes the cell by its index in {@link Cell#ALL}, as each {@link IsolatedLoader} has its own copy of the cells. */
-    public CellRunner(int cell, boolean caffeine, Object[] requests, int threads) {
-        this(Cell.ALL.get(cell), caffeine, requests, threads, new LongAdder());
+    public CellRunner(int cell, boolean caffeine, Object[] requests, Object[] initialKeys, int threads) {
+        this(Cell.ALL.get(cell), caffeine, requests, initialKeys, threads, new LongAdder());
     }
 
-    CellRunner(Cell cell, boolean caffeine, Object[] requests, int threads, LongAdder notifications) {
+    CellRunner(
+            Cell cell,
+            boolean caffeine,
+            Object[] requests,
+            Object[] initialKeys,
+            int threads,
+            LongAdder notifications) {
         super(
                 caffeine
                         ? cell.setting().caffeine(cell.setting().maximum(), notifications::increment)
@@ -39,18 +45,20 @@ public final class CellRunner extends AbstractRunner {
         this.merges = cell.operation() == Operation.MERGE;
         this.requests = requests;
         this.notifications = notifications;
-        this.initialWrites = workload.fill(cache, variant, cell.setting().maximum(), requests);
+        this.initialWrites = Workload.fill(cache, initialKeys);
     }
 
     /** Returns a runner of Lapse from a new class loader: the release in a jar, or the current build for null. */
-    public static Runner lapse(Cell cell, @Nullable Path jar, Object[] requests, int threads)
+    public static Runner lapse(Cell cell, @Nullable Path jar, CellKeys keys, int threads)
             throws ReflectiveOperationException {
-        return new IsolatedLoader(jar).newRunner(CellRunner.class, Cell.ALL.indexOf(cell), false, requests, threads);
+        return new IsolatedLoader(jar)
+                .newRunner(CellRunner.class, Cell.ALL.indexOf(cell), false, keys.requests, keys.initial, threads);
     }
 
     /** Returns a runner of Caffeine from a new class loader. */
-    public static Runner caffeine(Cell cell, Object[] requests, int threads) throws ReflectiveOperationException {
-        return new IsolatedLoader(null).newRunner(CellRunner.class, Cell.ALL.indexOf(cell), true, requests, threads);
+    public static Runner caffeine(Cell cell, CellKeys keys, int threads) throws ReflectiveOperationException {
+        return new IsolatedLoader(null)
+                .newRunner(CellRunner.class, Cell.ALL.indexOf(cell), true, keys.requests, keys.initial, threads);
     }
 
     @Override

@@ -1,20 +1,13 @@
 package dev.lapse.benchmarks.harness;
 
-import java.lang.management.ManagementFactory;
 import javax.management.JMException;
-import javax.management.ObjectName;
 
 /** Measures memory by the JVM's class histogram, which adds up the live objects exactly, under any collector. */
 public final class Heap {
     private Heap() {}
 
     public static long liveBytes() throws JMException {
-        String histogram = (String) ManagementFactory.getPlatformMBeanServer()
-                .invoke(
-                        new ObjectName("com.sun.management:type=DiagnosticCommand"),
-                        "gcClassHistogram",
-                        new Object[] {new String[0]},
-                        new String[] {String[].class.getName()});
+        String histogram = DiagnosticCommands.classHistogram();
         // Newer collectors list the gaps that they leave as arrays of filler.
         long filler = histogram
                 .lines()

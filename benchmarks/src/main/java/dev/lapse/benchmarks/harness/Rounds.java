@@ -9,9 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import javax.management.JMException;
 
 /** Alternates between measurements, so that changes in the machine's speed affect them all alike. */
 public final class Rounds {
+    private static final int COMPILER_POLL_MILLIS = 10;
+    private static final int COMPILER_POLLS = 200;
+
     private Rounds() {}
 
     /** Returns each measurement's samples by round. Each round is shuffled, and half as many rounds warm up first. */
@@ -29,8 +33,18 @@ public final class Rounds {
                 requireNonNull(samples.get(name))[Math.max(round, 0)] =
                         requireNonNull(measurements.get(name)).call();
             }
+            if (round < 0) {
+                awaitCompiler();
+            }
         }
         return samples;
+    }
+
+    /** Lets the JIT catch up. While busy threads fill every core, the JIT may get too little time to finish. */
+    private static void awaitCompiler() throws JMException, InterruptedException {
+        for (int poll = 0; poll < COMPILER_POLLS && DiagnosticCommands.isCompiling(); poll++) {
+            Thread.sleep(COMPILER_POLL_MILLIS);
+        }
     }
 
     /** Creates the runners, alternates their slices, and closes them. Returns each runner's requests a second by round. */

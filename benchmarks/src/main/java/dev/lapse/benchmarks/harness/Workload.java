@@ -48,21 +48,28 @@ public enum Workload {
     /** Returns a cache in the workload's steady state. */
     public CacheUnderTest prepare(CacheKind kind, Variant variant, Object[] requests) {
         CacheUnderTest cache = kind.create(variant.maximum(), variant == Variant.STATS);
-        fill(cache, variant, variant.maximum(), requests);
+        fill(cache, initialKeys(variant, variant.maximum(), requests));
         return cache;
     }
 
-    /** Brings a new cache to the workload's steady state, and returns the number of writes that this took. */
-    long fill(CacheUnderTest cache, Variant variant, int maximum, Object[] requests) {
+    /** Returns the keys that bring a new cache to the workload's steady state. */
+    Object[] initialKeys(Variant variant, int maximum, Object[] requests) {
         // The requested keys come first, so that the cache holds the very instances that are asked for.
         Stream<Object> requested = (this == CHURN
                         ? Arrays.stream(requests).limit(REQUESTS / 8)
                         : Arrays.stream(requests).distinct())
                 .map(key -> key instanceof String text ? String.valueOf(text.toCharArray()) : key);
         Stream<Object> others = this == CHURN ? Stream.empty() : Arrays.stream(keys(variant, maximum));
-        return Stream.concat(requested, others)
-                .mapToLong(key -> setIfMissing(cache, key) == 0 ? 1 : 0)
-                .sum();
+        return Stream.concat(requested, others).toArray();
+    }
+
+    /** Reads each key and sets it after a miss. Returns the number of sets. */
+    static long fill(CacheUnderTest cache, Object[] keys) {
+        long writes = 0;
+        for (Object key : keys) {
+            writes += setIfMissing(cache, key) == 0 ? 1 : 0;
+        }
+        return writes;
     }
 
     /** Returns where a thread starts in the requests, far from the others. */

@@ -19,6 +19,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CellTest {
+    private static final Object[] INITIAL_KEYS = {1L};
+
     /** Requests for one key, which are quicker to make than a cell's own. */
     private static Object[] oneKey() {
         Object[] requests = new Object[Workload.REQUESTS];
@@ -40,6 +42,13 @@ class CellTest {
         assertThat(matching("mixed")).containsExactly("mixed/ttl", "mixed/size-only");
         assertThat(matching("listener")).containsExactly("update/listener", "churn/listener");
         assertThat(matching("(read|mixed|update|churn)/(ttl|size-only)")).hasSize(8);
+    }
+
+    @Test
+    void keysAreSharedOnlyByCellsWithTheSameDistribution() {
+        CellKeys keys = new CellKeys(new Cell(Operation.UPDATE, Setting.HOT_KEY));
+        assertThat(Cell.ALL.stream().filter(keys::appliesTo).map(Cell::name))
+                .containsExactly("update/hot-key", "merge/hot-key");
     }
 
     @Test
@@ -69,7 +78,7 @@ class CellTest {
             }
         };
         Cell cell = new Cell(Operation.CHURN, Setting.LISTENER);
-        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), 1, notifications)) {
+        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), INITIAL_KEYS, 1, notifications)) {
             for (int write = 0; write < 1000; write++) {
                 runner.cache.set(1L, Value.forKey(1L));
                 runner.writesAndMisses.increment();
@@ -83,7 +92,7 @@ class CellTest {
     @ValueSource(booleans = {false, true})
     void idleCacheHasNoShortLivedEntryLeft(boolean caffeine) throws InterruptedException {
         Cell cell = new Cell(Operation.CHURN, Setting.TTL_20MS);
-        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), 1, new LongAdder())) {
+        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), INITIAL_KEYS, 1, new LongAdder())) {
             runner.cache.set(2L, Value.forKey(2L));
             runner.becomeIdle();
             assertThat(runner.cache.cleanUp()).isZero();
@@ -94,7 +103,7 @@ class CellTest {
     void readCellThatMissesIsAnError() {
         Object[] requests = oneKey();
         Cell cell = new Cell(Operation.READ, Setting.MAXIMUM_1000);
-        try (CellRunner runner = new CellRunner(cell, false, requests, 1, new LongAdder())) {
+        try (CellRunner runner = new CellRunner(cell, false, requests, INITIAL_KEYS, 1, new LongAdder())) {
             Arrays.fill(requests, 2L);
             runner.runSlice(0);
             assertThatIllegalStateException().isThrownBy(runner::becomeIdle).withMessageContaining("a read missed");
