@@ -3,7 +3,7 @@ package dev.lapse;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.EngineCache;
-import dev.lapse.engine.Settings;
+import dev.lapse.engine.base.Settings;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -2,7 +2,7 @@ package dev.lapse;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.TickingClock;
+import dev.lapse.engine.background.TickingClock;
 import java.time.Duration;
 
 /**

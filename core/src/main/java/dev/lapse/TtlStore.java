@@ -2,9 +2,10 @@ package dev.lapse;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.Deadlines;
-import dev.lapse.engine.Engine;
-import dev.lapse.engine.Settings;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Store;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TtlStore<K, V> {
     /** Package-private so that tests can check the engine's invariants. */
-    final Engine<K, V> engine;
+    final Store<K, V> store;
 
     /** Creates a store with no maximum. */
     public TtlStore() {
@@ -49,7 +50,7 @@ public final class TtlStore<K, V> {
     }
 
     TtlStore(Settings<K, V> settings) {
-        engine = new Engine<>(settings);
+        store = new Store<>(settings);
     }
 
     private static <K, V> Settings<K, V> bounded(long maximumSize) {
@@ -68,7 +69,12 @@ public final class TtlStore<K, V> {
      * @param nowMs the current time in milliseconds
      */
     public void set(K key, V value, long ttlMs, long nowMs) {
-        engine.put(requireNonNull(key, "key"), requireNonNull(value, "value"), Deadlines.after(nowMs, ttlMs), nowMs);
+        store.writer.set(
+                requireNonNull(key, "key"),
+                requireNonNull(value, "value"),
+                Deadlines.NEVER,
+                Deadlines.after(nowMs, ttlMs),
+                nowMs);
     }
 
     /**
@@ -79,7 +85,7 @@ public final class TtlStore<K, V> {
      * @return the value, or null if the key is missing or has expired
      */
     public @Nullable V get(K key, long nowMs) {
-        return engine.get(requireNonNull(key, "key"), nowMs);
+        return store.reader.get(requireNonNull(key, "key"), Reader.Mode.USE, nowMs);
     }
 
     /**
@@ -90,7 +96,7 @@ public final class TtlStore<K, V> {
      * @return the live value that the key had, or null if it had none
      */
     public @Nullable V remove(K key, long nowMs) {
-        return engine.remove(requireNonNull(key, "key"), nowMs);
+        return store.remove(requireNonNull(key, "key"), nowMs);
     }
 
     /**
@@ -100,7 +106,7 @@ public final class TtlStore<K, V> {
      * @return the number of entries that are live at that time
      */
     public long count(long nowMs) {
-        return engine.count(nowMs);
+        return store.count(nowMs);
     }
 
     /**
@@ -109,6 +115,6 @@ public final class TtlStore<K, V> {
      * @param nowMs the current time in milliseconds
      */
     public void purge(long nowMs) {
-        engine.purge(nowMs);
+        store.purge(nowMs);
     }
 }

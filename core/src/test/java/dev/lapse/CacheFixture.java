@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assertions.fail;
 
-import dev.lapse.engine.Engine;
 import dev.lapse.engine.EngineCache;
-import dev.lapse.engine.Settings;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.Store;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
@@ -88,30 +88,30 @@ public abstract class CacheFixture {
         return new TtlStore<>(settings);
     }
 
-    private static <K, V> Engine<K, V> engine(Cache<K, V> cache) {
-        return ((EngineCache<K, V>) cache).engine();
+    private static <K, V> Store<K, V> store(Cache<K, V> cache) {
+        return ((EngineCache<K, V>) cache).store();
     }
 
     /** Checks the cache's invariants, and returns how many entries it holds, expired entries included. */
     protected static long validate(Cache<?, ?> cache) {
-        return engine(cache).validate();
+        return store(cache).validate();
     }
 
     static long validate(TtlStore<?, ?> store) {
-        return store.engine.validate();
+        return store.store.validate();
     }
 
     /** Runs one step of the reaper on this thread. Returns true if more timers are due. */
     protected static boolean reap(Cache<?, ?> cache, long now) {
-        return engine(cache).reap(now);
+        return store(cache).reap(now);
     }
 
     protected static <K> int segmentIndexOf(Cache<K, ?> cache, K key) {
-        return engine(cache).segmentIndexOf(key);
+        return store(cache).segmentIndexOf(key);
     }
 
-    protected static WeakReference<?> weakReferenceToEngine(Cache<?, ?> cache) {
-        return new WeakReference<>(engine(cache));
+    protected static WeakReference<?> weakReferenceToStore(Cache<?, ?> cache) {
+        return new WeakReference<>(store(cache));
     }
 
     protected static void fill(Cache<Integer, Integer> cache, int from, int to) {
@@ -134,15 +134,17 @@ public abstract class CacheFixture {
         return await().pollDelay(Duration.ZERO).pollInterval(ms(2)).atMost(Duration.ofSeconds(30));
     }
 
-    /** A loader that must not be called. The call is also recorded, because a refresh only logs what a loader throws. */
+    /**
+     * A loader that must not be called. The call is also recorded, because a refresh only logs what a loader throws.
+     */
     protected String mustNotLoad(Object key) {
         unexpectedLoads.add(key);
         return fail("loaded " + key);
     }
 
     /**
-     * Asserts that the listener gets exactly these notifications. A few notifications from one thread arrive in order, so
-     * the arrival of a final, extra notification shows that no others are still queued.
+     * Asserts that the listener gets exactly these notifications. A few notifications from one thread arrive in order,
+     * so the arrival of a final, extra notification shows that no others are still queued.
      */
     protected void assertNotifications(Cache<String, String> cache, String... expected) {
         cache.set("end", "end", Duration.ofDays(1));

@@ -19,8 +19,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
- * What the contract and the Javadoc promise to a single thread, written as a map in LRU order and a scan. Time only moves
- * forward, and an entry leaves the map at its deadline, so every entry in the map is live.
+ * What the contract and the Javadoc promise to a single thread, written as a map in LRU order and a scan. Time only
+ * moves forward, and an entry leaves the map at its deadline, so every entry in the map is live.
  */
 final class Model {
     static final long NEVER = Long.MAX_VALUE;
@@ -236,8 +236,8 @@ final class Model {
     }
 
     /**
-     * Where no order of eviction is promised, a write leaves the model over its maximum. This method then evicts the keys
-     * that the cache has lost, and checks that the contract allows that choice.
+     * Where no order of eviction is promised, a write leaves the model over its maximum. This method then evicts the
+     * keys that the cache has lost, and checks that the contract allows that choice.
      */
     void evictLike(Predicate<Integer> cacheHasKey) {
         if (totalWeight <= maximum()) {

@@ -32,8 +32,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Makes the same random calls on a cache and on the {@link Model}, and compares the results, deadlines, counts, calls to
- * loaders, notifications and statistics. Each case is named by the seed that replays it.
+ * Makes the same random calls on a cache and on the {@link Model}, and compares the results, deadlines, counts, calls
+ * to loaders, notifications and statistics. Each case is named by the seed that replays it.
  */
 @Timeout(60) // A cache that fails to invalidate a load makes a later read wait for that load.
 class ModelTest extends CacheFixture {

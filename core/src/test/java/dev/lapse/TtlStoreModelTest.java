@@ -47,7 +47,9 @@ class TtlStoreModelTest {
         return LongStream.range(0, 40);
     }
 
-    /** Returns a number of up to this many bits, each length equally likely, so as to reach every level of the wheel. */
+    /**
+     * Returns a number of up to this many bits, each length equally likely, so as to reach every level of the wheel.
+     */
     private static long magnitude(Random random, int bits) {
         return random.nextLong() >>> (Long.SIZE - 1 - random.nextInt(bits));
     }

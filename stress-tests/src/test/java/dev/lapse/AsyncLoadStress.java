@@ -18,7 +18,9 @@ import org.openjdk.jcstress.infra.results.I_Result;
 public final class AsyncLoadStress {
     private AsyncLoadStress() {}
 
-    /** Starts a load whose stage is not yet complete, and completes the stage with what the loader read from the source. */
+    /**
+     * Starts a load whose stage is not yet complete, and completes the stage with what the loader read from the source.
+     */
     private static void load(CacheFixture fixture, IntSupplier source) {
         CompletableFuture<Void> response = new CompletableFuture<>();
         CompletableFuture<Integer> answer = fixture.cache.getAsync(A, key -> {

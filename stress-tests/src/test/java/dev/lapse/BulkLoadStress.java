@@ -79,7 +79,10 @@ public final class BulkLoadStress {
         }
     }
 
-    /** One key holds 1 until 100, and the other is absent. The loader gives 2 before 100, and then 3. Results: both values. */
+    /**
+     * One key holds 1 until 100, and the other is absent. The loader gives 2 before 100, and then 3. Results: both
+     * values.
+     */
     @JCStressTest
     @State
     @Outcome(

@@ -1,7 +1,7 @@
 package dev.lapse;
 
-import dev.lapse.engine.Engine;
 import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.store.Store;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -29,7 +29,7 @@ final class CacheFixture implements InstantSource {
     static final String TAG = "tag";
 
     final Cache<Integer, Integer> cache;
-    final Engine<Integer, Integer> engine;
+    final Store<Integer, Integer> store;
     private final Queue<String> notifications = new ConcurrentLinkedQueue<>();
     volatile long now;
 
@@ -41,7 +41,7 @@ final class CacheFixture implements InstantSource {
         cache = options.apply(CacheFixture.<Integer>builder(this)
                         .onRemoval((key, value, cause) -> notifications.add(value + " " + cause)))
                 .build();
-        engine = engine(cache);
+        store = store(cache);
     }
 
     static <V> CacheBuilder<Integer, V> builder(InstantSource clock) {
@@ -51,12 +51,12 @@ final class CacheFixture implements InstantSource {
         return builder.executor(Runnable::run);
     }
 
-    static <K, V> Engine<K, V> engine(Cache<K, V> cache) {
-        return ((EngineCache<K, V>) cache).engine();
+    static <K, V> Store<K, V> store(Cache<K, V> cache) {
+        return ((EngineCache<K, V>) cache).store();
     }
 
     private static int keyOfSegment(int segment, int skip) {
-        var probe = engine(builder(InstantSource.system()).build());
+        var probe = store(builder(InstantSource.system()).build());
         return IntStream.range(0, 100)
                 .filter(key -> probe.segmentIndexOf(key) == segment)
                 .skip(skip)
@@ -119,12 +119,12 @@ final class CacheFixture implements InstantSource {
     }
 
     void reap() {
-        engine.reap(now);
+        store.reap(now);
     }
 
     /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
     String notifications() {
-        engine.validate();
+        store.validate();
         return notifications.isEmpty()
                 ? "none"
                 : notifications.stream().sorted().collect(Collectors.joining("; "));

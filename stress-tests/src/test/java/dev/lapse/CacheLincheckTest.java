@@ -10,8 +10,8 @@ import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Test;
 
 /**
- * Linearizability of {@link Cache} while its clock ticks. Writes pass absolute deadlines, because a TTL may count from any reading
- * during the call, which a sequential model cannot express.
+ * Linearizability of {@link Cache} while its clock ticks. Writes pass absolute deadlines, because a TTL may count from
+ * any reading during the call, which a sequential model cannot express.
  */
 class CacheLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, SequentialModel.class);
@@ -87,7 +87,7 @@ class CacheLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.engine.validate();
+            fixture.store.validate();
         }
     }
 

@@ -53,7 +53,7 @@ class CapacityLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.engine.validate();
+            fixture.store.validate();
         }
     }
 

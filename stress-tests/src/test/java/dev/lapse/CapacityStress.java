@@ -210,7 +210,7 @@ public final class CapacityStress {
 
         @Arbiter
         public void after(I_Result r) {
-            fixture.engine.validate();
+            fixture.store.validate();
             r.r1 = fixture.get(A) + fixture.get(B);
         }
     }

@@ -113,7 +113,7 @@ class DeploymentTest {
         clock.now = 60_000;
         Threads.await()
                 .until(() -> caches.stream()
-                        .allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
+                        .allMatch(cache -> CacheFixture.store(cache).validate() == 0));
     }
 
     /** Before Java 23 no flag denies access to Unsafe, so the test leaves out the module that holds it. */

@@ -53,7 +53,7 @@ class HostileCallersTest {
     void release() {
         gate.release();
         for (Cache<?, ?> cache : caches) {
-            CacheFixture.engine(cache).validate();
+            CacheFixture.store(cache).validate();
             cache.close();
         }
     }
@@ -86,7 +86,7 @@ class HostileCallersTest {
         clock.now = 100;
         Threads.await()
                 .until(() -> caches.stream()
-                        .allMatch(cache -> CacheFixture.engine(cache).validate() == 0));
+                        .allMatch(cache -> CacheFixture.store(cache).validate() == 0));
         assertThat(Threads.threadsNamed("lapse-listener"))
                 .isBetween(1L, Math.max(8L, Runtime.getRuntime().availableProcessors()));
     }

@@ -53,7 +53,7 @@ class HostileClockTest {
                 cache.set(key, 0L, Duration.ofSeconds(5));
                 assertThat(cache.get(key - 4999)).isEqualTo(key < 5000 ? null : (Long) 0L);
             }
-            assertThat(CacheFixture.engine(cache).validate()).isEqualTo(5000);
+            assertThat(CacheFixture.store(cache).validate()).isEqualTo(5000);
             now.set(54_999);
             assertThat(cache.get(49_999)).isNull();
             assertThat(cache.count()).isEqualTo(1);
@@ -113,7 +113,7 @@ class HostileClockTest {
             readingsLeft.set(failing);
             assertThatIllegalStateException().isThrownBy(cache::count);
             assertThat(cache.count()).isZero();
-            CacheFixture.engine(cache).validate();
+            CacheFixture.store(cache).validate();
         }
     }
 
@@ -130,7 +130,7 @@ class HostileClockTest {
                     Random random = new Random(seed + thread);
                     for (int step = 0; step < 5000; step++) {
                         if (random.nextInt(500) == 0) {
-                            CacheFixture.engine(cache)
+                            CacheFixture.store(cache)
                                     .reap(now.addAndGet((random.nextInt(2001) - 1000L) << random.nextInt(16)));
                         }
                         long deadline = now.get() + (1L << random.nextInt(28));
@@ -146,7 +146,7 @@ class HostileClockTest {
                         .hasSize((int) count)
                         .hasSizeLessThanOrEqualTo(2000)
                         .allMatch(deadline -> deadline > now.get());
-                CacheFixture.engine(cache).validate();
+                CacheFixture.store(cache).validate();
                 totalServed += served.size();
             }
             assertThat(totalServed).as("values whose deadline was checked").isPositive();

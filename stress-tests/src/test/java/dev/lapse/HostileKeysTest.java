@@ -100,7 +100,7 @@ class HostileKeysTest {
             assertThat(count).as("count at step %d", step).isEqualTo(expected.size());
             assertThat(cache.get(new Key(id))).as("step %d", step).isEqualTo(expected.get(id));
         }
-        assertThat(CacheFixture.engine(cache).validate()).isEqualTo(expected.size());
+        assertThat(CacheFixture.store(cache).validate()).isEqualTo(expected.size());
         assertThat(failures).isPositive();
         assertThat(log.messages).singleElement().asString().contains("hashCode or equals threw");
     }
@@ -117,7 +117,7 @@ class HostileKeysTest {
         assertThat(cache.get(key)).isNull();
         cache.set(key, 2);
         assertThat(cache.get(key)).isEqualTo(2);
-        assertThat(CacheFixture.engine(cache).validate()).isEqualTo(1);
+        assertThat(CacheFixture.store(cache).validate()).isEqualTo(1);
     }
 
     @Test
@@ -138,6 +138,6 @@ class HostileKeysTest {
         assertThat(cache.count()).isEqualTo(50_000);
         assertThat(IntStream.range(0, keys.size()).filter(i -> (cache.get(keys.get(i)) == null) != (i % 2 == 0)))
                 .isEmpty();
-        CacheFixture.engine(cache).validate();
+        CacheFixture.store(cache).validate();
     }
 }

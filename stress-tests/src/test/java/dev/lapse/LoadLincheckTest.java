@@ -67,7 +67,7 @@ class LoadLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.engine.validate();
+            fixture.store.validate();
             int cached = fixture.get(KEYS[0]);
             if (cached != 0 && cached != source.get()) {
                 throw new IllegalStateException("a stale load was stored");

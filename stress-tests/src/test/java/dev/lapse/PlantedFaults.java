@@ -17,8 +17,8 @@ import java.util.regex.Pattern;
  */
 public final class PlantedFaults {
     /**
-     * The 200 ms iterations of each jcstress run, which repeats only the tests that have not failed yet. Most races show
-     * at once, but some need compiled code, or a thread that is descheduled between two reads.
+     * The 200 ms iterations of each jcstress run, which repeats only the tests that have not failed yet. Most races
+     * show at once, but some need compiled code, or a thread that is descheduled between two reads.
      */
     private static final List<Integer> JCSTRESS_ITERATIONS = List.of(1, 5, 5, 10, 20);
 
@@ -83,7 +83,9 @@ public final class PlantedFaults {
         }
     }
 
-    /** Only a reported test failure counts. A runner that crashes or hangs, or a name that matches nothing, does not. */
+    /**
+     * Only a reported test failure counts. A runner that crashes or hangs, or a name that matches nothing, does not.
+     */
     private static boolean reportIfFailed(String output, String prefix, String test, int run) {
         Matcher failure =
                 Pattern.compile(Pattern.quote(prefix + test) + "( \\(.*\\))").matcher(output);
@@ -98,8 +100,7 @@ public final class PlantedFaults {
     private static String runJava(Path folder, String logName, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
         // The JVM is short-lived, so the optimizing compiler would cost more than it saves. The JVMs that jcstress
-        // forks
-        // for its tests get only the options given with -jvmArgs.
+        // forks for its tests get only the options given with -jvmArgs.
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-XX:TieredStopAtLevel=1",

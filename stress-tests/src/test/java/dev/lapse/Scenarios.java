@@ -3,7 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
-import dev.lapse.engine.Engine;
+import dev.lapse.engine.store.Store;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
@@ -65,7 +65,9 @@ final class Scenarios {
                 scenarios * interleavings);
     }
 
-    /** Takes the calls before, those of each thread and those after, as in "set 0 1 5; tick | get 0 | count | count". */
+    /**
+     * Takes the calls before, those of each thread and those after, as in "set 0 1 5; tick | get 0 | count | count".
+     */
     void check(String scenario) {
         List<List<Actor>> parts =
                 Arrays.stream(scenario.split("\\|", -1)).map(this::calls).toList();
@@ -77,8 +79,8 @@ final class Scenarios {
     }
 
     /**
-     * Fails unless over half of the requested interleavings were checked. Lincheck passes after a single interleaving if
-     * it mistakes a loop for a spin lock in the calls before the threads start.
+     * Fails unless over half of the requested interleavings were checked. Lincheck passes after a single interleaving
+     * if it mistakes a loop for a spin lock in the calls before the threads start.
      */
     private void run(ModelCheckingOptions options, int interleavings) {
         CountingVerifier.VERIFIED.set(0);
@@ -97,7 +99,7 @@ final class Scenarios {
                 .minimizeFailedScenario(false)
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())
                 .addGuarantee(
-                        forClasses(Engine.class.getName()).methods("validate").ignore());
+                        forClasses(Store.class.getName()).methods("validate").ignore());
     }
 
     private List<Actor> calls(String text) {

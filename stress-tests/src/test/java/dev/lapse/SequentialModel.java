@@ -3,7 +3,9 @@ package dev.lapse;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The model that Lincheck compares the cache with: a plain map of values and deadlines, and a clock. 0 stands for null. */
+/**
+ * The model that Lincheck compares the cache with: a plain map of values and deadlines, and a clock. 0 stands for null.
+ */
 public class SequentialModel {
     final Map<Integer, Stored> entries = new HashMap<>();
     int now;

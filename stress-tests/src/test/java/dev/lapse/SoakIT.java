@@ -21,7 +21,9 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Every operation from many threads, on a real clock with the real reaper. The soak has its own JVM and a small heap. */
+/**
+ * Every operation from many threads, on a real clock with the real reaper. The soak has its own JVM and a small heap.
+ */
 class SoakIT implements InstantSource {
     private static final int THREADS = 16;
     private static final int CONFIGURATIONS = 7;
@@ -108,9 +110,8 @@ class SoakIT implements InstantSource {
                 });
                 if (!everyOption) {
                     // The waits below retry a failed validation until the entries have expired, which would hide
-                    // damage.
-                    // With every option, a background refresh may still be writing.
-                    CacheFixture.engine(cache).validate();
+                    // damage. With every option, a background refresh may still be writing.
+                    CacheFixture.store(cache).validate();
                 }
                 heap.add(Threads.liveBytes());
             }
@@ -122,10 +123,10 @@ class SoakIT implements InstantSource {
             }
             // Nothing here calls the cache, so the reaper alone must free all that can expire.
             Threads.await()
-                    .untilAsserted(() -> assertThat(CacheFixture.engine(cache).validate())
+                    .untilAsserted(() -> assertThat(CacheFixture.store(cache).validate())
                             .isEqualTo(everyOption ? 0 : withoutDeadline.sum()));
             Threads.await()
-                    .untilAsserted(() -> assertThat(CacheFixture.engine(cache).validate() + notified.sum())
+                    .untilAsserted(() -> assertThat(CacheFixture.store(cache).validate() + notified.sum())
                             .as("values present and notifications")
                             .isEqualTo(stored.sum()));
         }

@@ -2,7 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.Scenarios.KEYS;
 
-import dev.lapse.engine.Settings;
+import dev.lapse.engine.base.Settings;
 import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
@@ -57,7 +57,7 @@ class TtlStoreLincheckTest {
 
         @Validate
         public void validate() {
-            store.engine.validate();
+            store.store.validate();
         }
     }
 

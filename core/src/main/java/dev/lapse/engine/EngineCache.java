@@ -6,8 +6,18 @@ import dev.lapse.Cache;
 import dev.lapse.CacheEntry;
 import dev.lapse.CacheStats;
 import dev.lapse.Tagged;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Stats;
+import dev.lapse.engine.base.Time;
+import dev.lapse.engine.load.LoadTable;
+import dev.lapse.engine.load.ReadThrough;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,39 +26,44 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Cache}: it checks arguments and hands each call to the engine or to a layer above it. Any thread. */
+/**
+ * Implements {@link Cache}. It checks the arguments, and passes each call to the layer that does the work. Any thread.
+ */
 public final class EngineCache<K, V> implements Cache<K, V> {
-    private final Engine<K, V> engine;
-    private final Rules<K, V> rules;
-    private final Atomics<K, V> atomics;
-    private final Loading<K, V> loading;
-    private final boolean extendsEntries;
+    private final Store<K, V> store;
+    private final Reader<K, V> reader;
+    private final @Nullable Stats stats;
+    private final AtomicUpdates<K, V> updates;
+    private final ReadThrough<K, V> loading;
+    private final long defaultTtl;
 
-    private record Snapshot<V>(V value, Instant deadline) implements CacheEntry<V> {}
+    private record ValueAndDeadline<V>(V value, Instant deadline) implements CacheEntry<V> {}
 
     /** Creates an empty cache from settings that have a clock. */
     public EngineCache(Settings<K, V> settings) {
-        engine = new Engine<>(settings);
-        rules = new Rules<>(settings);
-        atomics = new Atomics<>(engine, rules);
-        loading = new Loading<>(settings, engine, rules);
-        extendsEntries = settings.extendsEntries();
+        List<LoadTable<K, V>> loadTables = LoadTable.forSegments(settings);
+        store = new Store<>(settings, loadTables);
+        reader = store.reader;
+        stats = store.stats;
+        updates = new AtomicUpdates<>(store);
+        loading = new ReadThrough<>(settings, store, loadTables);
+        defaultTtl = store.options.defaultTtl;
     }
 
     /** For tests. */
-    public Engine<K, V> engine() {
-        return engine;
+    public Store<K, V> store() {
+        return store;
     }
 
     @Override
     public @Nullable V get(K key) {
-        return engine.counted(engine.get(requireNonNull(key, "key"), Time.FROM_CLOCK));
+        return Stats.recordRead(stats, reader.get(requireNonNull(key, "key"), Reader.Mode.USE));
     }
 
     @Override
     public @Nullable CacheEntry<V> entry(K key) {
-        Reading<K, V> seen = engine.counted(engine.read(requireNonNull(key, "key"), true));
-        return seen == null ? null : new Snapshot<>(seen.value, Deadlines.instant(seen.deadline));
+        Snapshot<K, V> seen = Stats.recordRead(stats, reader.snapshot(requireNonNull(key, "key"), Reader.Mode.USE));
+        return seen == null ? null : new ValueAndDeadline<>(seen.value(), Deadlines.instant(seen.deadline()));
     }
 
     @Override
@@ -71,7 +86,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public void set(K key, V value) {
-        set(key, value, rules.defaultTtl, Deadlines.NEVER);
+        set(key, value, defaultTtl, Deadlines.NEVER);
     }
 
     @Override
@@ -84,41 +99,37 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         set(key, value, Deadlines.NEVER, millis(deadline));
     }
 
-    private void set(K key, V value, long ttl, long until) {
-        if (extendsEntries) {
-            Write<K, V> write = rules.write(key, value, ttl, until);
-            write.now = engine.now();
-            engine.write(write);
-        } else {
-            long latest = Math.min(until, rules.ceiling(key, value));
-            long now = engine.now();
-            engine.put(key, value, Math.min(latest, Deadlines.end(now, rules.jittered(ttl))), now);
-        }
+    private void set(K key, V value, long ttl, long deadline) {
+        store.writer.set(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline, Time.UNREAD);
     }
 
     @Override
     public boolean setIfAbsent(K key, V value) {
-        return atomics.setIfAbsent(key, value, rules.defaultTtl, Deadlines.NEVER);
+        return setIfAbsent(key, value, defaultTtl, Deadlines.NEVER);
     }
 
     @Override
     public boolean setIfAbsent(K key, V value, Duration ttl) {
-        return atomics.setIfAbsent(key, value, millis(ttl), Deadlines.NEVER);
+        return setIfAbsent(key, value, millis(ttl), Deadlines.NEVER);
     }
 
     @Override
     public boolean setIfAbsent(K key, V value, Instant deadline) {
-        return atomics.setIfAbsent(key, value, Deadlines.NEVER, millis(deadline));
+        return setIfAbsent(key, value, Deadlines.NEVER, millis(deadline));
+    }
+
+    private boolean setIfAbsent(K key, V value, long ttl, long deadline) {
+        return updates.setIfAbsent(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline);
     }
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return atomics.update(requireNonNull(key, "key"), requireNonNull(function, "function"));
+        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"));
     }
 
     @Override
     public boolean setDeadline(K key, Instant deadline) {
-        return atomics.setDeadline(requireNonNull(key, "key"), millis(deadline));
+        return updates.setDeadline(requireNonNull(key, "key"), millis(deadline));
     }
 
     private static long millis(Duration ttl) {
@@ -131,45 +142,45 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V remove(K key) {
-        return engine.remove(requireNonNull(key, "key"), Time.FROM_CLOCK);
+        return store.remove(requireNonNull(key, "key"), Time.UNREAD);
     }
 
     @Override
     public long count() {
-        return engine.count(Time.FROM_CLOCK);
+        return store.count(Time.UNREAD);
     }
 
     @Override
     public Tagged<K, V> tagged(Object tag) {
-        if (!rules.hasTags()) {
+        if (!store.options.hasTags()) {
             throw new IllegalStateException("tagged needs a cache that was built with tags(...)");
         }
-        return new TagView<>(engine, requireNonNull(tag, "tag"));
+        return new TagView<>(store, requireNonNull(tag, "tag"));
     }
 
     @Override
     public CacheStats stats() {
-        Stats stats = engine.stats;
+
         if (stats == null) {
             throw new IllegalStateException("stats needs a cache that was built with recordStats()");
         }
         // Expirations must not depend on how far the reaper has got.
-        engine.purge(engine.now());
+        store.purge(store.now());
         return stats.snapshot();
     }
 
     @Override
     public ConcurrentMap<K, V> asMap() {
-        return new MapView<>(this, engine, atomics);
+        return new MapView<>(this, store, updates);
     }
 
     @Override
     public void clear() {
-        Clearing.all(engine);
+        store.clear();
     }
 
     @Override
     public void close() {
-        engine.close();
+        store.close();
     }
 }

@@ -1,6 +1,9 @@
 package dev.lapse.engine;
 
-import java.util.Arrays;
+import dev.lapse.engine.base.Time;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
@@ -8,30 +11,29 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Walks the live entries, weakly consistent like the maps beneath. It looks for the next entry only when asked, so the
- * time that a caller spends on one element cannot leave it with a dead one. For one thread.
+ * A weakly consistent iterator over the live entries. It looks for the next entry only when asked, so that entry cannot
+ * expire while the caller works on the previous element. For one thread.
  */
 final class LiveIterator<K, V, T> implements Iterator<T> {
-    private final Engine<K, V> engine;
+    private final Store<K, V> store;
     private final BiFunction<K, V, T> element;
-    private final Iterator<Segment<K, V>> segments;
+    private int nextSegment;
     private Iterator<K> keys = Collections.emptyIterator();
-    private @Nullable Reading<K, V> next;
+    private @Nullable Snapshot<K, V> next;
     private @Nullable K last;
 
-    LiveIterator(Engine<K, V> engine, BiFunction<K, V, T> element) {
-        this.engine = engine;
+    LiveIterator(Store<K, V> store, BiFunction<K, V, T> element) {
+        this.store = store;
         this.element = element;
-        segments = Arrays.asList(engine.segments.all).iterator();
     }
 
     @Override
     public boolean hasNext() {
-        while (next == null && (keys.hasNext() || segments.hasNext())) {
+        while (next == null && (keys.hasNext() || nextSegment < store.segmentCount())) {
             if (keys.hasNext()) {
-                next = engine.read(keys.next(), false);
+                next = store.reader.snapshot(keys.next(), Reader.Mode.PEEK);
             } else {
-                keys = segments.next().map.keySet().iterator();
+                keys = store.keys(nextSegment++);
             }
         }
         return next != null;
@@ -39,13 +41,13 @@ final class LiveIterator<K, V, T> implements Iterator<T> {
 
     @Override
     public T next() {
-        Reading<K, V> seen = hasNext() ? next : null;
+        Snapshot<K, V> seen = hasNext() ? next : null;
         if (seen == null) {
             throw new NoSuchElementException();
         }
         next = null;
-        last = seen.entry.key;
-        return element.apply(seen.entry.key, seen.value);
+        last = seen.key();
+        return element.apply(seen.key(), seen.value());
     }
 
     @Override
@@ -53,7 +55,7 @@ final class LiveIterator<K, V, T> implements Iterator<T> {
         if (last == null) {
             throw new IllegalStateException("next has not been called since the last remove");
         }
-        engine.remove(last, Time.FROM_CLOCK);
+        store.remove(last, Time.UNREAD);
         last = null;
     }
 }

@@ -2,6 +2,7 @@ package dev.lapse.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.engine.store.Store;
 import java.util.AbstractCollection;
 import java.util.AbstractMap;
 import java.util.Collection;
@@ -19,11 +20,11 @@ final class MapCollections {
 
     private abstract static class View<K, V, T> extends AbstractCollection<T> {
         final MapView<K, V> map;
-        private final Engine<K, V> engine;
+        private final Store<K, V> store;
 
-        View(MapView<K, V> map, Engine<K, V> engine) {
+        View(MapView<K, V> map, Store<K, V> store) {
             this.map = map;
-            this.engine = engine;
+            this.store = store;
         }
 
         abstract T element(K key, V value);
@@ -40,16 +41,16 @@ final class MapCollections {
 
         @Override
         public Iterator<T> iterator() {
-            return new LiveIterator<>(engine, this::element);
+            return new LiveIterator<>(store, this::element);
         }
 
-        /** A stream must not count on the size, which expiry changes with no writer in sight. */
+        /** A stream must not count on the size, which expiry can change without any write. */
         @Override
         public Spliterator<T> spliterator() {
             return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.CONCURRENT | Spliterator.NONNULL);
         }
 
-        /** Spares a value that was written after the filter saw the old one. */
+        /** Keeps a value that was written after the filter saw the old one. */
         @Override
         public boolean removeIf(Predicate<? super T> filter) {
             requireNonNull(filter, "filter");
@@ -67,8 +68,8 @@ final class MapCollections {
     }
 
     private abstract static class SetView<K, V, T> extends View<K, V, T> implements Set<T> {
-        SetView(MapView<K, V> map, Engine<K, V> engine) {
-            super(map, engine);
+        SetView(MapView<K, V> map, Store<K, V> store) {
+            super(map, store);
         }
 
         @Override
@@ -85,8 +86,8 @@ final class MapCollections {
     }
 
     static final class Keys<K, V> extends SetView<K, V, K> {
-        Keys(MapView<K, V> map, Engine<K, V> engine) {
-            super(map, engine);
+        Keys(MapView<K, V> map, Store<K, V> store) {
+            super(map, store);
         }
 
         @Override
@@ -109,7 +110,7 @@ final class MapCollections {
             return remove(key);
         }
 
-        /** By key rather than by scan, which also beats those keys' loads. */
+        /** Removes by key rather than by a scan, which also invalidates those keys' running loads. */
         @Override
         public boolean removeAll(Collection<?> keys) {
             boolean removed = false;
@@ -121,8 +122,8 @@ final class MapCollections {
     }
 
     static final class Values<K, V> extends View<K, V, V> {
-        Values(MapView<K, V> map, Engine<K, V> engine) {
-            super(map, engine);
+        Values(MapView<K, V> map, Store<K, V> store) {
+            super(map, store);
         }
 
         @Override
@@ -132,8 +133,8 @@ final class MapCollections {
     }
 
     static final class Entries<K, V> extends SetView<K, V, Map.Entry<K, V>> {
-        Entries(MapView<K, V> map, Engine<K, V> engine) {
-            super(map, engine);
+        Entries(MapView<K, V> map, Store<K, V> store) {
+            super(map, store);
         }
 
         @Override

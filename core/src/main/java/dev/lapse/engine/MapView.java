@@ -3,6 +3,8 @@ package dev.lapse.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Store;
 import java.util.AbstractMap;
 import java.util.Collection;
 import java.util.Map;
@@ -16,13 +18,13 @@ import org.jspecify.annotations.Nullable;
 /** A cache as a {@link ConcurrentMap}: each method in terms of the cache's own. Any thread. */
 final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, V> {
     private final Cache<K, V> cache;
-    private final Engine<K, V> engine;
-    private final Atomics<K, V> atomics;
+    private final Store<K, V> store;
+    private final AtomicUpdates<K, V> updates;
 
-    MapView(Cache<K, V> cache, Engine<K, V> engine, Atomics<K, V> atomics) {
+    MapView(Cache<K, V> cache, Store<K, V> store, AtomicUpdates<K, V> updates) {
         this.cache = cache;
-        this.engine = engine;
-        this.atomics = atomics;
+        this.store = store;
+        this.updates = updates;
     }
 
     /** Any object will do for a lookup, which only hashes and compares it. */
@@ -33,7 +35,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Nullable
     V peek(Object key) {
-        return engine.peek(asKey(key));
+        return store.reader.get(asKey(key), Reader.Mode.PEEK);
     }
 
     @Override
@@ -58,21 +60,21 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V put(K key, V value) {
-        return atomics.exchange(asKey(key), old -> true, requireNonNull(value, "value"));
+        return updates.exchange(asKey(key), old -> true, requireNonNull(value, "value"));
     }
 
     @Override
     public @Nullable V putIfAbsent(K key, V value) {
-        V old = atomics.exchange(asKey(key), Objects::isNull, requireNonNull(value, "value"));
+        V old = updates.exchange(asKey(key), Objects::isNull, requireNonNull(value, "value"));
         if (old == null) {
-            atomics.checkOpen("putIfAbsent");
+            updates.checkOpen("putIfAbsent");
         }
         return old;
     }
 
     @Override
     public @Nullable V replace(K key, V value) {
-        return atomics.exchange(asKey(key), Objects::nonNull, requireNonNull(value, "value"));
+        return updates.exchange(asKey(key), Objects::nonNull, requireNonNull(value, "value"));
     }
 
     @Override
@@ -91,7 +93,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     }
 
     private boolean exchangeIfEqual(Object key, Object expected, @Nullable V value) {
-        return expected.equals(atomics.exchange(asKey(key), expected::equals, value));
+        return expected.equals(updates.exchange(asKey(key), expected::equals, value));
     }
 
     @Override
@@ -134,16 +136,16 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public Set<K> keySet() {
-        return new MapCollections.Keys<>(this, engine);
+        return new MapCollections.Keys<>(this, store);
     }
 
     @Override
     public Collection<V> values() {
-        return new MapCollections.Values<>(this, engine);
+        return new MapCollections.Values<>(this, store);
     }
 
     @Override
     public Set<Map.Entry<K, V>> entrySet() {
-        return new MapCollections.Entries<>(this, engine);
+        return new MapCollections.Entries<>(this, store);
     }
 }

@@ -74,7 +74,9 @@ public final class CacheAdapters {
         return new CaffeineAdapter(caffeine);
     }
 
-    /** Gives each entry its value's TTL. Caffeine's ready-made policies would be slower, as they use a {@link Duration}. */
+    /**
+     * Gives each entry its value's TTL. Caffeine's ready-made policies would be slower, as they use a {@link Duration}.
+     */
     public static final class PerValueExpiry implements Expiry<Object, Value> {
         @Override
         public long expireAfterCreate(Object key, Value value, long now) {

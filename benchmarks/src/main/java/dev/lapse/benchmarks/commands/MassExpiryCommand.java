@@ -9,9 +9,10 @@ import dev.lapse.benchmarks.caches.Value;
 import dev.lapse.benchmarks.harness.Heap;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.Workload;
-import dev.lapse.engine.Engine;
 import dev.lapse.engine.EngineCache;
-import dev.lapse.engine.Settings;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.Store;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -114,8 +115,9 @@ public final class MassExpiryCommand extends ReportingCommand {
         Settings<Object, Value> settings = new Settings<>();
         settings.setMaximumSize(entries);
         settings.segments = 1;
-        Engine<Object, Value> engine = new Engine<>(settings);
-        Arrays.stream(keys).forEach(key -> engine.put(key, SHORT_LIVED, SHORT_LIVED.ttlMillis(), 0));
+        Store<Object, Value> store = new Store<>(settings);
+        Arrays.stream(keys)
+                .forEach(key -> store.writer.set(key, SHORT_LIVED, Deadlines.NEVER, SHORT_LIVED.ttlMillis(), 0));
         double bytes = (double) (Heap.liveBytes() - empty) / keys.length;
 
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
@@ -124,7 +126,7 @@ public final class MassExpiryCommand extends ReportingCommand {
         for (boolean more = true; more; ) {
             long cpu = threads.getCurrentThreadCpuTime();
             long start = System.nanoTime();
-            more = engine.reap(SHORT_LIVED.ttlMillis());
+            more = store.reap(SHORT_LIVED.ttlMillis());
             steps.add((System.nanoTime() - start) / 1e6);
             worstCpu = Math.max(worstCpu, threads.getCurrentThreadCpuTime() - cpu);
         }
@@ -152,7 +154,7 @@ public final class MassExpiryCommand extends ReportingCommand {
                     clock,
                     keys,
                     counting,
-                    ((EngineCache<Object, Value>) cache).engine()::validate);
+                    ((EngineCache<Object, Value>) cache).store()::validate);
         }
     }
 
@@ -167,7 +169,9 @@ public final class MassExpiryCommand extends ReportingCommand {
         return watch(CacheAdapters.of(cache), clock, keys, false, cache::estimatedSize);
     }
 
-    /** Returns the slowest get or set, in milliseconds: before the deadline, after it, and during a garbage collection. */
+    /**
+     * Returns the slowest get or set, in milliseconds: before the deadline, after it, and during a garbage collection.
+     */
     private double[] watch(CacheUnderTest cache, Stopwatch clock, Long[] keys, boolean counting, LongSupplier held) {
         Arrays.stream(keys, 0, ENTRIES).forEach(key -> cache.set(key, SHORT_LIVED));
         System.gc();

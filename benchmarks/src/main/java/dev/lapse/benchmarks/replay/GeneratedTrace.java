@@ -6,7 +6,10 @@ import java.util.SplittableRandom;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
-/** The workloads that need no file. All but the first are designed for a cache of about 2,000, and are the same on every run. */
+/**
+ * The workloads that need no file. All but the first are designed for a cache of about 2,000, and are the same on every
+ * run.
+ */
 enum GeneratedTrace {
     /** Steady popularity. */
     ZIPF,

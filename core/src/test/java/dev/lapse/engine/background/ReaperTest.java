@@ -101,7 +101,7 @@ class ReaperTest extends CacheFixture {
     void droppedCacheIsCollectedAndTheReaperEnds() {
         Cache<Object, Object> cache = reaped().build();
         cache.set("a", "1", Duration.ofHours(1));
-        var reference = weakReferenceToEngine(cache);
+        var reference = weakReferenceToStore(cache);
         cache = null;
         awaitCollection(reference);
         soon().until(() -> reapers().isEmpty());

@@ -66,7 +66,9 @@ class AdaptiveTest extends CacheFixture {
         assertThat(present(cache, maximum, 2 * maximum)).isGreaterThan(maximum * 85L / 100);
     }
 
-    /** No write follows a miss on these keys, and the earlier requests have taught the policy to evict new keys first. */
+    /**
+     * No write follows a miss on these keys, and the earlier requests have taught the policy to evict new keys first.
+     */
     @ParameterizedTest(name = "maximum {0}, removed after the read: {1}")
     @CsvSource({"1000, false", "5000, false", "1000, true", "5000, true"})
     void keysThatAreWrittenNowAndReadLaterAreKept(int maximum, boolean removed) {

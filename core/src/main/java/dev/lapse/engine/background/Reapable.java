@@ -1,0 +1,14 @@
+package dev.lapse.engine.background;
+
+/** What the {@link Reaper} needs of a cache. All times are on the cache's clock. */
+public interface Reapable {
+    long now();
+
+    /** Returns a time before which no entry expires. */
+    long nextDue();
+
+    /** Handles one bounded batch of the timers that are due. Returns true if more are due. */
+    boolean reap(long now);
+
+    boolean isClosed();
+}

@@ -1,0 +1,123 @@
+package dev.lapse.engine.background;
+
+import dev.lapse.engine.base.Log;
+import java.util.Comparator;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jctools.queues.atomic.unpadded.MpscLinkedAtomicUnpaddedQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thread that frees the expired entries of all caches. No result that a caller sees depends on it. Writers
+ * wake it through a lock-free queue; the rest of its state is for its own thread.
+ *
+ * <p>The reaper sleeps until the earliest deadline of any cache. A clock may jump, so it also runs every {@link
+ * ReaperTask} at a common tick, once a second. The thread ends when no task is left, and the next wake-up starts
+ * another.
+ */
+final class Reaper implements Runnable {
+    /** Milliseconds between ticks. */
+    static final long TICK = 1000;
+
+    private static final MpscLinkedAtomicUnpaddedQueue<ReaperTask> WAKE_UPS = new MpscLinkedAtomicUnpaddedQueue<>();
+
+    /** The running reaper, which is the single consumer of the wake-up requests. */
+    private static final AtomicReference<@Nullable Thread> THREAD = new AtomicReference<>();
+
+    private final long origin = System.nanoTime();
+    private final NavigableSet<ReaperTask> schedule = new TreeSet<>(
+            Comparator.comparingLong((ReaperTask a) -> a.scheduledAt).thenComparingLong(a -> a.id));
+
+    private Reaper() {}
+
+    /** Asks the reaper to run a task at once. */
+    static void wakeUp(ReaperTask task) {
+        boolean first = !task.wakeUpRequested.get() && task.wakeUpRequested.compareAndSet(false, true);
+        if (first) {
+            WAKE_UPS.offer(task);
+        }
+        Thread running = THREAD.get();
+        if (running == null) {
+            start();
+        } else if (first) {
+            LockSupport.unpark(running);
+        }
+    }
+
+    private static void start() {
+        Thread thread = SharedThreads.newThread("lapse-reaper", new Reaper());
+        if (THREAD.compareAndSet(null, thread)) {
+            try {
+                thread.start();
+            } catch (OutOfMemoryError noThread) {
+                THREAD.set(null);
+                Log.warn("Could not start the reaper; the next write will try again", noThread);
+            }
+        }
+    }
+
+    @Override
+    public void run() {
+        while (true) {
+            try {
+                if (!step() && tryToEnd()) {
+                    return;
+                }
+            } catch (Throwable unloggable) {
+                // Tasks catch and log their own failures, so the log or the heap has failed. Keep serving other caches.
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(TICK));
+            }
+        }
+    }
+
+    /**
+     * Runs one woken task and one scheduled task, so that neither kind starves the other. Returns false if none is
+     * left.
+     */
+    private boolean step() {
+        ReaperTask woken = WAKE_UPS.poll();
+        if (woken != null) {
+            woken.wakeUpRequested.set(false);
+            runTask(woken, true);
+        }
+        if (schedule.isEmpty()) {
+            return woken != null;
+        }
+        long wait = schedule.first().scheduledAt - elapsed();
+        if (wait <= 0) {
+            runTask(schedule.first(), false);
+        } else if (woken == null) {
+            // A stray interrupt would turn parking into spinning.
+            Thread.interrupted();
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(wait));
+        }
+        return true;
+    }
+
+    private void runTask(ReaperTask task, boolean wokenUp) {
+        long start = elapsed();
+        long delay = TICK - start % TICK;
+        try {
+            delay = task.run(delay, wokenUp);
+        } finally {
+            schedule.remove(task);
+            if (delay != ReaperTask.FINISHED) {
+                task.scheduledAt = start + delay;
+                schedule.add(task);
+            }
+        }
+    }
+
+    /** A writer queues its request and then checks THREAD. This does the reverse, so one of them sees the other. */
+    private static boolean tryToEnd() {
+        THREAD.set(null);
+        return WAKE_UPS.isEmpty() || !THREAD.compareAndSet(null, Thread.currentThread());
+    }
+
+    private long elapsed() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - origin);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.lapse.engine.background;
+
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Log;
+import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The {@link Reaper}'s recurring task for one cache. It holds the cache weakly, so that an unused cache is collected.
+ * Writers call {@link #onNewDeadline} and {@link #cancel} while holding no lock; the rest belongs to the reaper's
+ * thread.
+ */
+public final class ReaperTask {
+    /** What {@link #run} returns for a cache that no longer needs the reaper. */
+    static final long FINISHED = -1;
+
+    private static final AtomicLong IDS = new AtomicLong();
+
+    /** Orders tasks that are scheduled for the same time. */
+    final long id = IDS.incrementAndGet();
+
+    /** When the task runs next, in milliseconds since the reaper started. */
+    long scheduledAt;
+
+    /** True while the task is in the reaper's queue of wake-up requests. */
+    final AtomicBoolean wakeUpRequested = new AtomicBoolean();
+
+    private final WeakReference<Reapable> reference;
+
+    /** The task will run by this time on the cache's clock. A writer with an earlier deadline wakes the reaper. */
+    private volatile long runsBy = Deadlines.NEVER;
+
+    private long previousNow;
+    private long shortestDelay = 1;
+    private boolean wasIdle;
+    private boolean wasFailing;
+
+    public ReaperTask(Reapable cache) {
+        reference = new WeakReference<>(cache);
+    }
+
+    /** Makes sure that the task runs by a deadline, which {@link Reapable#nextDue} must already take into account. */
+    public void onNewDeadline(long deadline) {
+        if (deadline < runsBy) {
+            Reaper.wakeUp(this);
+        }
+    }
+
+    /** Makes the reaper drop a closed cache now rather than at its next tick. */
+    public void cancel() {
+        if (runsBy != Deadlines.NEVER) {
+            Reaper.wakeUp(this);
+        }
+    }
+
+    /** Does one step of the cache's expiry. Returns the milliseconds until the next step, at most {@code untilTick}. */
+    long run(long untilTick, boolean wokenUp) {
+        Reapable cache = reference.get();
+        if (cache == null || cache.isClosed()) {
+            runsBy = Deadlines.NEVER;
+            return FINISHED;
+        }
+        try {
+            long delay = reap(cache, untilTick, wokenUp);
+            wasFailing = false;
+            return delay;
+        } catch (Throwable failure) {
+            // Accept no wake-up requests until the tick, as each would only fail again.
+            runsBy = Long.MIN_VALUE;
+            if (!wasFailing) {
+                wasFailing = true;
+                Log.warn("The reaper failed on a cache, and will try again each second", failure);
+            }
+            return untilTick;
+        }
+    }
+
+    private long reap(Reapable cache, long untilTick, boolean wokenUp) {
+        long now = cache.now();
+        // A clock that stands still just short of a deadline must not wake the reaper every millisecond.
+        boolean clockStandsStill = !wokenUp && now == previousNow && !Deadlines.isExpired(cache.nextDue(), now);
+        previousNow = now;
+        shortestDelay = clockStandsStill ? Math.min(2 * shortestDelay, Reaper.TICK) : 1;
+        cache.reap(now);
+
+        long due = cache.nextDue();
+        // The task outlasts the last timer by a tick, so that a cache that often empties does not often start a thread.
+        boolean finishing = due == Deadlines.NEVER && wasIdle && !wokenUp;
+        wasIdle = due == Deadlines.NEVER && !finishing;
+        runsBy = finishing ? Deadlines.NEVER : Math.min(due, Deadlines.after(now, untilTick));
+        // Read again: a writer may have added a deadline just now and compared it with the old value of runsBy.
+        due = cache.nextDue();
+        if (finishing && due == Deadlines.NEVER) {
+            return FINISHED;
+        }
+        return Deadlines.isExpired(due, now)
+                ? 0
+                : Math.min(Math.max(Deadlines.until(due, now), shortestDelay), untilTick);
+    }
+}

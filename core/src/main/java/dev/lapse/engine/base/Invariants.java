@@ -1,0 +1,12 @@
+package dev.lapse.engine.base;
+
+/** The assertion of the {@code validate} methods, which tests call while no other call is in progress. Stateless. */
+public final class Invariants {
+    private Invariants() {}
+
+    public static void check(boolean holds, String message) {
+        if (!holds) {
+            throw new AssertionError(message);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package dev.lapse.engine.base;
+
+import dev.lapse.CacheStats;
+import dev.lapse.RemovalCause;
+import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/** A cache's counters. Any thread, with a lock or without. */
+public final class Stats {
+    private final LongAdder hits = new LongAdder();
+    private final LongAdder misses = new LongAdder();
+    private final LongAdder writes = new LongAdder();
+    private final LongAdder loadSuccesses = new LongAdder();
+    private final LongAdder loadFailures = new LongAdder();
+    private final LongAdder loadNanos = new LongAdder();
+    private final LongAdder evictions = new LongAdder();
+    private final LongAdder expirations = new LongAdder();
+
+    private record Snapshot(
+            long hits,
+            long misses,
+            long writes,
+            long loads,
+            long loadFailures,
+            Duration loadTime,
+            long evictions,
+            long expirations)
+            implements CacheStats {}
+
+    /** Records a hit, or a miss if the read found null, in a cache that has statistics. Returns what the read found. */
+    public static <T> @Nullable T recordRead(@Nullable Stats stats, @Nullable T found) {
+        if (stats != null) {
+            (found != null ? stats.hits : stats.misses).increment();
+        }
+        return found;
+    }
+
+    public void recordWrite() {
+        writes.increment();
+    }
+
+    public void recordLoad(long nanos, boolean failed) {
+        (failed ? loadFailures : loadSuccesses).increment();
+        loadNanos.add(nanos);
+    }
+
+    public void recordRemoval(RemovalCause cause) {
+        if (cause == RemovalCause.EVICTED) {
+            evictions.increment();
+        } else if (cause == RemovalCause.EXPIRED) {
+            expirations.increment();
+        }
+    }
+
+    public CacheStats snapshot() {
+        // Read once, so that loads minus failures never decreases. Monitoring would take a decrease for a restart.
+        long failures = loadFailures.sum();
+        return new Snapshot(
+                hits.sum(),
+                misses.sum(),
+                writes.sum(),
+                loadSuccesses.sum() + failures,
+                failures,
+                Duration.ofNanos(loadNanos.sum()),
+                evictions.sum(),
+                expirations.sum());
+    }
+}

@@ -1,0 +1,72 @@
+package dev.lapse.engine.base;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.CoarseClock;
+import java.time.InstantSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The source of a store's time: a clock, or an argument of each call. Any thread.
+ *
+ * <p>A read, a removal or a count must take the time <em>after</em> it has looked at the entries, so a {@code Cache}
+ * cannot pass a clock reading in. It passes {@link #UNREAD} as the {@code callerTime}, and the store reads the clock
+ * when it needs to. A {@code TtlStore} has no clock, and passes its caller's argument.
+ */
+public final class Time {
+    /**
+     * Stands in for a clock reading that has not been made. No clock returns it, and no stored entry has expired at it,
+     * so code that only compares it with deadlines needs no special case.
+     */
+    public static final long UNREAD = Long.MIN_VALUE;
+
+    private final @Nullable InstantSource clock;
+    private final @Nullable CoarseClock coarseClock;
+
+    public Time(Settings<?, ?> settings) {
+        clock = settings.clock;
+        coarseClock = settings.coarseClock;
+    }
+
+    /** Reads the clock, which the store must have. */
+    public long now() {
+        return Math.max(UNREAD + 1, Math.min(requireNonNull(clock).millis(), Deadlines.NEVER - 1));
+    }
+
+    /** Reads the clock, or returns the caller's time if the store has no clock. */
+    public long now(long callerTime) {
+        return clock == null ? callerTime : now();
+    }
+
+    /** Returns a time to compare with a deadline: {@link #UNREAD} if the deadline can never come. */
+    public long nowFor(long deadline, long callerTime) {
+        return canReach(deadline) ? now(callerTime) : UNREAD;
+    }
+
+    /**
+     * As {@link #nowFor}, but also returns {@link #UNREAD} if the coarse clock shows that the deadline has not come.
+     */
+    public long nowIfNear(long deadline, long callerTime) {
+        if (!canReach(deadline)) {
+            return UNREAD;
+        }
+        boolean far = coarseClock != null && !Deadlines.isExpired(deadline, coarseClock.upperBoundMillis());
+        return far ? UNREAD : now(callerTime);
+    }
+
+    /**
+     * Returns an earlier reading, or the current time if the clock has stepped back since. A thread calls this under
+     * the lock before it expires entries. Otherwise it could expire an entry that was written after the step.
+     */
+    public long confirm(long reading) {
+        return Math.min(reading, now(reading));
+    }
+
+    /**
+     * Tells whether a deadline can come. No clock reaches {@link Deadlines#NEVER}, so an entry with that deadline needs
+     * no timer and no clock reading. A caller's argument can reach it.
+     */
+    public boolean canReach(long deadline) {
+        return deadline != Deadlines.NEVER || clock == null;
+    }
+}

@@ -1,0 +1,68 @@
+package dev.lapse.engine.policy;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+
+/** Evicts the node with the lowest score in a {@link ReuseModel}, which all orders share. Any thread. */
+final class AdaptivePolicy extends EvictionPolicy {
+    /** Scores that differ by less count as equal: one hit in the time to insert the cache's size 64 times. */
+    private static final float NEGLIGIBLE = 1f / (64 * Epochs.PER_TURNOVER);
+
+    /** A few light entries say little of how many will fit, so the estimate is at most this many times their number. */
+    private static final double MAX_GROWTH = 16;
+
+    private final ReuseModel model = new ReuseModel();
+    private final Epochs epochs;
+    private final List<AdaptiveOrder> orders = new ArrayList<>();
+
+    /** The score of the best victim when it was last looked for. Scores change with each epoch, which resets this. */
+    private volatile float lowestScore = Float.NEGATIVE_INFINITY;
+
+    AdaptivePolicy(int count, DoubleSupplier headroom) {
+        epochs = new Epochs(() -> sizeWhenFull(headroom.getAsDouble()), count, this::afterEpoch);
+        while (orders.size() < count) {
+            orders.add(new AdaptiveOrder(epochs, model));
+        }
+    }
+
+    private long sizeWhenFull(double headroom) {
+        return (long) (QueuedHitsOrder.totalSize(orders) * Math.min(headroom, MAX_GROWTH));
+    }
+
+    private void afterEpoch(int ended, long size) {
+        model.afterEpoch(ended, size);
+        lowestScore = Float.NEGATIVE_INFINITY;
+    }
+
+    @Override
+    public EvictionOrder order(int index) {
+        return orders.get(index);
+    }
+
+    @Override
+    public boolean countHit(Node node) {
+        return epochs.isFirstHit(node.stamp);
+    }
+
+    @Override
+    public boolean evictsBefore(Node first, Node second) {
+        return score(first) < score(second);
+    }
+
+    @Override
+    public void recordBestVictim(Node victim) {
+        lowestScore = score(victim);
+    }
+
+    @Override
+    public boolean isGoodVictim(Node victim) {
+        return score(victim) <= 2 * lowestScore + NEGLIGIBLE;
+    }
+
+    private float score(Node node) {
+        // Read the stamp first. Otherwise it could be of a later epoch, and its age would wrap around.
+        int stamp = node.stamp;
+        return model.score(stamp, epochs.current());
+    }
+}

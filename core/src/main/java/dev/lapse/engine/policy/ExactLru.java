@@ -1,0 +1,95 @@
+package dev.lapse.engine.policy;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The access order of a small cache: exact for one thread.
+ *
+ * <p>A bounded queue of hits would not be exact, because a reader must drop the hits that overflow it while the reaper
+ * owns the order. So a hit only writes a sequence number to its node. Nodes with no number have not been used since the
+ * list was last sorted, and the first of them is the least recently used. When no such node is left the list is sorted
+ * again, at an amortized cost of O(log n) for each hit or insert. Racing readers may share a number or lose one.
+ */
+final class ExactLru implements EvictionOrder {
+    private static final int UNUSED = 0;
+
+    /** Sorting restarts the numbers, so ask for it long before they could overflow. */
+    private static final int RENUMBER_AT = 1 << 30;
+
+    private final NodeList list = new NodeList();
+    private int lastStamp;
+
+    @Override
+    public boolean recordHit(Node node) {
+        int last = lastStamp;
+        if (node.stamp != last || last == UNUSED) {
+            lastStamp = last + 1;
+            node.stamp = last + 1;
+        }
+        return last < RENUMBER_AT;
+    }
+
+    @Override
+    public void add(Node node) {
+        list.append(node);
+        if (!recordHit(node)) {
+            applyHits();
+        }
+    }
+
+    @Override
+    public void remove(Node node) {
+        list.remove(node);
+    }
+
+    @Override
+    public @Nullable Node victim(@Nullable Node excluded) {
+        if (excluded != null) {
+            recordHit(excluded);
+        }
+        Node first = list.oldest();
+        Node node = first;
+        while (node != null && node.stamp != UNUSED) {
+            list.moveToEnd(node);
+            node = list.oldest();
+            if (node == first) {
+                applyHits();
+                break;
+            }
+        }
+        return peekVictim(excluded);
+    }
+
+    @Override
+    public @Nullable Node peekVictim(@Nullable Node excluded) {
+        return list.oldestOtherThan(excluded);
+    }
+
+    @Override
+    public List<Node> validate() {
+        return list.validate();
+    }
+
+    @Override
+    public void applyHits() {
+        List<Node> used = new ArrayList<>();
+        for (Node node = list.oldest(); node != null; node = node.newer) {
+            if (node.stamp != UNUSED) {
+                used.add(node);
+            }
+        }
+        // Sort copies of the stamps, each above its node's index: readers may change the originals meanwhile.
+        long[] sorted = new long[used.size()];
+        Arrays.setAll(sorted, index -> (long) used.get(index).stamp << Integer.SIZE | index);
+        Arrays.sort(sorted);
+        for (long stampAndIndex : sorted) {
+            Node node = used.get((int) stampAndIndex);
+            node.stamp = UNUSED;
+            list.moveToEnd(node);
+        }
+        lastStamp = UNUSED;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.lapse.engine.store;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Time;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One removal of all entries, or of all with a tag. In each segment it first invalidates the running loads, so that
+ * none is stored afterwards, and then removes the entries in batches. For one thread that holds no lock.
+ */
+final class BulkRemoval<K, V> {
+    private final Store<K, V> store;
+    private final @Nullable Object tag;
+
+    /** A null tag stands for all entries. */
+    BulkRemoval(Store<K, V> store, @Nullable Object tag) {
+        this.store = store;
+        this.tag = tag;
+    }
+
+    void run() {
+        try {
+            for (Segment<K, V> segment : store.segments.all) {
+                segment.invalidateAllLoads();
+                Iterator<Entry<K, V>> entries =
+                        (tag == null ? segment.map.values() : segment.entriesWith(tag)).iterator();
+                while (entries.hasNext()) {
+                    clearBatch(segment, entries);
+                    // Closing must not wait for the listener. The backlog stays bounded, as nothing more is stored.
+                    if (!store.isClosed()) {
+                        store.removals.afterWrite();
+                    }
+                }
+            }
+        } finally {
+            store.removals.dispatch();
+        }
+    }
+
+    private void clearBatch(Segment<K, V> segment, Iterator<Entry<K, V>> entries) {
+        segment.lock();
+        try {
+            long now = now();
+            for (int i = 0; i < Segment.BATCH && entries.hasNext(); i++) {
+                Entry<K, V> seen = entries.next();
+                Entry<K, V> entry = seen.hasLeft() ? successor(segment, seen) : seen;
+                if (entry != null) {
+                    segment.remove(entry, RemovalCause.REMOVED, now);
+                }
+            }
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    /** Returns the entry that replaced one that has left. It may hold an update of the same value, so it goes too. */
+    @GuardedBy("segment")
+    private @Nullable Entry<K, V> successor(Segment<K, V> segment, Entry<K, V> left) {
+        try {
+            Entry<K, V> entry = segment.find(left.key);
+            return entry != null && (tag == null || TagIndex.carries(entry, tag)) ? entry : null;
+        } catch (Throwable keyFailed) {
+            store.removals.postKeyFailure(keyFailed);
+            return null;
+        }
+    }
+
+    /** The time only decides the notifications' causes, so a clock that throws must not keep the cache from closing. */
+    private long now() {
+        try {
+            return store.now();
+        } catch (RuntimeException clockFailed) {
+            if (!store.isClosed()) {
+                throw clockFailed;
+            }
+            return Time.UNREAD;
+        }
+    }
+}

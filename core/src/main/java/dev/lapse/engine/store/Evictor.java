@@ -1,0 +1,130 @@
+package dev.lapse.engine.store;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Invariants;
+import dev.lapse.engine.base.SpinWait;
+import dev.lapse.engine.policy.EvictionPolicy;
+import dev.lapse.engine.policy.Node;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frees capacity for a writer in a full cache. Expired entries go first, from any segment. Otherwise the writer evicts
+ * from its own segment if the policy finds that segment's victim good enough, and from the best segment if not. Any
+ * thread.
+ */
+final class Evictor<K, V> {
+    private final Segments<K, V> segments;
+    private final EvictionPolicy policy;
+
+    /**
+     * No entry expires before this. Only writers change it, so a single writer can rely on it whatever the reaper does.
+     */
+    private final AtomicLong earliestDeadline = new AtomicLong(Deadlines.NEVER);
+
+    Evictor(Segments<K, V> segments, EvictionPolicy policy) {
+        this.segments = segments;
+        this.policy = policy;
+    }
+
+    /** Records a new entry's deadline, which its segment's {@link Segment#nextDue} must already take into account. */
+    void onNewDeadline(long deadline) {
+        if (deadline < earliestDeadline.get()) {
+            earliestDeadline.accumulateAndGet(deadline, Math::min);
+        }
+    }
+
+    /**
+     * Makes a segment's reservation large enough, evicting from that segment if need be. Returns false if the capacity
+     * must come from {@link #freeElsewhere}.
+     *
+     * @param replaced the entry that the writer is about to replace, which is never evicted
+     */
+    @GuardedBy("segment")
+    boolean tryReserve(Segment<K, V> segment, long needed, @Nullable Entry<K, V> replaced, long now) {
+        while (!segment.reservation.tryGrowTo(needed)) {
+            Entry<K, V> victim = mayHoldExpired(now) ? null : segment.victim(replaced);
+            if (victim == null || !isGoodVictim(victim, replaced)) {
+                return false;
+            }
+            segment.remove(victim, RemovalCause.EVICTED, now);
+        }
+        return true;
+    }
+
+    /**
+     * Takes one step towards the capacity that a writer needs, in whichever segment is best. The caller holds no lock.
+     */
+    void freeElsewhere(
+            Capacity.Reservation reservation, long needed, @Nullable Entry<K, V> replaced, long now, int attempt) {
+        if (mayHoldExpired(now)) {
+            expireUntilFree(reservation, needed, now);
+            return;
+        }
+        Segment<K, V> segment = segmentWithBestVictim(replaced);
+        if (segment == null) {
+            // Writers have reserved all the capacity. Two heavy ones that each kept half would wait for ever.
+            reservation.release();
+            SpinWait.pause(attempt);
+            return;
+        }
+        segment.lock();
+        try {
+            Entry<K, V> victim = reservation.canGrowTo(needed) ? null : segment.victim(replaced);
+            if (victim != null) {
+                segment.remove(victim, RemovalCause.EVICTED, now);
+                segment.reservation.transferTo(reservation);
+            }
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    private boolean mayHoldExpired(long now) {
+        return Deadlines.isExpired(earliestDeadline.get(), now);
+    }
+
+    private void expireUntilFree(Capacity.Reservation reservation, long needed, long now) {
+        for (Segment<K, V> segment : segments.all) {
+            while (segment.expireBatch(now)) {
+                if (reservation.canGrowTo(needed)) {
+                    return;
+                }
+            }
+        }
+        earliestDeadline.set(segments.nextDue());
+        // Read again: a writer may have added a deadline just now and compared it with the old value.
+        onNewDeadline(segments.nextDue());
+    }
+
+    /** If the victim seems bad, the policy may be out of date, so this asks it again after a search of all segments. */
+    private boolean isGoodVictim(Entry<K, V> victim, @Nullable Entry<K, V> replaced) {
+        return segments.all.length == 1
+                || policy.isGoodVictim(victim)
+                || segmentWithBestVictim(replaced) == null
+                || policy.isGoodVictim(victim);
+    }
+
+    /** Also tells the policy of the best victim. Returns null if no segment has a victim. */
+    private @Nullable Segment<K, V> segmentWithBestVictim(@Nullable Entry<K, V> replaced) {
+        Segment<K, V> found = null;
+        Node best = null;
+        for (int index = 0; index < segments.all.length; index++) {
+            Node victim = policy.order(index).peekVictim(replaced);
+            if (victim != null && (best == null || policy.evictsBefore(victim, best))) {
+                found = segments.all[index];
+                best = victim;
+            }
+        }
+        if (best != null) {
+            policy.recordBestVictim(best);
+        }
+        return found;
+    }
+
+    void validate() {
+        Invariants.check(earliestDeadline.get() <= segments.nextDue(), "the earliest deadline is too late");
+    }
+}

@@ -1,0 +1,377 @@
+package dev.lapse.engine.store;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.RemovalDispatcher;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Invariants;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Stats;
+import dev.lapse.engine.base.Time;
+import dev.lapse.engine.policy.EvictionOrder;
+import dev.lapse.engine.timer.Timer;
+import dev.lapse.engine.timer.TimerWheel;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index in step under one lock,
+ * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #onLeft}.
+ *
+ * <p>Any thread. A method that is not marked as guarded takes the lock if it needs it, so its caller must not hold it.
+ */
+final class Segment<K, V> extends SegmentLock {
+    /** The most entries that are expired, rescheduled or cleared while the lock is held once. */
+    static final int BATCH = 128;
+
+    private static final long serialVersionUID = 1;
+
+    /** Any thread may read it; only the lock's holder changes it. */
+    final ConcurrentHashMap<K, Entry<K, V>> map = new ConcurrentHashMap<>();
+
+    /**
+     * The capacity of the entries that left, or are about to arrive, under the lock. Unlocking releases what remains.
+     */
+    @GuardedBy("this")
+    final Capacity.Reservation reservation;
+
+    @GuardedBy("this")
+    final @Nullable LoadTracker<K> loads;
+
+    @GuardedBy("this")
+    private final @Nullable TagIndex<K, V> tags;
+
+    @GuardedBy("this")
+    private final TimerWheel<Entry<K, V>> wheel = new TimerWheel<>();
+
+    /** Null in a cache with no maximum. The lock's holder is the order's owner. */
+    private final @Nullable EvictionOrder order;
+
+    private final Time time;
+    private final RemovalDispatcher<K, V> removals;
+    private final @Nullable Stats stats;
+
+    @GuardedBy("this")
+    private long size;
+
+    /** True if entries or timers have been removed since {@link #finishRemovals}. */
+    @GuardedBy("this")
+    private boolean hasRemoved;
+
+    /** No entry here expires before this. It is raised only after the capacity of those that left has been released. */
+    private volatile long nextDue = Deadlines.NEVER;
+
+    Segment(
+            Settings<K, V> settings,
+            Time time,
+            RemovalDispatcher<K, V> removals,
+            @Nullable Stats stats,
+            Capacity capacity,
+            @Nullable EvictionOrder order,
+            @Nullable LoadTracker<K> loads) {
+        this.tags = settings.tags == null ? null : new TagIndex<>(removals);
+        this.time = time;
+        this.removals = removals;
+        this.stats = stats;
+        this.reservation = capacity.newReservation();
+        this.order = order;
+        this.loads = loads;
+    }
+
+    @Override
+    @SuppressWarnings("GuardedBy") // The caller holds the lock.
+    public void unlock() {
+        try {
+            finishRemovals();
+        } finally {
+            super.unlock();
+        }
+    }
+
+    @GuardedBy("this")
+    private void finishRemovals() {
+        reservation.release();
+        if (hasRemoved) {
+            hasRemoved = false;
+            if (order != null) {
+                order.dropRemovedNodes();
+            }
+            long due = wheel.nextDue();
+            if (due != nextDue) {
+                nextDue = due;
+            }
+        }
+    }
+
+    long nextDue() {
+        return nextDue;
+    }
+
+    /** The caller holds the lock, or validates the lock's version afterwards. */
+    @SuppressWarnings("GuardedBy")
+    long size() {
+        return size;
+    }
+
+    /** Returns the key's entry, live or expired. Without the lock, the answer may be out of date. */
+    @Nullable
+    Entry<K, V> find(K key) {
+        Entry<K, V> entry = map.get(key);
+        return entry == null || entry.hasLeft() ? null : entry;
+    }
+
+    /** Applies the order's backlog of hits and records one more, unless that would mean waiting for the lock. */
+    void tryApplyHits(Entry<K, V> hit) {
+        if (order != null && tryLock()) {
+            try {
+                order.applyHits();
+                order.recordHit(hit);
+            } finally {
+                unlock();
+            }
+        }
+    }
+
+    /**
+     * Adds a live entry, in place of the key's old entry if there is one. The reservation must cover any added weight.
+     */
+    @GuardedBy("this")
+    void put(Entry<K, V> entry, Set<?> entryTags, @Nullable Entry<K, V> old, long now) {
+        long deadline = entry.deadline();
+        V value = entry.value();
+        invalidateLoad(entry.key);
+        try {
+            if (tags != null) {
+                tags.add(entry, entryTags);
+            }
+            if (old == null) {
+                map.put(entry.key, entry);
+            } else {
+                // The new entry becomes visible before the old one leaves, so that no reader finds the key absent.
+                map.replace(old.key, entry);
+            }
+        } catch (Throwable keyFailed) {
+            // The map may have linked the entry before a comparison of keys threw.
+            entry.take();
+            untag(entry);
+            throw keyFailed;
+        }
+        reservation.spend(entry.weight());
+        updateOrder(old, entry);
+        size++;
+        schedule(entry, deadline, now);
+        if (deadline < nextDue) {
+            nextDue = deadline;
+        }
+        if (old != null) {
+            V replaced = old.take();
+            onLeft(old, replaced, RemovalCause.REPLACED, replaced == value, now);
+        }
+    }
+
+    /** Returns the entry to evict, which is never the excluded one. */
+    @GuardedBy("this")
+    @SuppressWarnings("unchecked") // The order holds only this segment's entries.
+    @Nullable
+    Entry<K, V> victim(@Nullable Entry<K, V> excluded) {
+        return order == null ? null : (Entry<K, V>) order.victim(excluded);
+    }
+
+    /** Removes a key's entry and invalidates its load. Returns the value if it was live. */
+    @Nullable
+    V removeKey(K key, long callerTime) {
+        lock();
+        try {
+            Entry<K, V> entry = find(key);
+            long now = entry == null ? Time.UNREAD : time.nowFor(entry.deadline(), callerTime);
+            invalidateLoad(key);
+            return entry == null ? null : remove(entry, RemovalCause.REMOVED, now);
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Removes an entry that has not left. Returns its value if it was live. */
+    @GuardedBy("this")
+    @Nullable
+    V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
+        V value = entry.take();
+        unmap(entry);
+        return onLeft(entry, value, causeIfLive, false, now) ? value : null;
+    }
+
+    /** Removes an entry that a reader found expired, unless it has left or been renewed since. */
+    boolean expire(Entry<K, V> entry, long now) {
+        lock();
+        try {
+            return expireLocked(entry, time.confirm(now));
+        } finally {
+            unlock();
+        }
+    }
+
+    @GuardedBy("this")
+    boolean expireLocked(Entry<K, V> entry, long now) {
+        V value = entry.takeIfExpired(now);
+        if (value == null) {
+            return false;
+        }
+        unmap(entry);
+        onLeft(entry, value, RemovalCause.EXPIRED, false, now);
+        return true;
+    }
+
+    /** Handles one batch of the timers that are due. Returns true if more are due. */
+    boolean expireBatch(long now) {
+        if (!Deadlines.isExpired(nextDue, now)) {
+            return false;
+        }
+        lock();
+        try {
+            return expireBatchLocked(time.confirm(now));
+        } finally {
+            unlock();
+        }
+    }
+
+    @GuardedBy("this")
+    boolean expireBatchLocked(long now) {
+        Entry<K, V> entry = wheel.peek(now);
+        for (int i = 0; i < BATCH && entry != null; i++) {
+            if (!expireLocked(entry, now)) {
+                wheel.cancel(entry);
+                schedule(entry, entry.deadline(), now);
+            }
+            entry = wheel.peek(now);
+        }
+        // A count reads nextDue before it unlocks.
+        hasRemoved = true;
+        finishRemovals();
+        return entry != null;
+    }
+
+    /** Returns the entries that carry a tag, expired ones included. */
+    List<Entry<K, V>> entriesWith(Object tag) {
+        lock();
+        try {
+            return tags == null ? List.of() : tags.entriesWith(tag);
+        } finally {
+            unlock();
+        }
+    }
+
+    @GuardedBy("this")
+    void invalidateLoad(K key) {
+        if (loads != null) {
+            loads.invalidate(key);
+        }
+    }
+
+    void invalidateAllLoads() {
+        lock();
+        try {
+            if (loads != null) {
+                loads.invalidateAll();
+            }
+        } finally {
+            unlock();
+        }
+    }
+
+    /** Takes an entry that has no successor out of the map and the order. */
+    @GuardedBy("this")
+    private void unmap(Entry<K, V> entry) {
+        updateOrder(entry, null);
+        try {
+            invalidateLoad(entry.key);
+            map.remove(entry.key, entry);
+        } catch (Throwable keyFailed) {
+            // The entry has left all the same. It stays in the map, without a value, until the key is written again.
+            removals.postKeyFailure(keyFailed);
+        }
+    }
+
+    /**
+     * Accounts for an entry that has left, for whatever cause, and posts its notification. Returns true if it was live.
+     *
+     * @param valueStays true if the entry's successor holds the same instance, so that a live value has not left
+     */
+    @GuardedBy("this")
+    private boolean onLeft(Entry<K, V> entry, V value, RemovalCause causeIfLive, boolean valueStays, long now) {
+        size--;
+        hasRemoved = true;
+        reservation.spend(-entry.weight());
+        wheel.cancel(entry);
+        untag(entry);
+        boolean live = !Deadlines.isExpired(entry.lastDeadline(), now);
+        RemovalCause cause = live ? causeIfLive : RemovalCause.EXPIRED;
+        if (stats != null) {
+            stats.recordRemoval(cause);
+        }
+        if (!(live && valueStays)) {
+            removals.post(entry.key, value, cause);
+        }
+        return live;
+    }
+
+    /**
+     * Tells the order that a key's entry changes. Entries with no weight stay out of it, as evicting them frees
+     * nothing.
+     */
+    @GuardedBy("this")
+    private void updateOrder(@Nullable Entry<K, V> old, @Nullable Entry<K, V> entry) {
+        if (order == null) {
+            return;
+        }
+        if (entry == null || entry.weight() == 0) {
+            if (old != null && old.weight() > 0) {
+                order.remove(old);
+            }
+        } else if (old == null || old.weight() == 0) {
+            order.add(entry);
+        } else {
+            order.replace(old, entry);
+        }
+    }
+
+    @GuardedBy("this")
+    private void untag(Entry<K, V> entry) {
+        if (tags != null) {
+            tags.remove(entry);
+        }
+    }
+
+    @GuardedBy("this")
+    private void schedule(Entry<K, V> entry, long deadline, long now) {
+        if (time.canReach(deadline)) {
+            wheel.schedule(entry, deadline, now);
+        }
+    }
+
+    /**
+     * Checks that the map, the wheel, the order and the tags agree, and returns the weight. The caller holds the lock.
+     */
+    @SuppressWarnings("GuardedBy")
+    long validate() {
+        Set<Entry<K, V>> present = new HashSet<>(map.values());
+        present.removeIf(Entry::hasLeft);
+        Invariants.check(size == present.size(), "a segment's size is not that of its map");
+
+        Set<Timer> timers = new HashSet<>(wheel.validate());
+        Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
+        for (Entry<K, V> entry : present) {
+            Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline()), "an entry has no timer");
+            Invariants.check(entry.deadline() >= wheel.nextDue(), "a timer would fire late");
+        }
+        Invariants.check(nextDue <= wheel.nextDue(), "a segment's next deadline is too late");
+        if (tags != null) {
+            tags.validate(present);
+        }
+        present.removeIf(entry -> entry.weight() == 0);
+        Invariants.check(order == null || present.equals(new HashSet<>(order.validate())), "order and map differ");
+        return present.stream().mapToLong(Entry::weight).sum();
+    }
+}

@@ -1,0 +1,54 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.engine.base.Deadlines;
+
+/** A value with its own deadline, as one read saw them, and what the layers above may do with its entry. Any thread. */
+public final class Snapshot<K, V> {
+    final Entry<K, V> entry;
+    private final V value;
+    private final long deadline;
+
+    Snapshot(Entry<K, V> entry, V value, long deadline) {
+        this.entry = entry;
+        this.value = value;
+        this.deadline = deadline;
+    }
+
+    /** Returns the instance of the key that the cache holds. */
+    public K key() {
+        return entry.key;
+    }
+
+    public V value() {
+        return value;
+    }
+
+    public long deadline() {
+        return deadline;
+    }
+
+    /** Tells whether the entry is still in the cache and has not expired. */
+    public boolean isLive(long now) {
+        return !entry.hasLeft() && !Deadlines.isExpired(entry.deadline(), now);
+    }
+
+    /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
+    public long refreshAt() {
+        return entry.refreshAt();
+    }
+
+    /** If the entry's refresh is due, returns true to one caller, who must then run it. */
+    public boolean tryClaimRefresh(long now) {
+        return entry instanceof ExtendedEntry<K, V> extended && extended.tryClaimRefresh(now);
+    }
+
+    /** Ends a claimed refresh. If that has not replaced the entry, a later read will try again. */
+    public void retryRefreshLater(long now) {
+        ((ExtendedEntry<K, V>) entry).retryRefreshLater(now);
+    }
+
+    /** Returns the whole length of the lifetime of an entry that can be refreshed. */
+    public long lifetime() {
+        return ((ExtendedEntry<K, V>) entry).lifetime;
+    }
+}

@@ -1,0 +1,200 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.engine.background.Reapable;
+import dev.lapse.engine.background.ReaperTask;
+import dev.lapse.engine.background.RemovalDispatcher;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Stats;
+import dev.lapse.engine.base.Time;
+import dev.lapse.engine.policy.EvictionPolicy;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The entries of one cache. It assembles the parts of this package, and has the operations other than reading and
+ * writing a key. Any thread that holds no lock. {@link Time} explains the argument {@code callerTime}.
+ */
+public final class Store<K, V> implements Reapable {
+    public final Time time;
+    public final Reader<K, V> reader;
+    public final Writer<K, V> writer;
+    public final WriteOptions<K, V> options;
+    public final RemovalDispatcher<K, V> removals;
+    public final @Nullable Stats stats;
+
+    final Segments<K, V> segments;
+    final Capacity capacity;
+
+    /** Null in a store with no maximum. */
+    final @Nullable Evictor<K, V> evictor;
+
+    /** Null in a store with no clock. */
+    final @Nullable ReaperTask reaperTask;
+
+    /** Creates an empty store that has no loads. */
+    public Store(Settings<K, V> settings) {
+        this(settings, List.of());
+    }
+
+    /** Creates an empty store, with a load tracker for each of its {@linkplain Settings#segmentCount segments}. */
+    public Store(Settings<K, V> settings, List<? extends LoadTracker<K>> loads) {
+        time = new Time(settings);
+        options = new WriteOptions<>(settings);
+        removals = new RemovalDispatcher<>(settings);
+        stats = settings.recordStats ? new Stats() : null;
+        capacity = new Capacity(settings);
+        int count = settings.segmentCount();
+        EvictionPolicy policy =
+                settings.isBounded() ? EvictionPolicy.create(settings.eviction, count, capacity::headroom) : null;
+        segments = new Segments<>(
+                count,
+                index -> new Segment<>(
+                        settings,
+                        time,
+                        removals,
+                        stats,
+                        capacity,
+                        policy == null ? null : policy.order(index),
+                        loads.isEmpty() ? null : loads.get(index)));
+        evictor = policy == null ? null : new Evictor<>(segments, policy);
+        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(this) : null;
+        reader = new Reader<>(settings, segments, time, removals, policy);
+        writer = new Writer<>(settings, this);
+    }
+
+    /** Removes a key and returns its live value. */
+    public @Nullable V remove(K key, long callerTime) {
+        V value = segments.of(key).removeKey(key, callerTime);
+        removals.afterWrite();
+        return value;
+    }
+
+    /** Returns the number of live entries, having removed all the others. */
+    public long count(long callerTime) {
+        try {
+            return ExactCounter.count(segments, time, callerTime);
+        } finally {
+            removals.dispatch();
+        }
+    }
+
+    /** Removes every expired entry. */
+    public void purge(long now) {
+        segments.expireAll(now);
+        removals.dispatch();
+    }
+
+    public void clear() {
+        new BulkRemoval<>(this, null).run();
+    }
+
+    public void clearTag(Object tag) {
+        new BulkRemoval<>(this, tag).run();
+    }
+
+    public void close() {
+        writer.close();
+        clear();
+        if (reaperTask != null) {
+            reaperTask.cancel();
+        }
+    }
+
+    /**
+     * Returns the live entries that carry a tag. It copies the tag's entries from each segment and then reads them by
+     * key, so that a concurrent write neither hides an entry nor lists it twice.
+     */
+    public List<Snapshot<K, V>> entriesWith(Object tag) {
+        List<Snapshot<K, V>> live = new ArrayList<>();
+        for (Segment<K, V> segment : segments.all) {
+            for (Entry<K, V> member : segment.entriesWith(tag)) {
+                Snapshot<K, V> current = reader.snapshot(member.key, Reader.Mode.PEEK);
+                if (current != null && TagIndex.carries(current.entry, tag)) {
+                    live.add(current);
+                }
+            }
+        }
+        return live;
+    }
+
+    public int segmentCount() {
+        return segments.all.length;
+    }
+
+    public int segmentIndexOf(K key) {
+        return segments.indexOf(key);
+    }
+
+    /** Returns a weakly consistent iterator over a segment's keys, expired ones included. */
+    public Iterator<K> keys(int segmentIndex) {
+        return segments.maps[segmentIndex].keySet().iterator();
+    }
+
+    /** Tells whether a key has an entry, live or expired. The answer holds for as long as the segment is locked. */
+    public boolean hasEntry(int segmentIndex, K key) {
+        return segments.all[segmentIndex].find(key) != null;
+    }
+
+    /** Runs a short step on a segment's {@link LoadTracker}, under the lock that guards it. The step must not write. */
+    public <T extends @Nullable Object> T withLock(int segmentIndex, Supplier<T> step) {
+        Segment<K, V> segment = segments.all[segmentIndex];
+        segment.lock();
+        try {
+            return step.get();
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    @Override
+    public boolean isClosed() {
+        return writer.isClosed();
+    }
+
+    @Override
+    public long now() {
+        return time.now();
+    }
+
+    @Override
+    public long nextDue() {
+        return segments.nextDue();
+    }
+
+    @Override
+    public boolean reap(long now) {
+        boolean more = segments.expireRound(now);
+        if (reaperTask == null) {
+            removals.dispatch();
+        } else {
+            removals.dispatchFromReaper();
+        }
+        return more;
+    }
+
+    /**
+     * For tests: checks the structure while no call is in progress, and returns the number of entries, expired ones
+     * included.
+     */
+    public long validate() {
+        segments.lockAll();
+        try {
+            long entries = 0;
+            long weight = 0;
+            for (Segment<K, V> segment : segments.all) {
+                weight += segment.validate();
+                entries += segment.size();
+            }
+            capacity.validate(weight);
+            if (evictor != null) {
+                evictor.validate();
+            }
+            return entries;
+        } finally {
+            segments.unlockAll();
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Deadlines;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A request to store a value, from {@link WriteOptions}, which has already run the user's functions on it.
+ *
+ * @param value null to remove the key
+ * @param ttl the lifetime ends after this time or at {@code latestDeadline}, whichever comes first
+ */
+public record Write<K, V>(
+        Kind kind, K key, @Nullable V value, long ttl, long latestDeadline, long weight, Set<?> tags) {
+    public enum Kind {
+        /** Starts a new lifetime. */
+        SET,
+
+        /** Continues the old value's lifetime, if there is an old value. */
+        UPDATE,
+
+        /** Writes the old value again with another deadline. The statistics do not count it as a write. */
+        MOVE_DEADLINE
+    }
+
+    public Write<K, V> withTtl(long newTtl) {
+        return new Write<>(kind, key, value, newTtl, latestDeadline, weight, tags);
+    }
+
+    /** Returns the end of the value's lifetime, if the write takes effect now in place of an old entry or none. */
+    long endOfLife(@Nullable Entry<K, V> old, long now) {
+        return Math.min(latestDeadline, kind == Kind.UPDATE && old != null ? old.endOfLife() : Deadlines.end(now, ttl));
+    }
+
+    /** Returns why the old value leaves if this write stores nothing in its place. */
+    RemovalCause causeIfNotStored() {
+        if (value == null) {
+            return RemovalCause.REMOVED;
+        }
+        return kind == Kind.MOVE_DEADLINE ? RemovalCause.EXPIRED : RemovalCause.REPLACED;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.lapse.engine.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiFunction;
+import java.util.function.ToLongBiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies a builder's options to a value, which gives its lifetime, weight and tags. That runs the user's functions, so
+ * this is for any thread that holds no lock.
+ */
+public final class WriteOptions<K, V> {
+    public final long defaultTtl;
+    private final double jitter;
+    private final @Nullable BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt;
+    private final @Nullable ToLongBiFunction<? super K, ? super V> weigher;
+    private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<?>> tags;
+
+    WriteOptions(Settings<K, V> settings) {
+        defaultTtl = settings.defaultTtl == null ? Deadlines.NEVER : Deadlines.millis(settings.defaultTtl);
+        jitter = settings.jitter;
+        expiresAt = settings.expiresAt;
+        weigher = settings.weigher();
+        tags = settings.tags;
+    }
+
+    public boolean hasTags() {
+        return tags != null;
+    }
+
+    /** Returns a write with the default TTL, or a removal if the value is null. */
+    public Write<K, V> prepare(Write.Kind kind, K key, @Nullable V value) {
+        return value == null
+                ? new Write<>(kind, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of())
+                : prepare(kind, key, value, defaultTtl, Deadlines.NEVER);
+    }
+
+    /**
+     * Returns a write whose lifetime ends after a TTL, at a deadline or at the value's own expiry, whichever is first.
+     */
+    public Write<K, V> prepare(Write.Kind kind, K key, V value, long ttl, long deadline) {
+        long latestDeadline = Math.min(deadline, ownExpiry(key, value));
+        return new Write<>(kind, key, value, withJitter(ttl), latestDeadline, weigh(key, value), tagsOf(key, value));
+    }
+
+    long ownExpiry(K key, V value) {
+        Instant own = expiresAt == null ? null : expiresAt.apply(key, value);
+        return own == null ? Deadlines.NEVER : Deadlines.millis(own);
+    }
+
+    /** Shortens a TTL at random, but not to zero. */
+    long withJitter(long ttl) {
+        if (jitter == 0 || ttl <= 0 || ttl == Deadlines.NEVER) {
+            return ttl;
+        }
+        return Math.max(1, ttl - (long) (ttl * ThreadLocalRandom.current().nextDouble(jitter)));
+    }
+
+    private long weigh(K key, V value) {
+        long weight = weigher == null ? 1 : weigher.applyAsLong(key, value);
+        if (weight < 0) {
+            throw new IllegalArgumentException("the weigher gave a negative weight: " + weight);
+        }
+        return weight;
+    }
+
+    private Set<?> tagsOf(K key, V value) {
+        if (tags == null) {
+            return Set.of();
+        }
+        Collection<?> own = requireNonNull(tags.apply(key, value), "the tags function returned null");
+        own.forEach(tag -> requireNonNull(tag, "the tags function returned a null tag"));
+        return Set.copyOf(own);
+    }
+}
