@@ -19,9 +19,9 @@ public final class JunitRun {
             public void executionFinished(TestIdentifier finished, TestExecutionResult result) {
                 if (finished.isTest() && result.getStatus() == TestExecutionResult.Status.FAILED) {
                     Throwable failure = result.getThrowable().orElseThrow();
-                    System.out.printf(
-                            "%njunit failed: %s (%s)%n",
-                            test, failure.getClass().getSimpleName());
+                    // A single write, because printf would let other threads' output split the line.
+                    System.out.println(
+                            "junit failed: " + test + " (" + failure.getClass().getSimpleName() + ")");
                     failure.printStackTrace(System.out);
                     System.exit(1);
                 }

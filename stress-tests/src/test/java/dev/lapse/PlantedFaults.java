@@ -99,15 +99,14 @@ public final class PlantedFaults {
     /** Runs a main class with the faulty classes in the folder, and returns its output. */
     private static String runJava(Path folder, String logName, Class<?> main, String... arguments)
             throws IOException, InterruptedException {
-        // The JVM is short-lived, so the optimizing compiler would cost more than it saves. The JVMs that jcstress
-        // forks for its tests get only the options given with -jvmArgs.
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                folder + File.pathSeparator + Fault.CLASS_PATH,
-                main.getName()));
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        if (main == JunitRun.class) {
+            // A short-lived JVM is faster without the optimizing compiler. jcstress needs that compiler to show some
+            // races, and passes its own JVM's options on to the JVMs that it forks.
+            command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        }
+        command.addAll(List.of("-cp", folder + File.pathSeparator + Fault.CLASS_PATH, main.getName()));
         command.addAll(List.of(arguments));
         Path log = folder.resolve(logName.replaceAll("\\W+", "-") + ".log");
         Process process = new ProcessBuilder(command)
