@@ -97,6 +97,10 @@ final class Model {
         return entries.get(key).deadline;
     }
 
+    long refreshTime(int key) {
+        return peek(key) == null ? NEVER : entries.get(key).refreshTime;
+    }
+
     long earliestDeadline() {
         return entries.values().stream()
                 .mapToLong(entry -> entry.deadline)

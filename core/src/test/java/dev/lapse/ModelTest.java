@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.lapse.Model.Notification;
 import dev.lapse.Model.Value;
@@ -21,6 +22,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.logging.Logger;
 import java.util.stream.LongStream;
@@ -38,6 +40,9 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Timeout(60) // A cache that fails to invalidate a load makes a later read wait for that load.
 class ModelTest extends CacheFixture {
     private static final Logger LOGGER = Logger.getLogger("dev.lapse");
+
+    /** Stays true if a case hangs, so that hundreds of later cases do not each wait for the timeout. */
+    private static final AtomicBoolean CASE_IS_RUNNING = new AtomicBoolean();
 
     private final Queue<Runnable> executorTasks = new ArrayDeque<>();
     private final List<Notification> received = new ArrayList<>();
@@ -88,6 +93,7 @@ class ModelTest extends CacheFixture {
         model = new Model(options);
         arguments = new RandomArguments(random, options, model);
         cache = buildCache();
+        assumeFalse(CASE_IS_RUNNING.getAndSet(true), "an earlier case hangs");
         int step = 0;
         try {
             for (; step < steps; step++) {
@@ -100,6 +106,8 @@ class ModelTest extends CacheFixture {
             compareEverything();
         } catch (AssertionError | RuntimeException failure) {
             throw new AssertionError("step " + step + " at time " + clock.now + " with " + options, failure);
+        } finally {
+            CASE_IS_RUNNING.set(false);
         }
     }
 
@@ -157,11 +165,8 @@ class ModelTest extends CacheFixture {
             case 23, 24 -> getAsync(key);
             case 25 -> finishALoad();
             case 26, 27 -> runExecutorTasks();
-            case 28, 29, 30 -> {
-                clock.now = arguments.nextTime(clock.now);
-                model.advanceTo(clock.now);
-            }
-            default -> callOnWholeCache();
+            case 28, 29, 30 -> advanceTo(arguments.nextTime(clock.now));
+            default -> makeRareCall(key);
         }
     }
 
@@ -313,10 +318,27 @@ class ModelTest extends CacheFixture {
         }
     }
 
-    /** Calls that touch every entry are rarer in a larger cache, which must have time to fill. */
-    private void callOnWholeCache() {
+    private void advanceTo(long time) {
+        clock.now = time;
+        model.advanceTo(time);
+    }
+
+    /** Reads a key just before and at each of its next refresh times, which reaches the retries after a failure. */
+    private void readAroundRefreshTimes(int key) {
+        for (int read = 0;
+                read < 8 && model.refreshTime(key) - clock.now < ModelOptions.typicalLifetime(options.maximum());
+                read++) {
+            advanceTo(Math.max(clock.now + 1, model.refreshTime(key) - 1));
+            getWithLoader(key);
+            compareAfterCall();
+            runExecutorTasks();
+        }
+    }
+
+    /** These calls affect every entry, so they are rarer in a larger cache, which must have time to fill. */
+    private void makeRareCall(int key) {
         int tag = random.nextInt(RandomArguments.TAGS);
-        switch (random.nextInt(12 + arguments.keyCount() / 2)) {
+        switch (random.nextInt(14 + arguments.keyCount() / 2)) {
             case 0 -> {
                 cache.clear();
                 model.clear(value -> true);
@@ -338,6 +360,7 @@ class ModelTest extends CacheFixture {
             case 4 -> replaceAll();
             case 5, 6, 7 -> compareEverything();
             case 8, 9 -> compareTag(tag);
+            case 10, 11 -> readAroundRefreshTimes(key);
             default -> {
                 if (random.nextBoolean()) {
                     assertEquals(model.count(), cache.count());
