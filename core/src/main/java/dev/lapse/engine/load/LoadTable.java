@@ -4,7 +4,6 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.LoadTracker;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Every locked write and removal takes its key out of both, and a load is stored only if it is still here. So a
  * refresh ends with its entry, and a refresh that hangs does not keep the key from being loaded again.
  *
- * <p>A lock-free overwrite need not invalidate anything: it finds an entry, and a key is loaded only when it has none.
- * A refresh is the exception, and a cache that refreshes has no lock-free overwrites.
+ * <p>An in-place overwrite need not invalidate anything: it finds an entry, and a key is loaded only when it has none.
+ * A refresh is the exception, and an entry is not overwritten in place during its refresh.
  */
 public final class LoadTable<K, V> implements LoadTracker<K> {
     /** The most absent keys that a whole cache remembers. */
@@ -28,10 +27,9 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
     private final long absentTtl;
     private final int maxMarkers;
 
-    /** This and the next are null while they are not needed, so that they cost a write only two comparisons. */
-    private @Nullable Map<K, Load<K, V>> running;
+    private final RunningLoads<K, V> running = new RunningLoads<>();
 
-    /** The deadlines of the absent keys' markers, oldest first. */
+    /** The deadlines of the absent keys' markers, oldest first. Null until there is one. */
     private @Nullable Map<K, Long> absent;
 
     private LoadTable(Settings<K, V> settings) {
@@ -48,27 +46,22 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
 
     /** Returns the key's running load, which is the given one if there was none. */
     Load<K, V> joinOrRegister(Load<K, V> load) {
-        Load<K, V> other = running == null ? null : running.get(load.key);
+        Load<K, V> other = running.get(load.key);
         return other != null && !other.isDone() ? other : register(load);
     }
 
     Load<K, V> register(Load<K, V> load) {
-        if (running == null) {
-            running = new HashMap<>(2);
-        }
-        running.put(load.key, load);
+        running.put(load);
         return load;
     }
 
     /** Returns false if the load had been invalidated. */
     boolean unregister(Load<K, V> load) {
-        if (running == null || !running.remove(load.key, load)) {
-            return false;
+        boolean current = isCurrent(load.key, load);
+        if (current) {
+            running.remove(load.key);
         }
-        if (running.isEmpty()) {
-            running = null;
-        }
-        return true;
+        return current;
     }
 
     boolean isKnownAbsent(K key, Time time) {
@@ -78,14 +71,12 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
 
     @Override
     public boolean isCurrent(K key, Object load) {
-        return running != null && running.get(key) == load;
+        return running.get(key) == load;
     }
 
     @Override
     public void invalidate(K key) {
-        if (running != null && running.remove(key) != null && running.isEmpty()) {
-            running = null;
-        }
+        running.remove(key);
         if (absent != null) {
             absent.remove(key);
         }
@@ -93,7 +84,7 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
 
     @Override
     public void invalidateAll() {
-        running = null;
+        running.clear();
         absent = null;
     }
 
