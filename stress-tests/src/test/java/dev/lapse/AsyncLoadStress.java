@@ -110,4 +110,30 @@ public final class AsyncLoadStress {
             r.r1 = CacheFixture.orZero(second.join());
         }
     }
+
+    /** A second caller joins a load just as it completes. Result: that caller's value, or 0 if it is still waiting. */
+    @JCStressTest
+    @State
+    @Outcome(id = "1", expect = ACCEPTABLE)
+    @Outcome(id = "0", expect = FORBIDDEN, desc = "The caller was never told")
+    public static class JoinAgainstCompletion {
+        private final CacheFixture fixture = new CacheFixture();
+        private final CompletableFuture<Integer> source = new CompletableFuture<>();
+        private CompletableFuture<Integer> joined = fixture.cache.getAsync(A, key -> source);
+
+        @Actor
+        public void completer() {
+            source.complete(1);
+        }
+
+        @Actor
+        public void caller() {
+            joined = fixture.cache.getAsync(A, key -> source);
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = joined.getNow(0);
+        }
+    }
 }

@@ -117,6 +117,11 @@ class CacheLincheckTest {
     }
 
     @Test
+    void overwriteThatKeepsTheDeadlineRacesARenewalWithTheOldInstance() {
+        scenarios.check("set 0 1 1 | set 0 2 1 | set 0 1 3 | count | entry 0");
+    }
+
+    @Test
     void renewalRacesAReplacementAndACount() {
         scenarios.check("set 0 1 9 | set 0 2 9 | set 0 3 1; tick | get 0; count | count; get 0");
     }

@@ -80,7 +80,7 @@ public final class OperationStress {
         }
     }
 
-    /** Each thread renews its own key and then reads the other's. */
+    /** Each thread overwrites its own key and then reads the other's. Moving the deadline would add a fence. */
     @JCStressTest
     @State
     @Outcome(
@@ -98,12 +98,12 @@ public final class OperationStress {
 
         @Actor
         public void first(II_Result r) {
-            r.r1 = fixture.set(A, 2, 200).get(B);
+            r.r1 = fixture.set(A, 2, 100).get(B);
         }
 
         @Actor
         public void second(II_Result r) {
-            r.r2 = fixture.set(B, 2, 200).get(A);
+            r.r2 = fixture.set(B, 2, 100).get(A);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
+import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.store.Store;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -91,12 +92,13 @@ final class Scenarios {
     }
 
     private ModelCheckingOptions options() {
-        // Validation runs alone, and tracing it would take most of the time. Copying a write's tags touches
-        // nothing shared, and has a loop that Lincheck mistakes for a spin lock.
+        // Validation runs alone, and tracing it would take most of the time. Backing off and copying a write's tags
+        // touch nothing shared, and have loops that Lincheck mistakes for spin locks.
         return new ModelCheckingOptions()
                 .sequentialSpecification(model)
                 .verifier(CountingVerifier.class)
                 .minimizeFailedScenario(false)
+                .addGuarantee(forClasses(Backoff.class.getName()).allMethods().ignore())
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())
                 .addGuarantee(
                         forClasses(Store.class.getName()).methods("validate").ignore());

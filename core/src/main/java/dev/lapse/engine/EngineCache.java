@@ -15,6 +15,7 @@ import dev.lapse.engine.load.ReadThrough;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Writer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -32,9 +33,11 @@ import org.jspecify.annotations.Nullable;
 public final class EngineCache<K, V> implements Cache<K, V> {
     private final Store<K, V> store;
     private final Reader<K, V> reader;
+    private final Writer<K, V> writer;
     private final @Nullable Stats stats;
     private final AtomicUpdates<K, V> updates;
     private final ReadThrough<K, V> loading;
+    private final MapView<K, V> map;
     private final long defaultTtl;
 
     private record ValueAndDeadline<V>(V value, Instant deadline) implements CacheEntry<V> {}
@@ -44,9 +47,11 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         List<LoadTable<K, V>> loadTables = LoadTable.forSegments(settings);
         store = new Store<>(settings, loadTables);
         reader = store.reader;
+        writer = store.writer;
         stats = store.stats;
         updates = new AtomicUpdates<>(store);
         loading = new ReadThrough<>(settings, store, loadTables);
+        map = new MapView<>(this, store, updates);
         defaultTtl = store.options.defaultTtl;
     }
 
@@ -100,7 +105,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     }
 
     private void set(K key, V value, long ttl, long deadline) {
-        store.writer.set(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline, Time.UNREAD);
+        writer.set(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline, Time.UNREAD);
     }
 
     @Override
@@ -124,7 +129,11 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"));
+        return updates.update(
+                requireNonNull(key, "key"),
+                requireNonNull(function, "function"),
+                null,
+                (f, k, old, none) -> f.apply(old));
     }
 
     @Override
@@ -171,7 +180,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public ConcurrentMap<K, V> asMap() {
-        return new MapView<>(this, store, updates);
+        return map;
     }
 
     @Override

@@ -104,20 +104,24 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     @Override
     public @Nullable V compute(K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
-        return cache.update(key, old -> function.apply(key, old));
+        return updates.update(asKey(key), function, null, (f, k, old, none) -> f.apply(k, old));
     }
 
     @Override
     public @Nullable V computeIfPresent(K key, BiFunction<? super K, ? super V, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
-        return cache.update(key, old -> old == null ? null : function.apply(key, old));
+        return updates.update(asKey(key), function, null, (f, k, old, none) -> old == null ? null : f.apply(k, old));
     }
 
     @Override
     public @Nullable V merge(K key, V value, BiFunction<? super V, ? super V, ? extends @Nullable V> function) {
         requireNonNull(value, "value");
         requireNonNull(function, "function");
-        return cache.update(key, old -> old == null ? value : function.apply(old, value));
+        return updates.update(
+                asKey(key),
+                function,
+                value,
+                (f, k, old, given) -> old == null ? given : f.apply(old, requireNonNull(given)));
     }
 
     @Override

@@ -23,9 +23,9 @@
  *
  * <pre>
  * a call arrives          EngineCache
- * a read is a hit         store.Reader.liveValue
- * a set takes effect      store.Writer.tryRenew, or store.Writer.tryStore and then store.Segment.put
- * an entry leaves         store.Segment.onLeft
+ * a read is a hit         store.Reader.isHit
+ * a set takes effect      store.InPlaceWriter, or store.Writer.tryStore and then store.Segment.put
+ * an entry leaves         store.Segment.takeOut, or store.Segment.put if a new entry replaces it
  * a victim is chosen      store.Evictor, which asks the policy
  * a missing key loads     load.ReadThrough
  * </pre>
@@ -34,47 +34,52 @@
  *
  * <pre>
  * present  has a value, live or expired; is in the map, the order and (if it can expire) the wheel
- * held     present, and one thread is renewing it or deciding whether it stays; readers go on, writers wait
+ * writing  present, and an in-place writer has the entry's lock; other writers wait for it
+ * pinned   present, and the holder of the segment's lock has the entry's lock; other writers use the segment's lock
+ * sealed   pinned and found expired; a reader can no longer extend its idle timeout
  * left     has no value, and never will again; is being taken out of the map, the order and the wheel
  * </pre>
  *
- * The thread that takes an entry's value, or overwrites it, posts its one notification.
+ * Readers ignore the entry's lock. The thread that takes an entry's value, or overwrites it, posts its one
+ * notification.
  *
  * <h2>Locks</h2>
  *
- * A thread takes a segment's lock and then, for a few instructions, an entry's hold; never the reverse. Only {@code
- * count} takes several segments' locks, in ascending order. The only code of the user's that runs under a lock is the
- * clock and the {@code hashCode} and {@code equals} of keys and tags. Nothing is logged under a lock.
+ * A thread may take an entry's lock while it holds a segment's, but never the reverse. Only {@code count} takes several
+ * segments' locks, in ascending order. The only code of the user's that runs under a lock is the clock and the {@code
+ * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock.
  *
  * <pre>
  * what                          written by                        read by
  * a segment's map               its lock's holder                 anyone
- * wheel, order, entries' links  its lock's holder                 the same (the order's ends: anyone, as a hint)
+ * wheel, order, entries' links  its lock's holder                 the same (the next victim: anyone, as a hint)
  * loads, markers, tag lists     its lock's holder                 the same
  * size, nextDue                 its lock's holder                 anyone; count validates the lock's version
- * an entry's value, deadline    its hold's owner, or one CAS      anyone: deadline first, then value
+ * an entry's value              the entry lock's holder           anyone, after the deadline
+ * an entry's deadline           the same, or an idle read; by CAS anyone
  * an entry's stamp, under LRU   anyone, unsynchronized            anyone
- * the same, if adaptive         its lock's holder                 anyone
+ * the same, if adaptive         the segment lock's holder         anyone
  * the capacity in use           a Reservation, by CAS             anyone
  * </pre>
  *
  * <h2>Where each operation takes effect</h2>
  *
  * <pre>
- * get, a hit        the lookup, or the renewal that wrote the value if that came later
+ * get, a hit        the lookup, or the in-place write of the value if that came later
  * get, extending    the compare-and-set of the deadline, under an idle timeout
- * get, a miss       the lookup that found nothing, or taking the expired value under the lock
- * set, renewing     publishing the new value in the entry's hold
+ * get, a miss       the lookup that found nothing, or sealing the expired entry
+ * set, in place     publishing the new value in the entry
  * set, otherwise    the map's put; any eviction comes first, as a removal of its own
- * set, conditional  as set, with the old entry held from the comparison on
+ * set, conditional  as set, with the old entry locked from the comparison on
  * remove            taking the value
  * count             the clock reading during which no segment changed and nothing was due
  * </pre>
  *
- * A <i>renewal</i> overwrites a live entry in place. It needs no lock because it neither adds nor removes an entry, and
- * only moves a deadline later: the size stays the same, {@code nextDue} remains a lower bound, and the entry's timer is
- * scheduled again when it fires. A renewal of an entry that is just being replaced counts as coming right before the
- * replacement.
+ * An in-place write needs no segment's lock because it neither adds nor removes an entry, and never moves a deadline
+ * earlier: the size stays the same, {@code nextDue} remains a lower bound, and the entry's timer is scheduled again
+ * when it fires. An in-place write to an entry that is just being replaced counts as coming right before the
+ * replacement. One that reaches an entry after its deadline, having read the clock before, counts as coming right
+ * before the deadline: any call that has seen the entry expired has also removed it.
  */
 @NullMarked
 package dev.lapse.engine;

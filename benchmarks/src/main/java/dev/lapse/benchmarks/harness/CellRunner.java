@@ -22,7 +22,9 @@ public final class CellRunner extends AbstractRunner {
     private final LongAdder notifications;
     private final long initialWrites;
 
-    /** Takes the cell by its index in {@link Cell#ALL}, as each {@link IsolatedLoader} has its own copy of the cells. */
+    /**
+     * Takes the cell by its index in {@link Cell#ALL}, as each {@link IsolatedLoader} has its own copy of the cells.
+     */
     public CellRunner(int cell, boolean caffeine, Object[] requests, Object[] initialKeys, int threads) {
         this(Cell.ALL.get(cell), caffeine, requests, initialKeys, threads, new LongAdder());
     }

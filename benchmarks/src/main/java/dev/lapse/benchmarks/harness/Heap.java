@@ -5,7 +5,9 @@ import javax.management.JMException;
 
 /** Measures memory by the JVM's class histogram, which adds up the live objects exactly. */
 public final class Heap {
-    /** The serial collector leaves some garbage in place, disguised as arrays, except in every fourth full collection. */
+    /**
+     * The serial collector leaves some garbage in place, disguised as arrays, except in every fourth full collection.
+     */
     private static final int SERIAL_COLLECTIONS = 4;
 
     private Heap() {}

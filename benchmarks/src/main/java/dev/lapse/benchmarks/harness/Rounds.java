@@ -47,7 +47,9 @@ public final class Rounds {
         }
     }
 
-    /** Creates the runners, alternates their slices, and closes them. Returns each runner's requests a second by round. */
+    /**
+     * Creates the runners, alternates their slices, and closes them. Returns each runner's requests a second by round.
+     */
     public static <T> Map<T, double[]> alternateRunners(Map<T, Callable<Runner>> factories, int threads, int rounds)
             throws Exception {
         List<Runner> runners = new ArrayList<>();

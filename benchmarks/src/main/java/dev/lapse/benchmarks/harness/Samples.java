@@ -4,7 +4,9 @@ import com.google.common.math.Quantiles;
 import java.util.Collection;
 import java.util.stream.IntStream;
 
-/** Statistics over the samples of {@link Rounds}. A ratio pairs two samples of one round, which ran under similar load. */
+/**
+ * Statistics over the samples of {@link Rounds}. A ratio pairs two samples of one round, which ran under similar load.
+ */
 public final class Samples {
     private Samples() {}
 

@@ -77,7 +77,9 @@ public enum Workload {
         return REQUESTS / threads * thread;
     }
 
-    /** Makes one request. Returns 0 for a write or a miss, and otherwise a positive field of the value that was read. */
+    /**
+     * Makes one request. Returns 0 for a write or a miss, and otherwise a positive field of the value that was read.
+     */
     public long step(CacheUnderTest cache, Variant variant, Object[] requests, int position) {
         Object key = requests[position & (REQUESTS - 1)];
         if (variant == Variant.LOADER) {

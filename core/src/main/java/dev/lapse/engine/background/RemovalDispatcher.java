@@ -1,14 +1,14 @@
 package dev.lapse.engine.background;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.RemovalCause;
 import dev.lapse.RemovalListener;
 import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.Settings;
-import dev.lapse.engine.base.SpinWait;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import org.jctools.queues.atomic.unpadded.MpscLinkedAtomicUnpaddedQueue;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +23,11 @@ public final class RemovalDispatcher<K, V> {
     /** A write stores one value, which makes one notification. Delivering two therefore shrinks any backlog. */
     private static final int DELIVERIES_PER_WRITE = 2;
 
-    /** After this many, a background thread lets other caches have a turn. */
-    private static final int DELIVERIES_PER_TASK = 1024;
+    /**
+     * After a delivery, a thread of the shared pool waits this long for more. Otherwise busy writers would spend much
+     * of their time waking it for a few notifications each.
+     */
+    private static final long LINGER_NANOS = 100_000;
 
     /**
      * The listeners that a thread is running. A listener's own writes must not deliver, or the stack could overflow.
@@ -36,19 +39,13 @@ public final class RemovalDispatcher<K, V> {
     /** The user's executor; null for the shared pool. */
     private final @Nullable Executor executor;
 
-    private final MpscLinkedAtomicUnpaddedQueue<Notification<K, V>> queue = new MpscLinkedAtomicUnpaddedQueue<>();
+    /** Null if there is no listener. */
+    private final @Nullable NotificationBuffer<K, V> buffer;
 
-    /** The number of queued notifications. The queue cannot tell, as a poll misses those behind an unfinished offer. */
-    private final AtomicLong backlog = new AtomicLong();
-
-    /** Makes its holder the queue's single consumer, for one poll. */
-    private final AtomicBoolean polling = new AtomicBoolean();
-
+    private final RemovalListener<K, V> guardedListener = this::callListener;
     private final AtomicBoolean taskPending = new AtomicBoolean();
     private volatile @Nullable Throwable keyFailure;
     private volatile boolean wasRejected;
-
-    private record Notification<K, V>(K key, V value, RemovalCause cause) {}
 
     private record Delivery(
             RemovalDispatcher<?, ?> dispatcher, @Nullable Delivery outer) {}
@@ -56,12 +53,12 @@ public final class RemovalDispatcher<K, V> {
     public RemovalDispatcher(Settings<K, V> settings) {
         listener = settings.listener;
         executor = settings.executor;
+        buffer = listener == null ? null : new NotificationBuffer<>();
     }
 
     public void post(K key, V value, RemovalCause cause) {
-        if (listener != null) {
-            queue.offer(new Notification<>(key, value, cause));
-            backlog.incrementAndGet();
+        if (buffer != null) {
+            buffer.add(key, value, cause);
         }
     }
 
@@ -89,8 +86,12 @@ public final class RemovalDispatcher<K, V> {
     /** As {@link #dispatch}, and makes the writer deliver some notifications if the listener has fallen behind. */
     public void afterWrite() {
         dispatch();
-        if (listener != null && backlog.get() > BACKLOG && !isDelivering()) {
-            deliver(DELIVERIES_PER_WRITE);
+        if (buffer != null && buffer.size() > BACKLOG && !isDelivering()) {
+            whileDelivering(() -> {
+                for (int i = 0; i < DELIVERIES_PER_WRITE; i++) {
+                    buffer.deliverOne(guardedListener);
+                }
+            });
         }
     }
 
@@ -100,7 +101,7 @@ public final class RemovalDispatcher<K, V> {
             keyFailure = null;
             Log.warn("A key's or tag's hashCode or equals threw as its entry left; it stays in memory", failure);
         }
-        return listener != null && backlog.get() > 0 && !taskPending.get() && taskPending.compareAndSet(false, true);
+        return buffer != null && !taskPending.get() && buffer.hasWaiting() && taskPending.compareAndSet(false, true);
     }
 
     private void submit() {
@@ -141,7 +142,11 @@ public final class RemovalDispatcher<K, V> {
                 return;
             }
             try {
-                deliver(DELIVERIES_PER_TASK);
+                // One pass only, so that a thread of the shared pool lets other caches have a turn.
+                whileDelivering(() -> requireNonNull(buffer).deliverAll(guardedListener));
+                if (executor == null) {
+                    LockSupport.parkNanos(LINGER_NANOS);
+                }
             } finally {
                 taskPending.set(false);
                 dispatch();
@@ -154,7 +159,11 @@ public final class RemovalDispatcher<K, V> {
         private void runInCaller() {
             taskPending.set(false);
             if (!isDelivering()) {
-                deliver(Long.MAX_VALUE);
+                whileDelivering(() -> {
+                    while (requireNonNull(buffer).hasWaiting()) {
+                        buffer.deliverAll(guardedListener);
+                    }
+                });
             }
         }
     }
@@ -168,44 +177,20 @@ public final class RemovalDispatcher<K, V> {
         return false;
     }
 
-    private void deliver(long limit) {
+    private void whileDelivering(Runnable deliveries) {
         Delivery outer = DELIVERING.get();
         DELIVERING.set(new Delivery(this, outer));
         try {
-            int misses = 0;
-            for (long delivered = 0; delivered < limit && backlog.get() > 0; ) {
-                Notification<K, V> notification = poll();
-                if (notification == null) {
-                    SpinWait.pause(misses++);
-                } else {
-                    callListener(notification);
-                    delivered++;
-                }
-            }
+            deliveries.run();
         } finally {
             DELIVERING.set(outer);
         }
     }
 
-    private @Nullable Notification<K, V> poll() {
-        if (!polling.compareAndSet(false, true)) {
-            return null;
-        }
-        try {
-            Notification<K, V> notification = queue.relaxedPoll();
-            if (notification != null) {
-                backlog.decrementAndGet();
-            }
-            return notification;
-        } finally {
-            polling.set(false);
-        }
-    }
-
-    private void callListener(Notification<K, V> notification) {
+    private void callListener(K key, V value, RemovalCause cause) {
         try {
             if (listener != null) {
-                listener.onRemoval(notification.key(), notification.value(), notification.cause());
+                listener.onRemoval(key, value, cause);
             }
         } catch (Throwable failure) {
             Log.warn("A removal listener threw", failure);

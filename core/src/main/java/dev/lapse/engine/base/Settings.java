@@ -17,7 +17,7 @@ public final class Settings<K, V> {
     /** The largest maximum that is kept in one segment, in exact order. */
     private static final int EXACT_UP_TO = 1000;
 
-    /** A larger cache gets no more segments than leave this much of the maximum to each. */
+    /** The number of segments is at most the maximum divided by this. */
     private static final int MIN_PER_SEGMENT = 256;
 
     /** No cache reaches this size, so it stands for no maximum. */

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Time {
     /**
-     * Stands in for a clock reading that has not been made. No clock returns it, and no stored entry has expired at it,
-     * so code that only compares it with deadlines needs no special case.
+     * Stands in for a clock reading that has not been made. {@link #now()} never returns it, and no stored entry has
+     * expired at it, so code that only compares it with deadlines needs no special case.
      */
     public static final long UNREAD = Long.MIN_VALUE;
 
@@ -36,6 +36,16 @@ public final class Time {
     /** Reads the clock, or returns the caller's time if the store has no clock. */
     public long now(long callerTime) {
         return clock == null ? callerTime : now();
+    }
+
+    /** Returns a time that is already known, or else reads the clock. */
+    public long ensureRead(long time) {
+        return time == UNREAD ? now(time) : time;
+    }
+
+    /** As {@link #ensureRead}, but leaves the clock unread if the deadline to compare with can never come. */
+    public long ensureReadFor(long deadline, long time) {
+        return canReach(deadline) ? ensureRead(time) : time;
     }
 
     /** Returns a time to compare with a deadline: {@link #UNREAD} if the deadline can never come. */
@@ -59,7 +69,7 @@ public final class Time {
      * the lock before it expires entries. Otherwise it could expire an entry that was written after the step.
      */
     public long confirm(long reading) {
-        return Math.min(reading, now(reading));
+        return reading == UNREAD ? reading : Math.min(reading, now(reading));
     }
 
     /**

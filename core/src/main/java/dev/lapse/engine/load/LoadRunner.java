@@ -9,7 +9,6 @@ import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.WriteResult;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +43,7 @@ final class LoadRunner<K, V> {
         } catch (Throwable thrown) {
             failure = thrown;
         }
-        finish(List.of(load), Collections.singletonList(value), failure, wasInterrupted(failure), started);
+        finishOne(load, value, failure, wasInterrupted(failure), started);
     }
 
     void runAll(
@@ -62,7 +61,7 @@ final class LoadRunner<K, V> {
         } catch (Throwable thrown) {
             failure = thrown;
         }
-        finish(loads, values, failure, wasInterrupted(failure), started);
+        finishAll(loads, values, failure, wasInterrupted(failure), started);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Finishing throws nothing.
@@ -75,10 +74,10 @@ final class LoadRunner<K, V> {
             stage.whenComplete((value, thrown) -> {
                 Throwable failure =
                         thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
-                finish(List.of(load), Collections.singletonList(value), failure, false, started);
+                finishOne(load, value, failure, false, started);
             });
         } catch (Throwable failure) {
-            finish(List.of(load), List.of(), failure, wasInterrupted(failure), started);
+            finishOne(load, null, failure, wasInterrupted(failure), started);
         }
     }
 
@@ -97,11 +96,19 @@ final class LoadRunner<K, V> {
         return Thread.currentThread().isInterrupted();
     }
 
-    /**
-     * A failure or a null from an interrupted loader says nothing about the source, so only its own caller gets it.
-     * Callbacks and listeners run last, as they may ask for any of these keys.
-     */
-    private void finish(
+    private void finishOne(
+            Load<K, V> load, @Nullable V value, @Nullable Throwable failure, boolean interrupted, long started) {
+        long nanos = nanoTimeForStats() - started;
+        LoadResult<V> result = resolve(load, value, failure, interrupted);
+        if (store.stats != null) {
+            store.stats.recordLoad(nanos, result.failure() != null);
+        }
+        load.complete(result);
+        notifyOthers(load);
+    }
+
+    /** Completes all the loads before it runs any callback or listener, as those may ask for any of these keys. */
+    private void finishAll(
             List<Load<K, V>> loads,
             List<@Nullable V> values,
             @Nullable Throwable failure,
@@ -110,9 +117,7 @@ final class LoadRunner<K, V> {
         long nanos = nanoTimeForStats() - started;
         List<LoadResult<V>> results = new ArrayList<>(loads.size());
         for (int i = 0; i < loads.size(); i++) {
-            Load<K, V> load = loads.get(i);
-            boolean succeeded = failure == null && !(interrupted && values.get(i) == null);
-            results.add(succeeded ? storeResult(load, values.get(i)) : notStored(load, failure, interrupted));
+            results.add(resolve(loads.get(i), failure == null ? values.get(i) : null, failure, interrupted));
         }
         if (store.stats != null) {
             store.stats.recordLoad(nanos, results.stream().anyMatch(result -> result.failure() != null));
@@ -120,22 +125,34 @@ final class LoadRunner<K, V> {
         for (int i = 0; i < loads.size(); i++) {
             loads.get(i).complete(results.get(i));
         }
-        for (Load<K, V> load : loads) {
-            load.runCallbacks();
-            store.removals.afterWrite();
-        }
+        loads.forEach(this::notifyOthers);
+    }
+
+    private void notifyOthers(Load<K, V> load) {
+        load.runCallbacks();
+        store.removals.afterWrite();
+    }
+
+    /** A failure or a null from an interrupted loader says nothing about the source, so only its own caller gets it. */
+    private LoadResult<V> resolve(
+            Load<K, V> load, @Nullable V value, @Nullable Throwable failure, boolean interrupted) {
+        boolean succeeded = failure == null && !(interrupted && value == null);
+        return succeeded ? storeResult(load, value) : notStored(load, failure, interrupted);
     }
 
     private LoadResult<V> storeResult(Load<K, V> load, @Nullable V value) {
         try {
             Snapshot<K, V> old = load.refreshed;
-            Write<K, V> write = store.options.prepare(Write.Kind.SET, load.key, value);
-            if (old != null && write.ttl() == Deadlines.NEVER && write.latestDeadline() == Deadlines.NEVER) {
+            Write<K, V> write = store.options.prepare(load.key, value);
+            if (old != null
+                    && value != null
+                    && write.ttl() == Deadlines.NEVER
+                    && write.latestDeadline() == Deadlines.NEVER) {
                 // A refresh must not turn an entry that expires into one that does not.
                 write = write.withTtl(old.lifetime());
             }
             Precondition<V> unchanged = new Precondition<>(old == null ? null : old.value(), load);
-            if (store.writer.writeWithoutNotifying(write, unchanged) == WriteResult.REJECTED) {
+            if (store.writer.writeLoaded(load.segmentIndex, write, unchanged) == WriteResult.REJECTED) {
                 registry.unregister(load);
             }
             return LoadResult.of(value, write.latestDeadline());

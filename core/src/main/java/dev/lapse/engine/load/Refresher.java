@@ -26,8 +26,8 @@ final class Refresher<K, V> {
     }
 
     /**
-     * Starts one task that refreshes those of some hits that are due, unless other callers already have. Returns true
-     * if it called the executor.
+     * Claims each refresh that is due among the given hits, and starts one task to run them. Returns true if it called
+     * the executor.
      */
     boolean startIfDue(Collection<Snapshot<K, V>> hits, Consumer<List<Load<K, V>>> loader) {
         // Refreshes nest on an executor that uses the caller's thread. Leave this one to a reader with more stack.

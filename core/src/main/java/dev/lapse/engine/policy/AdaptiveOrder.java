@@ -6,6 +6,7 @@ import dev.lapse.engine.base.Invariants;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jctools.queues.atomic.unpadded.MpscAtomicUnpaddedArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,10 +14,11 @@ import org.jspecify.annotations.Nullable;
  * and before them a short window in which the newest nodes are safe. The victim is whichever end of a list
  * has the lowest score in the {@link ReuseModel}.
  *
- * <p>A node's stamp is its usage and its list. Only the order's owner writes it, so a node's hits are queued until
- * the first has been applied.
+ * <p>A node's stamp is its usage and its list. Only the order's owner writes it, so a node's first hit in each
+ * epoch is queued for the owner. A hit that finds the queue busy is dropped, and the node's next hit tries again.
  */
-final class AdaptiveOrder extends QueuedHitsOrder {
+final class AdaptiveOrder implements EvictionOrder {
+    private static final int QUEUED_HITS = 32;
     private static final int IN_WINDOW = 1 << Usage.BITS;
     private static final int IN_TIER = IN_WINDOW << 1;
     private static final int NODES_PER_WINDOW_SLOT = 64;
@@ -24,11 +26,14 @@ final class AdaptiveOrder extends QueuedHitsOrder {
     /** 2^32 divided by the golden ratio. Its multiples serve as random numbers that are the same on every run. */
     private static final int RANDOM_STEP = 0x9E3779B9;
 
+    private final Epochs epochs;
     private final ReuseModel model;
+    private final MpscAtomicUnpaddedArrayQueue<Node> hits = new MpscAtomicUnpaddedArrayQueue<>(QUEUED_HITS);
     private final NodeList window = new NodeList();
     private final NodeList[] tiers =
             Stream.generate(NodeList::new).limit(Usage.TIERS).toArray(NodeList[]::new);
 
+    private long size;
     private long windowSize;
     private long unreportedInserts;
     private int random;
@@ -37,13 +42,41 @@ final class AdaptiveOrder extends QueuedHitsOrder {
     private @Nullable GhostTable ghosts;
 
     AdaptiveOrder(Epochs epochs, ReuseModel model) {
-        super(epochs);
+        this.epochs = epochs;
         this.model = model;
     }
 
     @Override
-    void applyHit(Node node) {
-        int stamp = node.stamp;
+    public long size() {
+        return size;
+    }
+
+    /** Any thread. Returns false if the queue is full. */
+    boolean queueHit(Node node) {
+        // JCTools answers 1 for a full queue and -1 for a lost race.
+        return hits.failFastOffer(node) != 1;
+    }
+
+    @Override
+    public void applyHits() {
+        // Not poll(), which would make the owner wait for a reader that has stalled in its offer.
+        for (int i = 0; i < QUEUED_HITS; i++) {
+            Node node = hits.relaxedPoll();
+            if (node == null) {
+                return;
+            }
+            applyHit(node);
+        }
+    }
+
+    @Override
+    public void dropRemovedNodes() {
+        applyHits();
+    }
+
+    /** The node may have been removed since the hit, or its writer may not have added it yet. */
+    private void applyHit(Node node) {
+        int stamp = node.stamp();
         int epoch = epochs.current();
         if ((stamp & (IN_WINDOW | IN_TIER)) != 0 && Usage.age(stamp, epoch) != 0) {
             unlink(node);
@@ -51,8 +84,8 @@ final class AdaptiveOrder extends QueuedHitsOrder {
         }
     }
 
-    @Override
-    public void recordMiss(Object key) {
+    /** Any thread. */
+    void recordMiss(Object key) {
         GhostTable known = ghosts;
         if (known != null) {
             known.countMiss(key.hashCode(), model, epochs.current());
@@ -119,7 +152,7 @@ final class AdaptiveOrder extends QueuedHitsOrder {
             if (oldest == null) {
                 continue;
             }
-            float score = model.score(oldest.stamp, epoch);
+            float score = model.score(oldest.stamp(), epoch);
             if (score < lowest) {
                 victim = oldest;
                 lowest = score;
@@ -127,8 +160,8 @@ final class AdaptiveOrder extends QueuedHitsOrder {
             // Skip a node that was used in this epoch. Its further hits are not recorded, so it may be far hotter than
             // its tier.
             Node newest = tier.newest();
-            if (newest != null && newest != excluded && Usage.age(newest.stamp, epoch) != 0) {
-                score = model.score(newest.stamp, epoch);
+            if (newest != null && newest != excluded && Usage.age(newest.stamp(), epoch) != 0) {
+                score = model.score(newest.stamp(), epoch);
                 if (score < lowest) {
                     victim = newest;
                     lowest = score;
@@ -136,7 +169,7 @@ final class AdaptiveOrder extends QueuedHitsOrder {
             }
         }
         Node leaving = victim == null || windowSize >= maxWindowSize() ? window.oldestOtherThan(excluded) : null;
-        return leaving != null && model.score(leaving.stamp, epoch) < lowest ? leaving : victim;
+        return leaving != null && model.score(leaving.stamp(), epoch) < lowest ? leaving : victim;
     }
 
     @Override
@@ -153,8 +186,8 @@ final class AdaptiveOrder extends QueuedHitsOrder {
     private List<Node> validate(NodeList list) {
         List<Node> nodes = list.validate();
         for (Node node : nodes) {
-            boolean listed = Integer.bitCount(node.stamp & (IN_WINDOW | IN_TIER)) == 1;
-            Invariants.check(listed && listOf(node.stamp) == list, "a node is not in the list of its stamp");
+            boolean listed = Integer.bitCount(node.stamp() & (IN_WINDOW | IN_TIER)) == 1;
+            Invariants.check(listed && listOf(node.stamp()) == list, "a node is not in the list of its stamp");
         }
         return nodes;
     }
@@ -173,7 +206,7 @@ final class AdaptiveOrder extends QueuedHitsOrder {
     }
 
     private void link(Node node, int stamp) {
-        node.stamp = stamp;
+        node.setStamp(stamp);
         listOf(stamp).append(node);
         if ((stamp & IN_WINDOW) != 0) {
             windowSize++;
@@ -182,8 +215,8 @@ final class AdaptiveOrder extends QueuedHitsOrder {
 
     /** Returns the stamp that the node had. */
     private int unlink(Node node) {
-        int stamp = node.stamp;
-        node.stamp = stamp & Usage.MASK;
+        int stamp = node.stamp();
+        node.setStamp(stamp & Usage.MASK);
         listOf(stamp).remove(node);
         if ((stamp & IN_WINDOW) != 0) {
             windowSize--;

@@ -19,15 +19,16 @@ final class AdaptivePolicy extends EvictionPolicy {
     /** The score of the best victim when it was last looked for. Scores change with each epoch, which resets this. */
     private volatile float lowestScore = Float.NEGATIVE_INFINITY;
 
-    AdaptivePolicy(int count, DoubleSupplier headroom) {
-        epochs = new Epochs(() -> sizeWhenFull(headroom.getAsDouble()), count, this::afterEpoch);
+    AdaptivePolicy(int count, DoubleSupplier headroom, boolean repeatable) {
+        epochs = new Epochs(
+                () -> sizeWhenFull(headroom.getAsDouble()), count, new HitSampler(repeatable), this::afterEpoch);
         while (orders.size() < count) {
             orders.add(new AdaptiveOrder(epochs, model));
         }
     }
 
     private long sizeWhenFull(double headroom) {
-        return (long) (QueuedHitsOrder.totalSize(orders) * Math.min(headroom, MAX_GROWTH));
+        return (long) (totalSize(orders) * Math.min(headroom, MAX_GROWTH));
     }
 
     private void afterEpoch(int ended, long size) {
@@ -41,8 +42,14 @@ final class AdaptivePolicy extends EvictionPolicy {
     }
 
     @Override
-    public boolean countHit(Node node) {
-        return epochs.isFirstHit(node.stamp);
+    public boolean recordHit(int index, Node node) {
+        epochs.countHit();
+        return epochs.age(node) == 0 || orders.get(index).queueHit(node);
+    }
+
+    @Override
+    public void recordMiss(int index, Object key) {
+        orders.get(index).recordMiss(key);
     }
 
     @Override
@@ -62,7 +69,7 @@ final class AdaptivePolicy extends EvictionPolicy {
 
     private float score(Node node) {
         // Read the stamp first. Otherwise it could be of a later epoch, and its age would wrap around.
-        int stamp = node.stamp;
+        int stamp = node.stamp();
         return model.score(stamp, epochs.current());
     }
 }

@@ -9,40 +9,42 @@ import java.util.function.LongSupplier;
  * A counter that measures recency coarsely. A cache's orders share it, so that their nodes' ages compare. Any thread.
  * Races can only make an epoch a little longer or shorter.
  *
- * <p>An epoch ends after a sixteenth of the cache's size in inserts. It also ends after many hits,
- * or recency would go stale while nothing is inserted. Those are counted rather than sampled at random, so that one
- * thread always gets the same order.
+ * <p>An epoch ends after a sixteenth of the cache's size in inserts. So that recency also advances while nothing is
+ * inserted, it ends after about 32 hits for each node too. Those hits are sampled: only about 64 of an epoch's hits
+ * write to this object, however many there are.
  */
 final class Epochs {
     /** The epochs that it takes to insert as many nodes as the cache holds. */
     static final int PER_TURNOVER = 16;
 
-    /** A node's stamp has at least this many low bits of its epoch. */
-    static final int BITS = 16;
+    /** A node stores this many low bits of its epoch. */
+    static final int BITS = Character.SIZE;
 
     static final int MASK = (1 << BITS) - 1;
 
     private static final VarHandle CURRENT = VarHandles.field(MethodHandles.lookup(), "current", int.class);
-    private static final int HITS_PER_ENTRY = 32;
+    private static final int HITS_PER_NODE = 32;
+    private static final int SAMPLES_PER_EPOCH = 64;
     private static final int REPORTS_PER_ORDER = 8;
-    private static final int STRIPES = 16;
 
-    /** The number of longs in two cache lines, which some processors fetch as a pair. */
-    private static final int SPACING = 16;
+    /** Indexes in {@link #counts}, a cache line from either end, since every hit reads the fields next to the array. */
+    private static final int INSERTS = 8;
+
+    private static final int HITS = INSERTS + 1;
 
     private final LongSupplier nodes;
     private final int orders;
+    private final HitSampler sampler;
     private final Listener listener;
-
-    /** Where the inserts of all orders are counted, after the stripes. */
-    private static final int TOTAL_INSERTS = (STRIPES + 1) * SPACING;
-
-    /** Hits, by thread. The first stripe is left empty, as every reader loads the array's length from it. */
-    private final long[] counts = new long[TOTAL_INSERTS + SPACING / 2];
+    private final long[] counts = new long[HITS + INSERTS];
 
     private long insertsPerEpoch = 1;
-    private long insertsPerOrder = 1;
-    private long hitsPerEpoch = HITS_PER_ENTRY;
+    private long insertsPerReport = 1;
+    private long hitsPerEpoch = HITS_PER_NODE;
+
+    /** A power of two. */
+    private int hitsPerSample = 1;
+
     private volatile int current;
 
     /** Called once for each epoch, by the reader or writer that ended it. It must not wait. */
@@ -50,61 +52,67 @@ final class Epochs {
         void afterEpoch(int ended, long size);
     }
 
-    Epochs(LongSupplier nodes, int orders, Listener listener) {
-        this.listener = listener;
+    Epochs(LongSupplier nodes, int orders, HitSampler sampler, Listener listener) {
         this.nodes = nodes;
         this.orders = orders;
+        this.sampler = sampler;
+        this.listener = listener;
     }
 
     int current() {
         return current;
     }
 
-    /** Counts a hit, and tells whether it is the first in this epoch on a node with the given stamp. */
-    boolean isFirstHit(int stamp) {
+    /** Returns how many epochs ago a node was last used. */
+    int age(Node node) {
+        // Read the node first. Otherwise it could have a later epoch, and its age would wrap around.
+        int used = node.epoch;
+        return (current - used) & MASK;
+    }
+
+    /** Counts a hit, and marks its node as used in this epoch. */
+    void stamp(Node node) {
         countHit();
-        return ((stamp ^ current) & MASK) != 0;
+        char epoch = (char) current;
+        if (node.epoch != epoch) {
+            node.epoch = epoch;
+        }
     }
 
     void countHit() {
-        int stripe = (((int) Thread.currentThread().getId() & (STRIPES - 1)) + 1) * SPACING;
-        if (++counts[stripe] >= hitsPerEpoch) {
-            counts[stripe] = 0;
-            end(current);
+        int weight = hitsPerSample;
+        if (sampler.isSampled(weight)) {
+            counts[HITS] += weight;
+            if (counts[HITS] >= hitsPerEpoch) {
+                end(current);
+            }
         }
     }
 
     /**
-     * Ends an epoch once any one order has taken its share of the inserts. That errs towards short epochs, which suits
-     * LRU.
-     */
-    void afterInserts(int epoch, long inserts) {
-        if (inserts >= insertsPerOrder) {
-            end(epoch);
-        }
-    }
-
-    /**
-     * The other way to count inserts, which keeps epochs even however small or uneven the orders are. Returns false if
-     * these inserts are too few to justify a shared write; the order then passes them again with its next insert.
+     * Counts an order's inserts. Returns false if they are too few to justify a shared write; the order then passes
+     * them again with its next insert.
      */
     boolean tryReportInserts(long inserts) {
-        if (inserts < insertsPerOrder / REPORTS_PER_ORDER) {
+        if (inserts < insertsPerReport) {
             return false;
         }
-        counts[TOTAL_INSERTS] += inserts;
-        if (counts[TOTAL_INSERTS] >= insertsPerEpoch) {
+        counts[INSERTS] += inserts;
+        if (counts[INSERTS] >= insertsPerEpoch) {
             end(current);
         }
         return true;
     }
 
-    private void end(int epoch) {
+    /** Ends an epoch, unless another thread already has. */
+    void end(int epoch) {
         long size = Math.max(nodes.getAsLong(), 1);
-        counts[TOTAL_INSERTS] = 0;
+        counts[INSERTS] = 0;
+        counts[HITS] = 0;
         insertsPerEpoch = size / PER_TURNOVER;
-        insertsPerOrder = insertsPerEpoch / orders;
-        hitsPerEpoch = size * HITS_PER_ENTRY;
+        insertsPerReport = insertsPerEpoch / orders / REPORTS_PER_ORDER;
+        hitsPerEpoch = size * HITS_PER_NODE;
+        hitsPerSample = Integer.highestOneBit((int) Math.min(hitsPerEpoch / SAMPLES_PER_EPOCH + 1, Integer.MAX_VALUE));
         if (CURRENT.compareAndSet(this, epoch, epoch + 1)) {
             listener.afterEpoch(epoch, size);
         }

@@ -4,19 +4,14 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The nodes of one part of a cache, in the order of eviction. Any thread may call {@link #recordHit}, {@link
- * #recordMiss} and {@link #peekVictim}, which never wait. The other methods are for the order's <i>owner</i>: one
- * thread at a time.
+ * The nodes of one part of a cache, in the order of eviction. Any thread may call {@link #size} and {@link
+ * #peekVictim}, which never wait. The other methods are for the order's <i>owner</i>: one thread at a time.
  */
 public interface EvictionOrder {
-    /** Records a hit. Returns false if an owner should first {@link #applyHits}, and then record the hit again. */
-    boolean recordHit(Node node);
+    long size();
 
-    /** Records a read that found no entry. */
-    default void recordMiss(Object key) {}
-
-    /** Reorders the nodes by the hits that have been recorded. */
-    void applyHits();
+    /** Reorders the nodes by the hits that the {@link EvictionPolicy} has recorded, if the order needs that. */
+    default void applyHits() {}
 
     /** Drops any references to nodes that have been removed, so that their keys can be collected. */
     default void dropRemovedNodes() {}
@@ -35,7 +30,7 @@ public interface EvictionOrder {
     @Nullable
     Node victim(@Nullable Node excluded);
 
-    /** Returns the likely {@link #victim}, and changes nothing. */
+    /** Returns a node that ranks about as the {@link #victim} would, or null if there is none. Changes nothing. */
     @Nullable
     Node peekVictim(@Nullable Node excluded);
 

@@ -1,6 +1,7 @@
 package dev.lapse.engine.policy;
 
 import dev.lapse.Eviction;
+import java.util.List;
 import java.util.function.DoubleSupplier;
 
 /**
@@ -14,19 +15,27 @@ public abstract class EvictionPolicy {
      * Returns a policy with the given number of orders.
      *
      * @param headroom gives the cache's maximum divided by the capacity in use
+     * @param repeatable true if one thread must get the same evictions on every run
      */
-    public static EvictionPolicy create(Eviction eviction, int orders, DoubleSupplier headroom) {
+    public static EvictionPolicy create(Eviction eviction, int orders, DoubleSupplier headroom, boolean repeatable) {
         return switch (eviction) {
-            case LRU -> new LruPolicy(orders);
-            case ADAPTIVE -> new AdaptivePolicy(orders, headroom);
+            case LRU -> orders == 1 ? new SmallLruPolicy(repeatable) : new LruPolicy(orders, repeatable);
+            case ADAPTIVE -> new AdaptivePolicy(orders, headroom, repeatable);
         };
     }
 
     /** Returns one of the orders, by an index from 0. */
     public abstract EvictionOrder order(int index);
 
-    /** Counts a hit, and returns true if the node's order must be told of it. Most hits in a large cache end here. */
-    public abstract boolean countHit(Node node);
+    /**
+     * Records a hit on a node of an order, without waiting. The node may have been removed since it was found, or not
+     * have been added yet. Returns false if an owner of the order should {@link EvictionOrder#applyHits}, and then
+     * record the hit again.
+     */
+    public abstract boolean recordHit(int index, Node node);
+
+    /** Records a read that found no entry in an order, without waiting. */
+    public void recordMiss(int index, Object key) {}
 
     /** Tells whether the first node is the better victim. */
     public abstract boolean evictsBefore(Node first, Node second);
@@ -36,4 +45,13 @@ public abstract class EvictionPolicy {
 
     /** Tells whether a victim is nearly as good as the best that was last recorded. */
     public abstract boolean isGoodVictim(Node victim);
+
+    /** Estimates the number of nodes in some orders. */
+    static long totalSize(List<? extends EvictionOrder> orders) {
+        long size = 0;
+        for (int i = 0; i < orders.size(); i++) {
+            size += orders.get(i).size();
+        }
+        return size;
+    }
 }

@@ -17,17 +17,23 @@ final class ExactLru implements EvictionOrder {
     private static final int UNUSED = 0;
 
     /** Sorting restarts the numbers, so ask for it long before they could overflow. */
-    private static final int RENUMBER_AT = 1 << 30;
+    private static final int RENUMBER_AT = 1 << (Node.STAMP_BITS - 1);
 
     private final NodeList list = new NodeList();
     private int lastStamp;
+    private int size;
 
     @Override
-    public boolean recordHit(Node node) {
+    public long size() {
+        return size;
+    }
+
+    /** See {@link EvictionPolicy#recordHit}. */
+    boolean recordHit(Node node) {
         int last = lastStamp;
-        if (node.stamp != last || last == UNUSED) {
+        if (node.stamp() != last || last == UNUSED) {
             lastStamp = last + 1;
-            node.stamp = last + 1;
+            node.setStamp(last + 1);
         }
         return last < RENUMBER_AT;
     }
@@ -35,6 +41,7 @@ final class ExactLru implements EvictionOrder {
     @Override
     public void add(Node node) {
         list.append(node);
+        size++;
         if (!recordHit(node)) {
             applyHits();
         }
@@ -43,6 +50,7 @@ final class ExactLru implements EvictionOrder {
     @Override
     public void remove(Node node) {
         list.remove(node);
+        size--;
     }
 
     @Override
@@ -52,7 +60,7 @@ final class ExactLru implements EvictionOrder {
         }
         Node first = list.oldest();
         Node node = first;
-        while (node != null && node.stamp != UNUSED) {
+        while (node != null && node.stamp() != UNUSED) {
             list.moveToEnd(node);
             node = list.oldest();
             if (node == first) {
@@ -77,17 +85,17 @@ final class ExactLru implements EvictionOrder {
     public void applyHits() {
         List<Node> used = new ArrayList<>();
         for (Node node = list.oldest(); node != null; node = node.newer) {
-            if (node.stamp != UNUSED) {
+            if (node.stamp() != UNUSED) {
                 used.add(node);
             }
         }
         // Sort copies of the stamps, each above its node's index: readers may change the originals meanwhile.
         long[] sorted = new long[used.size()];
-        Arrays.setAll(sorted, index -> (long) used.get(index).stamp << Integer.SIZE | index);
+        Arrays.setAll(sorted, index -> (long) used.get(index).stamp() << Integer.SIZE | index);
         Arrays.sort(sorted);
         for (long stampAndIndex : sorted) {
             Node node = used.get((int) stampAndIndex);
-            node.stamp = UNUSED;
+            node.setStamp(UNUSED);
             list.moveToEnd(node);
         }
         lastStamp = UNUSED;

@@ -2,30 +2,21 @@ package dev.lapse.engine.policy;
 
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Evicts the least recently used node: exactly if the cache has one order, and otherwise by {@link Epochs}. Any thread.
- */
+/** LRU for a cache with several orders, to within about an {@linkplain Epochs epoch}. Any thread. */
 final class LruPolicy extends EvictionPolicy {
-    /** Null if there is one order. */
-    private final @Nullable Epochs epochs;
+    /** A victim is good enough if its age is within this fraction of the best victim's. */
+    private static final int TOLERANCE_DIVISOR = 8;
 
-    private final List<EvictionOrder> orders = new ArrayList<>();
-    private volatile int oldestStamp;
+    private final Epochs epochs;
+    private final List<EpochLru> orders = new ArrayList<>();
+    private volatile int oldestEpoch;
 
-    LruPolicy(int count) {
-        if (count == 1) {
-            epochs = null;
-            orders.add(new ExactLru());
-            return;
+    LruPolicy(int count, boolean repeatable) {
+        epochs = new Epochs(() -> totalSize(orders), count, new HitSampler(repeatable), (ended, size) -> {});
+        while (orders.size() < count) {
+            orders.add(new EpochLru(epochs));
         }
-        List<EpochLru> parts = new ArrayList<>();
-        epochs = new Epochs(() -> QueuedHitsOrder.totalSize(parts), count, (ended, size) -> {});
-        while (parts.size() < count) {
-            parts.add(new EpochLru(epochs));
-        }
-        orders.addAll(parts);
     }
 
     @Override
@@ -34,27 +25,27 @@ final class LruPolicy extends EvictionPolicy {
     }
 
     @Override
-    public boolean countHit(Node node) {
-        return epochs == null || epochs.isFirstHit(node.stamp);
+    public boolean recordHit(int index, Node node) {
+        epochs.stamp(node);
+        return true;
     }
 
     @Override
     public boolean evictsBefore(Node first, Node second) {
-        // Stamps wrap around, so compare their difference.
-        return first.stamp - second.stamp < 0;
+        return epochs.age(first) > epochs.age(second);
     }
 
     @Override
     public void recordBestVictim(Node victim) {
-        int stamp = victim.stamp;
-        if (stamp != oldestStamp) {
-            oldestStamp = stamp;
+        int epoch = epochs.current() - epochs.age(victim);
+        if (epoch != oldestEpoch) {
+            oldestEpoch = epoch;
         }
     }
 
     @Override
     public boolean isGoodVictim(Node victim) {
-        int oldest = oldestStamp;
-        return epochs == null || victim.stamp - oldest <= Math.max(1, (epochs.current() - oldest) / 8);
+        int greatestAge = epochs.current() - oldestEpoch;
+        return greatestAge - epochs.age(victim) <= Math.max(1, greatestAge / TOLERANCE_DIVISOR);
     }
 }

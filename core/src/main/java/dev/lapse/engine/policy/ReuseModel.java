@@ -12,10 +12,10 @@ import java.util.stream.IntStream;
  * thread; none waits for another.
  *
  * <p>The model tracks sampled keys from one use to the next, in the cache or in a {@link GhostTable}. That gives each
- * tier and age a <i>hazard</i>: the share of such keys that are used in an epoch. A key's <i>score</i> is the most hits
- * for each epoch in the cache that keeping it can bring, over all choices of how long to keep it. Say no key returns at
- * ages 1 and 2, and all do at 3, as in a loop. Then the scores are 1/3, 1/2 and 1, and the youngest goes first. Where
- * the hazard only falls with age the score is the hazard, and the oldest goes first, as in LRU.
+ * tier and age a <i>hazard</i>: the share of such keys that are used in an epoch. Keeping a key for some more epochs
+ * brings some hits for each of them, and the key's <i>score</i> is that rate for the best number of epochs. Say no key
+ * returns at ages 1 and 2, and all do at 3, as in a loop. Then the scores are 1/3, 1/2 and 1, and the youngest goes
+ * first. Where the hazard only falls with age the score is the hazard, and the oldest goes first, as in LRU.
  *
  * <p>The idea of ranking by hits for each unit of space and time is from LHD (Beckmann, Chen and Cidon, NSDI 2018).
  */
@@ -27,8 +27,8 @@ final class ReuseModel {
     private static final int HORIZON = RING - 2;
 
     /**
-     * Ages are pooled in spans, each half as wide again as the one before. Here is where each starts, and the last
-     * ends.
+     * Ages are pooled in spans, each half as wide again as the one before. This holds the first age of each span,
+     * followed by the horizon.
      */
     private static final int[] SPAN_STARTS = IntStream.concat(
                     IntStream.iterate(1, age -> age < HORIZON, age -> Math.max(age + 1, age * 3 / 2)),
@@ -165,7 +165,7 @@ final class ReuseModel {
         }
     }
 
-    /** Adds what has happened since the last update, taking the keys that wait now as typical of that time. */
+    /** Adds the observations since the last update. It assumes that as many keys were waiting throughout as are now. */
     @GuardedBy("lock")
     private void gather(int tier, int ended, int elapsed) {
         float decay = (float) Math.pow(0.5, elapsed / HALF_LIFE);

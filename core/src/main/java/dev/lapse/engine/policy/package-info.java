@@ -7,7 +7,8 @@
  *
  * <pre>
  * policy           its orders               built on
- * LruPolicy        ExactLru or EpochLru     Epochs
+ * LruPolicy        EpochLru                 Epochs
+ * SmallLruPolicy   SmallLru                 ExactLru, and later EpochLru
  * AdaptivePolicy   AdaptiveOrder            Epochs, ReuseModel, GhostTable, Usage
  * </pre>
  *
@@ -18,7 +19,10 @@
  *   <li>Extend {@code EvictionPolicy} and implement {@code EvictionOrder} here. {@code LruPolicy} with {@code EpochLru}
  *       is the shortest example.
  *   <li>Add the case to {@code EvictionPolicy.create}. Nothing else in the engine changes.
+ *   <li>Add it where the tests and {@code replay} list the policies; search for {@code Eviction.ADAPTIVE}.
  * </ol>
+ *
+ * <p>A node gives a policy two links and a stamp of three bytes. Anything more makes every entry of every cache larger.
  */
 @NullMarked
 package dev.lapse.engine.policy;

@@ -55,7 +55,9 @@ final class BulkRemoval<K, V> {
         }
     }
 
-    /** Returns the entry that replaced one that has left. It may hold an update of the same value, so it goes too. */
+    /**
+     * Returns the entry that has replaced another. It must be removed too, as it may hold an update of the old value.
+     */
     @GuardedBy("segment")
     private @Nullable Entry<K, V> successor(Segment<K, V> segment, Entry<K, V> left) {
         try {

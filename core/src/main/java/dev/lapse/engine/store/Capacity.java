@@ -2,7 +2,7 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Settings;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongArray;
 
 /**
  * The one maximum of a whole cache, in entries or in weight, and how much of it is in use. Any thread.
@@ -12,12 +12,15 @@ import java.util.concurrent.atomic.AtomicLong;
  * of the entries plus the amounts of the reservations.
  */
 final class Capacity {
+    private static final int USED = 7;
+
     private final long maximum;
 
     /** False in a cache with no maximum, whose writers then share no counter. */
     private final boolean bounded;
 
-    private final AtomicLong used = new AtomicLong();
+    /** Has one element in use, {@link #USED}. The rest keeps the objects that readers need off its cache line. */
+    private final AtomicLongArray used = new AtomicLongArray(2 * USED + 1);
 
     Capacity(Settings<?, ?> settings) {
         maximum = settings.maximum();
@@ -31,7 +34,7 @@ final class Capacity {
 
     /** Returns the maximum divided by the capacity in use. */
     double headroom() {
-        return (double) maximum / Math.max(used.get(), 1);
+        return (double) maximum / Math.max(used.get(USED), 1);
     }
 
     Reservation newReservation() {
@@ -52,8 +55,8 @@ final class Capacity {
                 return true;
             }
             long missing = needed - amount;
-            for (long seen = used.get(); missing <= maximum - seen; seen = used.get()) {
-                if (used.compareAndSet(seen, seen + missing)) {
+            for (long seen = used.get(USED); missing <= maximum - seen; seen = used.get(USED)) {
+                if (used.compareAndSet(USED, seen, seen + missing)) {
                     amount = needed;
                     return true;
                 }
@@ -63,14 +66,19 @@ final class Capacity {
 
         /** Tells whether {@link #tryGrowTo} would succeed now. */
         boolean canGrowTo(long needed) {
-            return needed - amount <= maximum - used.get();
+            return needed - amount <= maximum - used.get(USED);
         }
 
-        /** Accounts for entries that became heavier by the given weight, or with a negative one lighter. */
+        /** Gives a new entry its weight. If it replaces an entry, the amount is negative until that is reclaimed. */
         void spend(long weight) {
             if (bounded) {
                 amount -= weight;
             }
+        }
+
+        /** Takes over the weight of an entry that has left. */
+        void reclaim(long weight) {
+            spend(-weight);
         }
 
         void transferTo(Reservation other) {
@@ -81,14 +89,15 @@ final class Capacity {
         /** Makes the whole amount free for any writer. */
         void release() {
             if (amount != 0) {
-                used.addAndGet(-amount);
+                used.addAndGet(USED, -amount);
                 amount = 0;
             }
         }
     }
 
     void validate(long weightOfEntries) {
-        Invariants.check(!bounded || used.get() == weightOfEntries, "the capacity in use is not the entries' weight");
+        Invariants.check(
+                !bounded || used.get(USED) == weightOfEntries, "the capacity in use is not the entries' weight");
         Invariants.check(weightOfEntries <= maximum, "the maximum is exceeded");
     }
 }

@@ -2,127 +2,104 @@ package dev.lapse.engine.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.SpinWait;
 import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.policy.Node;
-import dev.lapse.engine.timer.Timer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key's value and deadline, and its links in the wheel and the eviction order: 48 bytes. Any thread may read or
- * renew it; the links, {@code pin} and the {@code take} methods belong to the holder of the segment's lock.
+ * One key's value, and its place in the eviction order. This class is for an entry that never expires and weighs 1; the
+ * subclasses add the fields of other options, and {@link EntryFactory} picks among them.
+ *
+ * <p>Any thread may read an entry, and never waits. A thread that changes the value needs the entry's own lock, in one
+ * of two ways. An {@link InPlaceWriter} takes it with {@link #tryBeginWrite}, for a few instructions. The holder of the
+ * segment's lock takes it with {@link #pin}, to keep such writers out while it removes or replaces the entry.
  *
  * <p>An entry's deadline only grows, and grows after the value changes. So a reader that loads the deadline and then
- * the value holds a deadline no later than that value's own: if it has not passed, the value is live. A write that
- * shortens the deadline makes a new entry instead.
+ * the value has a deadline no later than that value's own: if the deadline has not passed, the value is live. A write
+ * that shortens the deadline creates a new entry instead.
  */
-sealed class Entry<K, V> extends Node implements Timer permits ExtendedEntry {
-    static final VarHandle DEADLINE = VarHandles.field(MethodHandles.lookup(), "deadline", long.class);
+sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private static final VarHandle CONTENT = VarHandles.field(MethodHandles.lookup(), "content", Object.class);
+    private static final VarHandle LOCK = VarHandles.field(MethodHandles.lookup(), "lock", byte.class);
+    private static final byte FREE = 0;
+    private static final byte WRITING = 1;
+    private static final byte PINNED = 2;
 
-    /** The deadline of an {@link ExtendedEntry} that has left, which no reader can extend. */
-    static final long SEALED = Long.MIN_VALUE;
+    /** In spins. Writers that keep colliding on one key get more done if each has the entry to itself for a while. */
+    private static final int FIRST_BACKOFF = 256;
 
     final K key;
 
-    /** The value; a {@link Hold} while one thread works on value and deadline together; null once the entry left. */
+    /**
+     * The value; a {@link Renewal} while the value and the deadline are changing together; null once the entry left.
+     */
     private volatile @Nullable Object content;
 
-    private volatile long deadline;
+    /**
+     * A compare-and-set of the value could not stand in for this lock. Another writer may move the deadline and store
+     * the same instance again, and the first writer's value would then get a deadline that it never asked for.
+     */
+    private volatile byte lock;
 
-    private Timer previousTimer = this;
-    private Timer nextTimer = this;
+    /** Shows readers a new value together with its deadline, until that deadline is in the entry. */
+    private record Renewal(Object value, long deadline) {}
 
-    /** Keeps other writers out of the entry for a few instructions, and gives readers the value meanwhile. */
-    private static final class Hold {
-        static final VarHandle NEXT = VarHandles.field(MethodHandles.lookup(), "next", Object.class);
-
-        final Object value;
-
-        /** True if the owner also holds the segment's lock, and may {@link #take} the entry. */
-        final boolean pinned;
-
-        /** A renewal's value and deadline, once it has taken effect. The deadline is written first. */
-        volatile @Nullable Object next;
-
-        long nextDeadline;
-
-        Hold(Object value, boolean pinned) {
-            this.value = value;
-            this.pinned = pinned;
-        }
-    }
-
-    Entry(K key, V value, long deadline) {
+    Entry(K key, V value) {
         this.key = key;
-        // Plain stores, since the map publishes the entry.
+        // A plain store, since the map publishes the entry.
         CONTENT.set(this, value);
-        DEADLINE.set(this, deadline);
     }
 
+    /** Not overridden, because a virtual call would slow every hit in a program that has several classes of entry. */
     final long deadline() {
-        return deadline;
+        return this instanceof TimedEntry<K, V> timed ? timed.currentDeadline() : Deadlines.NEVER;
     }
 
-    /** Returns the deadline that the entry had when it left. */
-    long lastDeadline() {
-        return deadline;
-    }
-
-    /** Returns the end of its lifetime, which an idle timeout may keep it from reaching. */
+    /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
     long endOfLife() {
-        return deadline;
-    }
-
-    /** Returns when a refresh may start. */
-    long refreshAt() {
-        return Deadlines.NEVER;
+        return deadline();
     }
 
     long weight() {
         return 1;
     }
 
-    /**
-     * Moves the deadline that a reader saw later, but not past the end of life. Returns false if it has changed since.
-     */
-    final boolean tryExtend(long seen, long idleDeadline) {
-        long later = Math.min(endOfLife(), idleDeadline);
-        return later <= seen || DEADLINE.compareAndSet(this, seen, later);
+    /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
+    final long refreshAt() {
+        return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.refreshTime() : Deadlines.NEVER;
     }
 
-    /** Returns the value, or null if the entry has left. Never waits. */
-    @Nullable
-    final V value() {
+    /** Returns the value, or null if the entry has left. */
+    final @Nullable V value() {
         Object seen = content;
-        if (seen instanceof Hold hold) {
-            Object next = hold.next;
-            return cast(next == null ? hold.value : next);
-        }
-        return cast(seen);
+        return cast(seen instanceof Renewal renewal ? renewal.value : seen);
     }
 
-    /** Returns the value with exactly its own deadline, or null if the entry has left. Never waits. */
+    /**
+     * As {@link #value}, for the holder of the entry's lock. It does not touch the value, which is often a cache miss.
+     */
+    final V lockedValue() {
+        return requireNonNull(cast(content));
+    }
+
+    /** Returns the value with exactly its own deadline, or null if the entry has left. */
     final @Nullable Snapshot<K, V> snapshot() {
         while (true) {
-            long before = deadline;
+            long deadline = deadline();
             Object seen = content;
-            if (seen instanceof Hold hold) {
-                V next = cast(hold.next);
-                if (next != null) {
-                    return new Snapshot<>(this, next, hold.nextDeadline);
-                }
-                seen = hold.value;
-            }
-            V value = cast(seen);
-            if (value == null) {
+            if (seen == null || deadline == TimedEntry.SEALED) {
                 return null;
             }
-            if (before == deadline) {
-                return before == SEALED ? null : new Snapshot<>(this, value, before);
+            if (seen instanceof Renewal renewal) {
+                // Under an idle timeout, a read may have moved the deadline further than the renewal does.
+                return new Snapshot<>(this, requireNonNull(cast(renewal.value)), Math.max(deadline, renewal.deadline));
+            }
+            if (deadline == deadline()) {
+                return new Snapshot<>(this, requireNonNull(cast(seen)), deadline);
             }
         }
     }
@@ -132,87 +109,62 @@ sealed class Entry<K, V> extends Node implements Timer permits ExtendedEntry {
     }
 
     /**
-     * Replaces value and deadline in place and returns the old value. Returns null and changes nothing if the entry has
-     * left or expired, or if its deadline would shrink.
+     * Takes the entry's lock, waiting for any other in-place write. Returns false if the entry is pinned or has left.
      */
-    @Nullable
-    final V renew(V value, long newDeadline, long now) {
-        if (!canRenew(newDeadline, now)) {
-            return null;
+    final boolean tryBeginWrite() {
+        for (int attempt = 0; !tryLock(WRITING); attempt++) {
+            if (lock == PINNED) {
+                return false;
+            }
+            Backoff.pause(attempt, FIRST_BACKOFF);
         }
-        Hold hold = hold(false);
-        if (hold == null) {
-            return null;
+        return true;
+    }
+
+    /** As {@link #tryBeginWrite}, but returns false instead of waiting. */
+    final boolean tryBeginWriteNow() {
+        return tryLock(WRITING);
+    }
+
+    /** Replaces the value, and moves the deadline to one that is not earlier. The caller has begun a write. */
+    final void overwrite(V value, long deadline) {
+        if (this instanceof TimedEntry<K, V> timed && deadline > timed.currentDeadline()) {
+            CONTENT.setRelease(this, (Object) new Renewal(value, deadline));
+            // The deadline is not sealed, as that needs the entry's lock.
+            timed.tryRaiseDeadline(deadline);
         }
-        Object old = hold.value;
-        if (!canRenew(newDeadline, now)) {
-            CONTENT.setRelease(this, old);
-            return null;
-        }
-        hold.nextDeadline = newDeadline;
-        Hold.NEXT.setRelease(hold, value);
-        DEADLINE.setRelease(this, newDeadline);
         content = value;
-        return cast(old);
     }
 
-    private boolean canRenew(long newDeadline, long now) {
-        long current = deadline;
-        return newDeadline >= current && !Deadlines.isExpired(current, now);
+    final void endWrite() {
+        LOCK.setRelease(this, FREE);
     }
 
-    /** Keeps renewals out of a present entry until it is taken or unpinned, and returns its value. */
-    final V pin() {
-        return requireNonNull(cast(requireNonNull(hold(true)).value));
+    /** Keeps in-place writers out until {@link #unpin}. For the holder of the segment's lock, who may pin twice. */
+    final void pin() {
+        for (int attempt = 0; lock != PINNED && !tryLock(PINNED); attempt++) {
+            Backoff.pause(attempt, 1);
+        }
     }
 
+    /** An entry that has left stays pinned. */
     final void unpin() {
-        if (content instanceof Hold hold && hold.pinned) {
-            content = hold.value;
+        if (!hasLeft()) {
+            LOCK.setRelease(this, FREE);
         }
     }
 
-    /** Makes a present entry leave and returns its last value. */
-    V take() {
-        for (int attempt = 0; ; attempt++) {
-            Object seen = requireNonNull(content);
-            if (seen instanceof Hold hold && hold.pinned) {
-                content = null;
-                return requireNonNull(cast(hold.value));
-            }
-            if (!(seen instanceof Hold) && CONTENT.compareAndSet(this, seen, (Object) null)) {
-                return requireNonNull(cast(seen));
-            }
-            SpinWait.pause(attempt);
-        }
+    /** Makes the entry leave, and returns its last value. For the holder of the segment's lock. */
+    final V take() {
+        pin();
+        V value = lockedValue();
+        // No fence is needed, as the removal or replacement in the map has one.
+        CONTENT.setRelease(this, (Object) null);
+        return value;
     }
 
-    /** As {@link #take} if the entry has expired, atomically with respect to {@link #renew}; otherwise null. */
-    @Nullable
-    V takeIfExpired(long now) {
-        Hold hold = Deadlines.isExpired(deadline, now) ? hold(false) : null;
-        if (hold == null) {
-            return null;
-        }
-        boolean expired = Deadlines.isExpired(deadline, now);
-        CONTENT.setRelease(this, expired ? null : hold.value);
-        return expired ? cast(hold.value) : null;
-    }
-
-    private @Nullable Hold hold(boolean pinned) {
-        for (int attempt = 0; ; attempt++) {
-            Object seen = content;
-            if (seen == null) {
-                return null;
-            }
-            if (!(seen instanceof Hold)) {
-                Hold hold = new Hold(seen, pinned);
-                if (CONTENT.compareAndSet(this, seen, (Object) hold)) {
-                    return hold;
-                }
-            }
-            SpinWait.pause(attempt);
-        }
+    private boolean tryLock(byte state) {
+        return LOCK.compareAndSet(this, FREE, state);
     }
 
     @SuppressWarnings("unchecked")
@@ -223,25 +175,5 @@ sealed class Entry<K, V> extends Node implements Timer permits ExtendedEntry {
     @Override
     protected final int keyHash() {
         return key.hashCode();
-    }
-
-    @Override
-    public final Timer previousTimer() {
-        return previousTimer;
-    }
-
-    @Override
-    public final Timer nextTimer() {
-        return nextTimer;
-    }
-
-    @Override
-    public final void setPreviousTimer(Timer previous) {
-        previousTimer = previous;
-    }
-
-    @Override
-    public final void setNextTimer(Timer next) {
-        nextTimer = next;
     }
 }

@@ -2,9 +2,10 @@ package dev.lapse.engine.store;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Invariants;
-import dev.lapse.engine.base.SpinWait;
+import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
 import dev.lapse.engine.policy.Node;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,15 +19,17 @@ import org.jspecify.annotations.Nullable;
 final class Evictor<K, V> {
     private final Segments<K, V> segments;
     private final EvictionPolicy policy;
+    private final Time time;
 
     /**
      * No entry expires before this. Only writers change it, so a single writer can rely on it whatever the reaper does.
      */
     private final AtomicLong earliestDeadline = new AtomicLong(Deadlines.NEVER);
 
-    Evictor(Segments<K, V> segments, EvictionPolicy policy) {
+    Evictor(Segments<K, V> segments, EvictionPolicy policy, Time time) {
         this.segments = segments;
         this.policy = policy;
+        this.time = time;
     }
 
     /** Records a new entry's deadline, which its segment's {@link Segment#nextDue} must already take into account. */
@@ -43,8 +46,10 @@ final class Evictor<K, V> {
      * @param replaced the entry that the writer is about to replace, which is never evicted
      */
     @GuardedBy("segment")
-    boolean tryReserve(Segment<K, V> segment, long needed, @Nullable Entry<K, V> replaced, long now) {
+    boolean tryReserve(Segment<K, V> segment, long needed, @Nullable Entry<K, V> replaced, long start) {
+        long now = start;
         while (!segment.reservation.tryGrowTo(needed)) {
+            now = readIfAnyDeadline(now);
             Entry<K, V> victim = mayHoldExpired(now) ? null : segment.victim(replaced);
             if (victim == null || !isGoodVictim(victim, replaced)) {
                 return false;
@@ -58,7 +63,8 @@ final class Evictor<K, V> {
      * Takes one step towards the capacity that a writer needs, in whichever segment is best. The caller holds no lock.
      */
     void freeElsewhere(
-            Capacity.Reservation reservation, long needed, @Nullable Entry<K, V> replaced, long now, int attempt) {
+            Capacity.Reservation reservation, long needed, @Nullable Entry<K, V> replaced, long start, int attempt) {
+        long now = readIfAnyDeadline(start);
         if (mayHoldExpired(now)) {
             expireUntilFree(reservation, needed, now);
             return;
@@ -67,7 +73,7 @@ final class Evictor<K, V> {
         if (segment == null) {
             // Writers have reserved all the capacity. Two heavy ones that each kept half would wait for ever.
             reservation.release();
-            SpinWait.pause(attempt);
+            Backoff.pause(attempt, 1);
             return;
         }
         segment.lock();
@@ -80,6 +86,11 @@ final class Evictor<K, V> {
         } finally {
             segment.unlock();
         }
+    }
+
+    /** Reads the clock if an eviction needs the time and the writer has not read it yet. */
+    long readIfAnyDeadline(long known) {
+        return time.ensureReadFor(earliestDeadline.get(), known);
     }
 
     private boolean mayHoldExpired(long now) {

@@ -31,11 +31,11 @@ final class ExactCounter {
     private static <K, V> long sumIfUnchanged(Segment<K, V>[] segments, Time time, long callerTime) {
         long[] versions = new long[segments.length];
         for (int i = 0; i < versions.length; i++) {
-            versions[i] = segments[i].tryOptimisticRead();
+            versions[i] = segments[i].version();
         }
         long sum = sumIfAllLive(segments, time.now(callerTime));
         for (int i = 0; i < versions.length; i++) {
-            if (!segments[i].validate(versions[i])) {
+            if (!segments[i].isUnchangedSince(versions[i])) {
                 return FAILED;
             }
         }

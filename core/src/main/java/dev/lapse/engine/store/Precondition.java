@@ -10,8 +10,4 @@ import org.jspecify.annotations.Nullable;
  *     current}
  */
 public record Precondition<V>(
-        @Nullable V expected, @Nullable Object load) {
-    public static <V> Precondition<V> valueIs(@Nullable V expected) {
-        return new Precondition<>(expected, null);
-    }
-}
+        @Nullable V expected, @Nullable Object load) {}

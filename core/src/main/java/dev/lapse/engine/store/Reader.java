@@ -5,14 +5,16 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a store. {@link #liveValue} is the one rule for a hit. Any thread that holds no lock; a read takes a lock only
+ * Reads a store. {@link #isHit} is the one rule for a hit. Any thread that holds no lock; a read waits for a lock only
  * to remove an entry that it found expired.
  */
 public final class Reader<K, V> {
     private final Segments<K, V> segments;
+    private final ConcurrentHashMap<K, Entry<K, V>>[] maps;
     private final Time time;
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable EvictionPolicy policy;
@@ -36,6 +38,7 @@ public final class Reader<K, V> {
             RemovalDispatcher<K, V> removals,
             @Nullable EvictionPolicy policy) {
         this.segments = segments;
+        this.maps = segments.maps;
         this.time = time;
         this.removals = removals;
         this.policy = policy;
@@ -50,9 +53,19 @@ public final class Reader<K, V> {
     /** Returns a key's live value. */
     public @Nullable V get(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
-        for (Entry<K, V> entry = segments.maps[index].get(key); entry != null; entry = successor(index, key, entry)) {
-            V value = liveValue(index, entry, mode, callerTime);
-            if (value != null) {
+        Entry<K, V> entry = maps[index].get(key);
+        while (entry != null) {
+            // The deadline must be read before the value. The clock goes between them because reading it stalls the
+            // processor until all earlier loads are done, and the value's load is often a cache miss.
+            long deadline = entry.deadline();
+            long refreshAt = mode == Mode.USE_IF_FRESH ? entry.refreshAt() : deadline;
+            long now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
+            V value = entry.value();
+            if (value == null) {
+                entry = successor(index, key, entry);
+            } else if (mode == Mode.USE_IF_FRESH && Deadlines.isExpired(refreshAt, now)) {
+                return null;
+            } else if (isHit(index, entry, deadline, now, mode)) {
                 return value;
             }
         }
@@ -63,47 +76,61 @@ public final class Reader<K, V> {
     /** As {@link #get(Object, Mode)}, with the value's deadline. */
     public @Nullable Snapshot<K, V> snapshot(K key, Mode mode) {
         int index = segments.indexOf(key);
-        for (Entry<K, V> entry = segments.maps[index].get(key); entry != null; entry = successor(index, key, entry)) {
-            // If the snapshot has a newer value than the one that was found live, that was written during this call.
-            Snapshot<K, V> snapshot = liveValue(index, entry, mode, Time.UNREAD) == null ? null : entry.snapshot();
-            if (snapshot != null) {
-                return snapshot;
+        Entry<K, V> entry = maps[index].get(key);
+        while (entry != null) {
+            Snapshot<K, V> seen = entry.snapshot();
+            if (seen == null) {
+                entry = successor(index, key, entry);
+                continue;
+            }
+            long now = timeFor(seen.deadline(), mode, Time.UNREAD);
+            if (isHit(index, entry, seen.deadline(), now, mode)) {
+                return extendsDeadline(mode)
+                        ? new Snapshot<>(entry, seen.value(), Math.max(seen.deadline(), idleDeadline(entry, now)))
+                        : seen;
             }
         }
         recordMiss(index, key, mode);
         return null;
     }
 
-    /** Returns an entry's value if it is live, and records the hit. Removes the entry if it has expired. */
-    private @Nullable V liveValue(int index, Entry<K, V> entry, Mode mode, long callerTime) {
-        boolean extendsDeadline = mode != Mode.PEEK && idleTimeout != Deadlines.NEVER;
-        while (true) {
-            // The deadline must be read before the value. The clock goes between them because reading it stalls the
-            // processor until all earlier loads are done, and the value's load is often a cache miss.
-            long deadline = entry.deadline();
-            long freshUntil = mode == Mode.USE_IF_FRESH ? Math.min(deadline, entry.refreshAt()) : deadline;
-            long now = extendsDeadline || mode == Mode.PEEK
-                    ? time.nowFor(freshUntil, callerTime)
-                    : time.nowIfNear(freshUntil, callerTime);
-            V value = entry.value();
-            if (value == null) {
-                return null;
-            } else if (Deadlines.isExpired(deadline, now)) {
-                expire(index, entry, now);
-            } else if (Deadlines.isExpired(freshUntil, now)) {
-                return null;
-            } else if (!extendsDeadline || entry.tryExtend(deadline, Deadlines.end(now, idleTimeout))) {
-                if (mode != Mode.PEEK) {
-                    recordHit(index, entry);
-                }
-                return value;
-            }
+    /**
+     * Decides whether a value that was read with the given deadline may be returned, and if so records the use. If not,
+     * the entry has expired or changed, and the caller must read it again.
+     */
+    private boolean isHit(int index, Entry<K, V> entry, long deadline, long now, Mode mode) {
+        if (Deadlines.isExpired(deadline, now)) {
+            expire(index, entry, now);
+            return false;
         }
+        if (extendsDeadline(mode)
+                && entry instanceof TimedEntry<K, V> timed
+                && !timed.tryRaiseDeadline(idleDeadline(entry, now))) {
+            return false;
+        }
+        if (mode != Mode.PEEK) {
+            recordHit(index, entry);
+        }
+        return true;
+    }
+
+    private long timeFor(long deadline, Mode mode, long callerTime) {
+        return mode == Mode.PEEK || extendsDeadline(mode)
+                ? time.nowFor(deadline, callerTime)
+                : time.nowIfNear(deadline, callerTime);
+    }
+
+    private boolean extendsDeadline(Mode mode) {
+        return mode != Mode.PEEK && idleTimeout != Deadlines.NEVER;
+    }
+
+    private long idleDeadline(Entry<K, V> entry, long now) {
+        return Math.min(entry.endOfLife(), Deadlines.end(now, idleTimeout));
     }
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */
     private @Nullable Entry<K, V> successor(int index, K key, Entry<K, V> entry) {
-        Entry<K, V> current = segments.maps[index].get(key);
+        Entry<K, V> current = maps[index].get(key);
         return current == entry ? null : current;
     }
 
@@ -120,14 +147,14 @@ public final class Reader<K, V> {
 
     /** Never waits. */
     void recordHit(int index, Entry<K, V> entry) {
-        if (policy != null && policy.countHit(entry) && !policy.order(index).recordHit(entry)) {
-            segments.all[index].tryApplyHits(entry);
+        if (policy != null && !policy.recordHit(index, entry) && segments.all[index].tryApplyHits()) {
+            policy.recordHit(index, entry);
         }
     }
 
     private void recordMiss(int index, K key, Mode mode) {
         if (policy != null && mode == Mode.USE) {
-            policy.order(index).recordMiss(key);
+            policy.recordMiss(index, key);
         }
     }
 }

@@ -9,7 +9,6 @@ import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionOrder;
-import dev.lapse.engine.timer.Timer;
 import dev.lapse.engine.timer.TimerWheel;
 import java.util.HashSet;
 import java.util.List;
@@ -19,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index in step under one lock,
- * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #onLeft}.
+ * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #takeOut} unless
+ * {@code put} replaces it.
  *
  * <p>Any thread. A method that is not marked as guarded takes the lock if it needs it, so its caller must not hold it.
  */
@@ -27,7 +27,11 @@ final class Segment<K, V> extends SegmentLock {
     /** The most entries that are expired, rescheduled or cleared while the lock is held once. */
     static final int BATCH = 128;
 
-    private static final long serialVersionUID = 1;
+    /** A writer that finds one of many segments locked should retry soon, as its next write will go to another. */
+    private static final int BACKOFF_AMONG_MANY = 4;
+
+    /** Writers of a single segment collide all the time, and get more done if each has it to itself for a while. */
+    private static final int BACKOFF_IF_ONLY = 512;
 
     /** Any thread may read it; only the lock's holder changes it. */
     final ConcurrentHashMap<K, Entry<K, V>> map = new ConcurrentHashMap<>();
@@ -45,7 +49,7 @@ final class Segment<K, V> extends SegmentLock {
     private final @Nullable TagIndex<K, V> tags;
 
     @GuardedBy("this")
-    private final TimerWheel<Entry<K, V>> wheel = new TimerWheel<>();
+    private final TimerWheel<TimedEntry<K, V>> wheel = new TimerWheel<>();
 
     /** Null in a cache with no maximum. The lock's holder is the order's owner. */
     private final @Nullable EvictionOrder order;
@@ -57,7 +61,7 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private long size;
 
-    /** True if entries or timers have been removed since {@link #finishRemovals}. */
+    /** True if entries have left, or timers have been handled, since {@link #finishRemovals}. */
     @GuardedBy("this")
     private boolean hasRemoved;
 
@@ -72,6 +76,7 @@ final class Segment<K, V> extends SegmentLock {
             Capacity capacity,
             @Nullable EvictionOrder order,
             @Nullable LoadTracker<K> loads) {
+        super(settings.segmentCount() == 1 ? BACKOFF_IF_ONLY : BACKOFF_AMONG_MANY);
         this.tags = settings.tags == null ? null : new TagIndex<>(removals);
         this.time = time;
         this.removals = removals;
@@ -123,15 +128,16 @@ final class Segment<K, V> extends SegmentLock {
         return entry == null || entry.hasLeft() ? null : entry;
     }
 
-    /** Applies the order's backlog of hits and records one more, unless that would mean waiting for the lock. */
-    void tryApplyHits(Entry<K, V> hit) {
-        if (order != null && tryLock()) {
-            try {
-                order.applyHits();
-                order.recordHit(hit);
-            } finally {
-                unlock();
-            }
+    /** Applies the order's backlog of hits. Returns false instead if that would mean waiting for the lock. */
+    boolean tryApplyHits() {
+        if (order == null || !tryLock()) {
+            return false;
+        }
+        try {
+            order.applyHits();
+            return true;
+        } finally {
+            unlock();
         }
     }
 
@@ -162,13 +168,16 @@ final class Segment<K, V> extends SegmentLock {
         reservation.spend(entry.weight());
         updateOrder(old, entry);
         size++;
-        schedule(entry, deadline, now);
-        if (deadline < nextDue) {
-            nextDue = deadline;
+        if (entry instanceof TimedEntry<K, V> timed) {
+            schedule(timed, deadline, now);
+            if (deadline < nextDue) {
+                nextDue = deadline;
+            }
         }
         if (old != null) {
+            RemovalCause cause = pinAndCheckExpired(old, now) ? RemovalCause.EXPIRED : RemovalCause.REPLACED;
             V replaced = old.take();
-            onLeft(old, replaced, RemovalCause.REPLACED, replaced == value, now);
+            onLeft(old, replaced, cause, replaced != value || cause == RemovalCause.EXPIRED);
         }
     }
 
@@ -198,9 +207,9 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     @Nullable
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
-        V value = entry.take();
-        unmap(entry);
-        return onLeft(entry, value, causeIfLive, false, now) ? value : null;
+        boolean expired = pinAndCheckExpired(entry, now);
+        V value = takeOut(entry, expired ? RemovalCause.EXPIRED : causeIfLive);
+        return expired ? null : value;
     }
 
     /** Removes an entry that a reader found expired, unless it has left or been renewed since. */
@@ -215,13 +224,22 @@ final class Segment<K, V> extends SegmentLock {
 
     @GuardedBy("this")
     boolean expireLocked(Entry<K, V> entry, long now) {
-        V value = entry.takeIfExpired(now);
-        if (value == null) {
+        if (entry.hasLeft() || !Deadlines.isExpired(entry.deadline(), now)) {
             return false;
         }
-        unmap(entry);
-        onLeft(entry, value, RemovalCause.EXPIRED, false, now);
+        if (!pinAndCheckExpired(entry, now)) {
+            entry.unpin();
+            return false;
+        }
+        takeOut(entry, RemovalCause.EXPIRED);
         return true;
+    }
+
+    /** Stops the entry's deadline from changing, and tells whether it has passed. If so, the entry must be taken. */
+    @GuardedBy("this")
+    private boolean pinAndCheckExpired(Entry<K, V> entry, long now) {
+        entry.pin();
+        return entry instanceof TimedEntry<K, V> timed && timed.sealIfExpired(now);
     }
 
     /** Handles one batch of the timers that are due. Returns true if more are due. */
@@ -239,7 +257,7 @@ final class Segment<K, V> extends SegmentLock {
 
     @GuardedBy("this")
     boolean expireBatchLocked(long now) {
-        Entry<K, V> entry = wheel.peek(now);
+        TimedEntry<K, V> entry = wheel.peek(now);
         for (int i = 0; i < BATCH && entry != null; i++) {
             if (!expireLocked(entry, now)) {
                 wheel.cancel(entry);
@@ -247,7 +265,7 @@ final class Segment<K, V> extends SegmentLock {
             }
             entry = wheel.peek(now);
         }
-        // A count reads nextDue before it unlocks.
+        // Publish nextDue now rather than on unlocking, because a count reads it while it still holds the lock.
         hasRemoved = true;
         finishRemovals();
         return entry != null;
@@ -281,9 +299,10 @@ final class Segment<K, V> extends SegmentLock {
         }
     }
 
-    /** Takes an entry that has no successor out of the map and the order. */
+    /** Removes an entry that has no successor, and returns its value. */
     @GuardedBy("this")
-    private void unmap(Entry<K, V> entry) {
+    private V takeOut(Entry<K, V> entry, RemovalCause cause) {
+        V value = entry.take();
         updateOrder(entry, null);
         try {
             invalidateLoad(entry.key);
@@ -292,29 +311,27 @@ final class Segment<K, V> extends SegmentLock {
             // The entry has left all the same. It stays in the map, without a value, until the key is written again.
             removals.postKeyFailure(keyFailed);
         }
+        onLeft(entry, value, cause, true);
+        return value;
     }
 
-    /**
-     * Accounts for an entry that has left, for whatever cause, and posts its notification. Returns true if it was live.
-     *
-     * @param valueStays true if the entry's successor holds the same instance, so that a live value has not left
-     */
+    /** Accounts for an entry that has left, for whatever cause. Its value has not left if a successor holds it. */
     @GuardedBy("this")
-    private boolean onLeft(Entry<K, V> entry, V value, RemovalCause causeIfLive, boolean valueStays, long now) {
+    private void onLeft(Entry<K, V> entry, V value, RemovalCause cause, boolean valueLeft) {
         size--;
-        hasRemoved = true;
-        reservation.spend(-entry.weight());
-        wheel.cancel(entry);
+        // Evictions are too frequent to recompute nextDue, which remains a lower bound.
+        hasRemoved |= cause != RemovalCause.EVICTED;
+        reservation.reclaim(entry.weight());
+        if (entry instanceof TimedEntry<K, V> timed) {
+            wheel.cancel(timed);
+        }
         untag(entry);
-        boolean live = !Deadlines.isExpired(entry.lastDeadline(), now);
-        RemovalCause cause = live ? causeIfLive : RemovalCause.EXPIRED;
         if (stats != null) {
             stats.recordRemoval(cause);
         }
-        if (!(live && valueStays)) {
+        if (valueLeft) {
             removals.post(entry.key, value, cause);
         }
-        return live;
     }
 
     /**
@@ -345,7 +362,7 @@ final class Segment<K, V> extends SegmentLock {
     }
 
     @GuardedBy("this")
-    private void schedule(Entry<K, V> entry, long deadline, long now) {
+    private void schedule(TimedEntry<K, V> entry, long deadline, long now) {
         if (time.canReach(deadline)) {
             wheel.schedule(entry, deadline, now);
         }
@@ -360,7 +377,7 @@ final class Segment<K, V> extends SegmentLock {
         present.removeIf(Entry::hasLeft);
         Invariants.check(size == present.size(), "a segment's size is not that of its map");
 
-        Set<Timer> timers = new HashSet<>(wheel.validate());
+        Set<Object> timers = new HashSet<>(wheel.validate());
         Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
         for (Entry<K, V> entry : present) {
             Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline()), "an entry has no timer");

@@ -39,16 +39,16 @@ public final class Snapshot<K, V> {
 
     /** If the entry's refresh is due, returns true to one caller, who must then run it. */
     public boolean tryClaimRefresh(long now) {
-        return entry instanceof ExtendedEntry<K, V> extended && extended.tryClaimRefresh(now);
+        return entry instanceof RefreshableEntry<K, V> refreshable && refreshable.tryClaimRefresh(value, now);
     }
 
     /** Ends a claimed refresh. If that has not replaced the entry, a later read will try again. */
     public void retryRefreshLater(long now) {
-        ((ExtendedEntry<K, V>) entry).retryRefreshLater(now);
+        ((RefreshableEntry<K, V>) entry).retryRefreshLater(now);
     }
 
-    /** Returns the whole length of the lifetime of an entry that can be refreshed. */
+    /** Returns the whole length of the lifetime of an entry that is being refreshed, in a cache with no default TTL. */
     public long lifetime() {
-        return ((ExtendedEntry<K, V>) entry).lifetime;
+        return ((ExtendedEntry<K, V>) entry).lifetime();
     }
 }

@@ -47,8 +47,9 @@ public final class Store<K, V> implements Reapable {
         stats = settings.recordStats ? new Stats() : null;
         capacity = new Capacity(settings);
         int count = settings.segmentCount();
-        EvictionPolicy policy =
-                settings.isBounded() ? EvictionPolicy.create(settings.eviction, count, capacity::headroom) : null;
+        EvictionPolicy policy = settings.isBounded()
+                ? EvictionPolicy.create(settings.eviction, count, capacity::headroom, settings.clock == null)
+                : null;
         segments = new Segments<>(
                 count,
                 index -> new Segment<>(
@@ -59,7 +60,7 @@ public final class Store<K, V> implements Reapable {
                         capacity,
                         policy == null ? null : policy.order(index),
                         loads.isEmpty() ? null : loads.get(index)));
-        evictor = policy == null ? null : new Evictor<>(segments, policy);
+        evictor = policy == null ? null : new Evictor<>(segments, policy, time);
         reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(this) : null;
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);

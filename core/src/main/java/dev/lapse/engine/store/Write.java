@@ -21,16 +21,16 @@ public record Write<K, V>(
         UPDATE,
 
         /** Writes the old value again with another deadline. The statistics do not count it as a write. */
-        MOVE_DEADLINE
+        MOVE_DEADLINE;
+
+        /** Returns the end of a value's lifetime, if it is written now in place of a live entry or none. */
+        long endOfLife(@Nullable Entry<?, ?> old, long ttl, long latestDeadline, long now) {
+            return Math.min(latestDeadline, this == UPDATE && old != null ? old.endOfLife() : Deadlines.end(now, ttl));
+        }
     }
 
     public Write<K, V> withTtl(long newTtl) {
         return new Write<>(kind, key, value, newTtl, latestDeadline, weight, tags);
-    }
-
-    /** Returns the end of the value's lifetime, if the write takes effect now in place of an old entry or none. */
-    long endOfLife(@Nullable Entry<K, V> old, long now) {
-        return Math.min(latestDeadline, kind == Kind.UPDATE && old != null ? old.endOfLife() : Deadlines.end(now, ttl));
     }
 
     /** Returns why the old value leaves if this write stores nothing in its place. */

@@ -36,18 +36,13 @@ public final class WriteOptions<K, V> {
     }
 
     /** Returns a write with the default TTL, or a removal if the value is null. */
-    public Write<K, V> prepare(Write.Kind kind, K key, @Nullable V value) {
-        return value == null
-                ? new Write<>(kind, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of())
-                : prepare(kind, key, value, defaultTtl, Deadlines.NEVER);
-    }
-
-    /**
-     * Returns a write whose lifetime ends after a TTL, at a deadline or at the value's own expiry, whichever is first.
-     */
-    public Write<K, V> prepare(Write.Kind kind, K key, V value, long ttl, long deadline) {
-        long latestDeadline = Math.min(deadline, ownExpiry(key, value));
-        return new Write<>(kind, key, value, withJitter(ttl), latestDeadline, weigh(key, value), tagsOf(key, value));
+    public Write<K, V> prepare(K key, @Nullable V value) {
+        if (value == null) {
+            return new Write<>(Write.Kind.SET, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of());
+        }
+        long latest = ownExpiry(key, value);
+        return new Write<>(
+                Write.Kind.SET, key, value, withJitter(defaultTtl), latest, weigh(key, value), tagsOf(key, value));
     }
 
     long ownExpiry(K key, V value) {
@@ -63,7 +58,7 @@ public final class WriteOptions<K, V> {
         return Math.max(1, ttl - (long) (ttl * ThreadLocalRandom.current().nextDouble(jitter)));
     }
 
-    private long weigh(K key, V value) {
+    long weigh(K key, V value) {
         long weight = weigher == null ? 1 : weigher.applyAsLong(key, value);
         if (weight < 0) {
             throw new IllegalArgumentException("the weigher gave a negative weight: " + weight);
@@ -71,7 +66,7 @@ public final class WriteOptions<K, V> {
         return weight;
     }
 
-    private Set<?> tagsOf(K key, V value) {
+    Set<?> tagsOf(K key, V value) {
         if (tags == null) {
             return Set.of();
         }

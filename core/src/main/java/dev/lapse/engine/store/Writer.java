@@ -3,7 +3,6 @@ package dev.lapse.engine.store;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
@@ -14,12 +13,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes to a store. A write takes effect in one of two places: in {@link #tryRenew}, which overwrites a live entry
- * without a lock, or in {@link #tryStore}, which puts a new entry into its segment. Any thread that holds no lock.
+ * Writes to a store. A write takes effect in one of two places: in the {@link InPlaceWriter}, which overwrites a live
+ * entry without the segment's lock, or in {@link #tryStore}, which puts a new entry into its segment. Any thread that
+ * holds no lock.
  */
 public final class Writer<K, V> {
     private final Segments<K, V> segments;
-    private final Reader<K, V> reader;
+    private final InPlaceWriter<K, V> inPlace;
     private final WriteOptions<K, V> options;
     private final EntryFactory<K, V> entries;
     private final Time time;
@@ -33,9 +33,10 @@ public final class Writer<K, V> {
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         segments = store.segments;
-        reader = store.reader;
+
         options = store.options;
-        entries = new EntryFactory<>(settings);
+        entries = new EntryFactory<>(settings, store.time, options);
+        inPlace = new InPlaceWriter<>(store, entries);
         time = store.time;
         capacity = store.capacity;
         evictor = store.evictor;
@@ -55,62 +56,82 @@ public final class Writer<K, V> {
 
     /** Stores a value until a TTL has passed or until a deadline, whichever comes first. */
     public void set(K key, V value, long ttl, long deadline, long callerTime) {
+        write(Write.Kind.SET, key, value, ttl, deadline, false, null, callerTime);
+    }
+
+    /** As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic. */
+    public WriteResult writeIf(Write.Kind kind, K key, V value, long ttl, long deadline, @Nullable V expected) {
+        return write(kind, key, value, ttl, deadline, true, expected, Time.UNREAD);
+    }
+
+    /** Removes a key under the condition of {@link #writeIf}. */
+    public WriteResult removeIf(K key, @Nullable V expected) {
         try {
-            if (entries.areExtended()) {
-                Write<K, V> write = options.prepare(Write.Kind.SET, key, value, ttl, deadline);
-                apply(write, null, time.now(callerTime));
-                return;
-            }
-            long latest = Math.min(deadline, options.ownExpiry(key, value));
-            long now = time.now(callerTime);
-            long end = Math.min(latest, Deadlines.end(now, options.withJitter(ttl)));
-            if (!tryRenew(key, value, end, now)) {
-                apply(new Write<>(Write.Kind.SET, key, value, Deadlines.NEVER, end, 1, Set.of()), null, now);
-            }
+            return apply(segments.of(key), options.prepare(key, null), new Precondition<>(expected, null), Time.UNREAD);
         } finally {
             removals.afterWrite();
         }
     }
 
-    /** Carries out a write if its precondition holds, atomically. */
-    public WriteResult writeIf(Write<K, V> write, Precondition<V> precondition) {
-        try {
-            return writeWithoutNotifying(write, precondition);
-        } finally {
-            removals.afterWrite();
-        }
+    /** Stores a load's result. It runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later. */
+    public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
+        return counted(write.kind(), apply(segments.all[segmentIndex], write, precondition, Time.UNREAD));
     }
 
-    /** As {@link #writeIf}, but runs no listener. The caller must call {@link RemovalDispatcher#afterWrite} later. */
-    public WriteResult writeWithoutNotifying(Write<K, V> write, Precondition<V> precondition) {
-        return apply(write, precondition, Time.UNREAD);
-    }
-
-    /** Overwrites a live entry without the segment's lock, as the count, the capacity and the wheel do not change. */
-    private boolean tryRenew(K key, V value, long deadline, long now) {
+    private WriteResult write(
+            Write.Kind kind,
+            K key,
+            V value,
+            long givenTtl,
+            long deadline,
+            boolean conditional,
+            @Nullable V expected,
+            long callerTime) {
+        long latest = Math.min(deadline, options.ownExpiry(key, value));
+        long ttl = options.withJitter(givenTtl);
+        long weight = options.weigh(key, value);
+        Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
-        Entry<K, V> entry = segments.maps[index].get(key);
-        // The lock's holder may be expiring entries by a reading from before the clock stepped back.
-        if (entry == null || segments.all[index].isWriteLocked()) {
-            return false;
+        try {
+            boolean mayOverwrite = !options.hasTags() && (!conditional || expected != null);
+            long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
+            WriteResult result = mayOverwrite
+                    ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now)
+                    : null;
+            if (result != null) {
+                return counted(kind, result);
+            }
+            Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags);
+            return counted(
+                    kind,
+                    conditional
+                            ? apply(segments.all[index], write, new Precondition<>(expected, null), Time.UNREAD)
+                            : apply(
+                                    segments.all[index],
+                                    write,
+                                    null,
+                                    evictor == null ? now : evictor.readIfAnyDeadline(now)));
+        } finally {
+            removals.afterWrite();
         }
-        V old = entry.renew(value, deadline, now);
-        if (old == null) {
-            return false;
-        }
-        if (old != value) {
-            removals.post(entry.key, old, RemovalCause.REPLACED);
-        }
-        reader.recordHit(index, entry);
-        if (stats != null) {
+    }
+
+    /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
+    private long readIfTimed(long ttl, long latestDeadline, long known) {
+        boolean timed = ttl != Deadlines.NEVER || latestDeadline != Deadlines.NEVER || entries.hasIdleTimeout();
+        return timed ? time.ensureRead(known) : known;
+    }
+
+    private WriteResult counted(Write.Kind kind, WriteResult result) {
+        if (stats != null && result == WriteResult.STORED && kind != Write.Kind.MOVE_DEADLINE) {
             stats.recordWrite();
         }
-        return true;
+        return result;
     }
 
-    /** An unconditional write passes its time. A conditional write reads the clock under the lock. */
-    private WriteResult apply(Write<K, V> write, @Nullable Precondition<V> precondition, long now) {
-        Segment<K, V> segment = segments.of(write.key());
+    /** A conditional write passes {@link Time#UNREAD}, because it must read the clock under the lock. */
+    private WriteResult apply(
+            Segment<K, V> segment, Write<K, V> write, @Nullable Precondition<V> precondition, long now) {
         WriteResult result = tryApply(segment, write, precondition, now, null);
         if (result == null) {
             result = applyAfterFreeing(segment, write, precondition, now);
@@ -123,23 +144,22 @@ public final class Writer<K, V> {
             if (reaperTask != null && !closed) {
                 reaperTask.onNewDeadline(due);
             }
-            if (stats != null && write.kind() != Write.Kind.MOVE_DEADLINE) {
-                stats.recordWrite();
-            }
         }
         return result;
     }
 
-    /** Keeps the freed capacity between attempts. Otherwise light writes could take it, and starve a heavy one. */
+    /**
+     * Keeps what it frees from one attempt to the next. Otherwise light writes could take that, and starve a heavy one.
+     */
     private WriteResult applyAfterFreeing(
             Segment<K, V> segment, Write<K, V> write, @Nullable Precondition<V> precondition, long start) {
         Capacity.Reservation freed = capacity.newReservation();
         try {
-            long now = precondition == null ? start : time.now();
+            long now = start;
             for (int attempt = 0; ; attempt++) {
                 Entry<K, V> old = segment.find(write.key());
                 requireNonNull(evictor).freeElsewhere(freed, growth(write, old), old, now, attempt);
-                now = precondition == null ? time.confirm(now) : time.now();
+                now = time.confirm(now);
                 WriteResult result = tryApply(segment, write, precondition, now, freed);
                 if (result != null) {
                     return result;
@@ -155,7 +175,7 @@ public final class Writer<K, V> {
             Segment<K, V> segment,
             Write<K, V> write,
             @Nullable Precondition<V> precondition,
-            long now,
+            long start,
             Capacity.@Nullable Reservation freed) {
         segment.lock();
         try {
@@ -166,9 +186,13 @@ public final class Writer<K, V> {
                 freed.transferTo(segment.reservation);
             }
             Entry<K, V> old = segment.find(write.key());
+            long now = readIfTimed(write.ttl(), write.latestDeadline(), start);
+            if (old instanceof TimedEntry) {
+                now = time.ensureRead(now);
+            }
             WriteResult result = precondition == null
                     ? tryStore(segment, write, old, now)
-                    : tryStoreIf(segment, write, precondition, old);
+                    : tryStoreIf(segment, write, precondition, old, now);
             if (result == null && freed != null) {
                 segment.reservation.transferTo(freed);
             }
@@ -180,8 +204,11 @@ public final class Writer<K, V> {
 
     @GuardedBy("segment")
     private @Nullable WriteResult tryStoreIf(
-            Segment<K, V> segment, Write<K, V> write, Precondition<V> precondition, @Nullable Entry<K, V> old) {
-        long now = time.now();
+            Segment<K, V> segment,
+            Write<K, V> write,
+            Precondition<V> precondition,
+            @Nullable Entry<K, V> old,
+            long now) {
         Object load = precondition.load();
         if (load != null && !requireNonNull(segment.loads).isCurrent(write.key(), load)) {
             return WriteResult.REJECTED;
@@ -190,8 +217,9 @@ public final class Writer<K, V> {
         if (old == null || segment.expireLocked(old, now)) {
             result = precondition.expected() == null ? tryStore(segment, write, null, now) : WriteResult.REJECTED;
         } else {
+            old.pin();
             try {
-                result = old.pin() == precondition.expected()
+                result = old.lockedValue() == precondition.expected()
                         ? tryStore(segment, write, old, now)
                         : WriteResult.REJECTED;
             } finally {
@@ -199,7 +227,7 @@ public final class Writer<K, V> {
             }
         }
         if (load != null && result == WriteResult.NO_LIVE_VALUE) {
-            requireNonNull(segment.loads).markAbsent(write.key(), now);
+            requireNonNull(segment.loads).markAbsent(write.key(), time.ensureRead(now));
         }
         return result;
     }

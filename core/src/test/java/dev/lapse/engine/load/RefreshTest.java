@@ -227,4 +227,20 @@ class RefreshTest extends CacheFixture {
         cache.get("a", key -> "new");
         assertThat(tasks).hasSize(1);
     }
+
+    /** The smallest class of entry holds a refresh time of up to 24 days before the deadline. */
+    @ParameterizedTest
+    @ValueSource(longs = {100, 5L * Integer.MAX_VALUE, 5L * Integer.MAX_VALUE + 5, 1_000_000_000_000L})
+    void overwriteWithALifetimeOfAnyLengthIsRefreshedOnTime(long ttl) {
+        Cache<String, String> cache = build(refreshing().defaultTtl(ms(100)));
+        cache.set("a", "short");
+        cache.set("a", "long", ms(ttl));
+        clock.now = ttl / 5 * 4 - 1;
+        cache.get("a", key -> "new");
+        assertThat(tasks).isEmpty();
+        clock.advance(1);
+        assertThat(cache.get("a", key -> "new")).isEqualTo("long");
+        tasks.remove().run();
+        assertThat(cache.get("a")).isEqualTo("new");
+    }
 }

@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
+import dev.lapse.Call;
+import dev.lapse.TtlStore;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -94,5 +97,67 @@ class LruTest extends CacheFixture {
             }
         }
         assertThat(100.0 * lead / requests).isCloseTo(0, Offset.offset(0.5));
+    }
+
+    @Test
+    void oldestKeysThatWereReadSurviveInALargeCache() {
+        Cache<Integer, Integer> cache =
+                build(withoutListener(this.<Integer, Integer>builder()).maximumSize(200_000));
+        fill(cache, 0, 200_000);
+        assertThat(present(cache, 0, 80_000)).isEqualTo(80_000);
+        fill(cache, 200_000, 280_000);
+        assertThat(present(cache, 0, 80_000)).isEqualTo(80_000);
+    }
+
+    @Test
+    void oneKeyThatIsReadOftenBecomesNewerThanAllOthers() {
+        Cache<Integer, Integer> cache = bounded(2000);
+        fill(cache, 0, 2000);
+        present(cache, 0, 2000);
+        for (int hit = 0; hit < 400_000; hit++) {
+            cache.get(7);
+        }
+        fill(cache, 2000, 3500);
+        assertThat(cache.get(7)).isEqualTo(7);
+    }
+
+    @Test
+    void smallCacheStaysExactWhenItPassesToAnotherThread() throws Exception {
+        Cache<Integer, Integer> cache = bounded(1000);
+        fill(cache, 0, 1000);
+        new Call<>(() -> present(cache, 1, 1000) + present(cache, 0, 1)).result();
+        for (int key = 1; key <= 1000; key++) {
+            cache.set(-key, 0);
+            assertThat(cache.asMap().containsKey(key % 1000)).isFalse();
+        }
+    }
+
+    @Test
+    void smallCacheThatThreadsShareKeepsItsEntriesAndTheirRoughOrder() throws Exception {
+        Cache<Integer, Integer> cache = bounded(1000);
+        fill(cache, 0, 1000);
+        for (int thread = 0; thread < 100; thread++) {
+            assertThat(new Call<>(() -> present(cache, 0, 300)).result()).isEqualTo(300);
+        }
+        fill(cache, 1000, 1400);
+        assertThat(present(cache, 300, 600)).isZero();
+        assertThat(present(cache, 0, 300) + present(cache, 800, 1400)).isEqualTo(900);
+    }
+
+    @Test
+    void storeWithoutAClockEvictsTheSameKeysOnEveryRun() {
+        assertThat(survivorsAfterManyHits()).isNotEmpty().isEqualTo(survivorsAfterManyHits());
+    }
+
+    private static List<Integer> survivorsAfterManyHits() {
+        TtlStore<Integer, Integer> store = new TtlStore<>(2000);
+        IntStream.range(0, 2000).forEach(key -> store.set(key, key, 1, 0));
+        // Each key is last read at another time, so where the epochs end decides which keys share one.
+        IntStream.range(0, 400_000).forEach(hit -> store.get(hit / 200 * 7 % 2000, 0));
+        IntStream.range(2000, 3000).forEach(key -> store.set(key, key, 1, 0));
+        return IntStream.range(0, 2000)
+                .filter(key -> store.get(key, 0) != null)
+                .boxed()
+                .toList();
     }
 }

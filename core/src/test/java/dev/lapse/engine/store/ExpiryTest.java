@@ -199,4 +199,17 @@ class ExpiryTest extends CacheFixture {
         soon().until(() -> cache.get("a") == null);
         assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThanOrEqualTo(ms(49));
     }
+
+    @ParameterizedTest
+    @ValueSource(ints = {10, 5000})
+    void cacheWithNoDeadlinesNeverReadsTheClock(int maximum) {
+        Cache<Integer, Integer> cache = bounded(maximum);
+        for (int key = 0; key < 3 * maximum; key++) {
+            cache.set(key, 1);
+            cache.set(key, 2);
+            cache.update(key, old -> old + 1);
+            cache.get(-key - 1, same -> 1);
+        }
+        assertThat(clock.readings).hasValue(0);
+    }
 }
