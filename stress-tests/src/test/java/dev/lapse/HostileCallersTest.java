@@ -175,4 +175,30 @@ class HostileCallersTest {
             assertThat(cache.remove(CacheFixture.B)).isEqualTo(3);
         });
     }
+
+    @Test
+    void readOfAnEntryThatWasRenewedMeanwhileDoesNotWaitForTheLock() {
+        AtomicReference<Runnable> beforeNextReading = new AtomicReference<>(() -> {});
+        var cache = CacheFixture.<Integer>builder(() -> {
+                    beforeNextReading.getAndSet(() -> {}).run();
+                    return clock.instant();
+                })
+                .build();
+        cache.set(CacheFixture.A, 1, Duration.ofMillis(100));
+        cache.set(CacheFixture.A2, 1, Duration.ofMillis(100));
+        // The read below has loaded the old deadline when this runs.
+        beforeNextReading.set(() -> {
+            cache.set(CacheFixture.A, 2, Duration.ofMillis(200));
+            CompletableFuture<Void> stalled = new CompletableFuture<>();
+            beforeNextReading.set(() -> {
+                stalled.complete(null);
+                block();
+            });
+            new Thread(() -> cache.remove(CacheFixture.A2)).start();
+            stalled.join();
+            clock.now = 100;
+        });
+        assertThat(assertTimeoutPreemptively(Duration.ofSeconds(10), () -> cache.get(CacheFixture.A)))
+                .isEqualTo(2);
+    }
 }

@@ -8,6 +8,7 @@ import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -253,6 +254,34 @@ public final class InPlaceStress {
         @Actor
         public void remover(II_Result r) {
             r.r2 = fixture.at(150).remove(A);
+        }
+    }
+
+    /** Two reads find a refresh due. Result: the number of tasks that the executor gets. */
+    @JCStressTest
+    @State
+    @Outcome(id = "1", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "The refresh was started twice, or not at all")
+    public static class TwoReadersClaimARefresh {
+        private final AtomicInteger tasks = new AtomicInteger();
+        private final CacheFixture fixture = new CacheFixture(builder ->
+                        builder.defaultTtl(LIFETIME).refreshAt(0.5).executor(task -> tasks.incrementAndGet()))
+                .set(A, 1, 100)
+                .at(50);
+
+        @Actor
+        public void first() {
+            fixture.cache.get(A, key -> 2);
+        }
+
+        @Actor
+        public void second() {
+            fixture.cache.get(A, key -> 2);
+        }
+
+        @Arbiter
+        public void check(I_Result r) {
+            r.r1 = tasks.get();
         }
     }
 }

@@ -59,6 +59,8 @@
  * an entry's deadline           the same, or an idle read; by CAS anyone
  * an entry's stamp, under LRU   anyone, unsynchronized            anyone
  * the same, if adaptive         the segment lock's holder         anyone
+ * epoch counts, under LRU       writers, and sampled hits         anyone
+ * the counter of an exact LRU   anyone, until threads contend     anyone
  * the capacity in use           a Reservation, by CAS             anyone
  * </pre>
  *

@@ -1,16 +1,16 @@
 package dev.lapse.engine.background;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.RemovalCause;
-import dev.lapse.RemovalListener;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's undelivered notifications. Any thread; no method waits.
+ * One cache's undelivered notifications. Any thread.
  *
- * <p>Threads push onto separate stacks, chosen by thread, so that writers do not share a cache line. A consumer takes a
- * whole stack at once and reverses it, which keeps each thread's notifications in order.
+ * <p>Threads push onto separate stacks, chosen by thread, so that writers do not share a cache line and never wait. A
+ * consumer takes a whole stack at once and reverses it, which keeps each thread's notifications in order.
  */
 final class NotificationBuffer<K, V> {
     /** A power of two. */
@@ -28,19 +28,24 @@ final class NotificationBuffer<K, V> {
     private final AtomicReferenceArray<@Nullable Notification<K, V>> stacks =
             new AtomicReferenceArray<>((STACKS + 1) * SPACING);
 
-    /** The notifications in the stacks' whole chunks, and those that consumers have taken and not yet delivered. */
-    private final AtomicLong counted = new AtomicLong();
+    /** The notifications in the stacks' whole chunks, and those in {@link #taken}, which leave it by the chunk. */
+    private final AtomicLong sharedCount = new AtomicLong();
 
-    private static final class Notification<K, V> {
+    /** The rest of the stack that was taken last, oldest first. It changes under this object's lock. */
+    private volatile @Nullable Notification<K, V> taken;
+
+    @GuardedBy("this")
+    private int nextStack;
+
+    static final class Notification<K, V> {
         final K key;
         final V value;
         final RemovalCause cause;
 
         /** The size of the stack with this on top. */
-        int depth;
+        private int depth;
 
-        @Nullable
-        Notification<K, V> next;
+        private @Nullable Notification<K, V> next;
 
         Notification(K key, V value, RemovalCause cause) {
             this.key = key;
@@ -51,7 +56,7 @@ final class NotificationBuffer<K, V> {
 
     void add(K key, V value, RemovalCause cause) {
         Notification<K, V> added = new Notification<>(key, value, cause);
-        int slot = slot(0);
+        int slot = ownSlot();
         Notification<K, V> top;
         int depth;
         do {
@@ -61,62 +66,54 @@ final class NotificationBuffer<K, V> {
             added.depth = depth;
         } while (!stacks.compareAndSet(slot, top, added));
         if (depth % CHUNK == 0) {
-            counted.addAndGet(CHUNK);
+            sharedCount.addAndGet(CHUNK);
         }
     }
 
-    /** Returns how many notifications are undelivered. It may miss up to a chunk from each other thread. */
+    /** Returns about how many notifications are waiting, to within a chunk for each thread. */
     long size() {
-        return counted.get() + depth(stacks.get(slot(0))) % CHUNK;
+        return sharedCount.get() + depth(stacks.get(ownSlot())) % CHUNK;
     }
 
-    /** Tells whether any notification is left for a consumer to take. */
+    /** Tells whether any notification is waiting. It can miss those that another thread's {@link #poll} is moving. */
     boolean hasWaiting() {
-        for (int offset = 0; offset < STACKS; offset++) {
-            if (stacks.get(slot(offset)) != null) {
+        for (int stack = 0; stack < STACKS; stack++) {
+            if (stacks.get(slot(stack)) != null) {
                 return true;
             }
         }
-        return false;
+        return taken != null;
     }
 
-    /** Delivers the notifications that are waiting now. The listener must not throw. */
-    void deliverAll(RemovalListener<K, V> listener) {
-        for (int offset = 0; offset < STACKS; offset++) {
-            int slot = slot(offset);
+    /** Removes and returns a notification, or returns null if there is none. */
+    synchronized @Nullable Notification<K, V> poll() {
+        Notification<K, V> first = taken == null ? takeStack() : taken;
+        if (first == null) {
+            return null;
+        }
+        taken = first.next;
+        if (first.depth % CHUNK == 0) {
+            sharedCount.addAndGet(-CHUNK);
+        } else if (first.next == null) {
+            sharedCount.addAndGet(-(first.depth % CHUNK));
+        }
+        // A listener that blocks must not keep the later notifications alive through this one.
+        first.next = null;
+        return first;
+    }
+
+    /** Takes the stacks in turn, so that a busy thread's notifications do not hold back the others. */
+    @GuardedBy("this")
+    private @Nullable Notification<K, V> takeStack() {
+        for (int tried = 0; tried < STACKS; tried++) {
+            int slot = slot(nextStack++);
             Notification<K, V> top = stacks.get(slot) == null ? null : stacks.getAndSet(slot, null);
             if (top != null) {
-
-                deliverStack(top, listener);
+                sharedCount.addAndGet(top.depth % CHUNK);
+                return reverse(top);
             }
         }
-    }
-
-    private void deliverStack(Notification<K, V> top, RemovalListener<K, V> listener) {
-        int uncounted = top.depth % CHUNK;
-        counted.addAndGet(uncounted);
-        for (Notification<K, V> next = reverse(top); next != null; next = next.next) {
-            listener.onRemoval(next.key, next.value, next.cause);
-            if (next.depth % CHUNK == 0) {
-                counted.addAndGet(-CHUNK);
-            }
-        }
-        counted.addAndGet(-uncounted);
-    }
-
-    /** Delivers one notification, the calling thread's latest if there is one. The listener must not throw. */
-    void deliverOne(RemovalListener<K, V> listener) {
-        for (int offset = 0; offset < STACKS; offset++) {
-            int slot = slot(offset);
-            Notification<K, V> top = stacks.get(slot);
-            if (top != null && stacks.compareAndSet(slot, top, top.next)) {
-                if (top.depth % CHUNK == 0) {
-                    counted.addAndGet(-CHUNK);
-                }
-                listener.onRemoval(top.key, top.value, top.cause);
-                return;
-            }
-        }
+        return null;
     }
 
     private @Nullable Notification<K, V> reverse(Notification<K, V> top) {
@@ -134,8 +131,12 @@ final class NotificationBuffer<K, V> {
         return top == null ? 0 : top.depth;
     }
 
-    /** Returns the array index of the calling thread's stack, or of one that many after it. */
-    private static int slot(int offset) {
-        return ((((int) Thread.currentThread().getId() + offset) & (STACKS - 1)) + 1) * SPACING;
+    private static int ownSlot() {
+        return slot((int) Thread.currentThread().getId());
+    }
+
+    /** Returns the array index of a stack, whose number may be any int. */
+    private static int slot(int stack) {
+        return ((stack & (STACKS - 1)) + 1) * SPACING;
     }
 }

@@ -23,6 +23,9 @@ public final class RemovalDispatcher<K, V> {
     /** A write stores one value, which makes one notification. Delivering two therefore shrinks any backlog. */
     private static final int DELIVERIES_PER_WRITE = 2;
 
+    /** After this many, a background thread lets other caches have a turn. */
+    private static final int DELIVERIES_PER_TASK = 1024;
+
     /**
      * After a delivery, a thread of the shared pool waits this long for more. Otherwise busy writers would spend much
      * of their time waking it for a few notifications each.
@@ -42,7 +45,6 @@ public final class RemovalDispatcher<K, V> {
     /** Null if there is no listener. */
     private final @Nullable NotificationBuffer<K, V> buffer;
 
-    private final RemovalListener<K, V> guardedListener = this::callListener;
     private final AtomicBoolean taskPending = new AtomicBoolean();
     private volatile @Nullable Throwable keyFailure;
     private volatile boolean wasRejected;
@@ -87,11 +89,9 @@ public final class RemovalDispatcher<K, V> {
     public void afterWrite() {
         dispatch();
         if (buffer != null && buffer.size() > BACKLOG && !isDelivering()) {
-            whileDelivering(() -> {
-                for (int i = 0; i < DELIVERIES_PER_WRITE; i++) {
-                    buffer.deliverOne(guardedListener);
-                }
-            });
+            deliver(DELIVERIES_PER_WRITE);
+            // A task that ended just now may have missed the notifications that this thread was moving.
+            dispatch();
         }
     }
 
@@ -142,9 +142,8 @@ public final class RemovalDispatcher<K, V> {
                 return;
             }
             try {
-                // One pass only, so that a thread of the shared pool lets other caches have a turn.
-                whileDelivering(() -> requireNonNull(buffer).deliverAll(guardedListener));
-                if (executor == null) {
+                boolean emptied = deliver(DELIVERIES_PER_TASK);
+                if (emptied && executor == null) {
                     LockSupport.parkNanos(LINGER_NANOS);
                 }
             } finally {
@@ -159,11 +158,7 @@ public final class RemovalDispatcher<K, V> {
         private void runInCaller() {
             taskPending.set(false);
             if (!isDelivering()) {
-                whileDelivering(() -> {
-                    while (requireNonNull(buffer).hasWaiting()) {
-                        buffer.deliverAll(guardedListener);
-                    }
-                });
+                deliver(Long.MAX_VALUE);
             }
         }
     }
@@ -177,11 +172,20 @@ public final class RemovalDispatcher<K, V> {
         return false;
     }
 
-    private void whileDelivering(Runnable deliveries) {
+    /** Returns true if no notification was left before the limit was reached. */
+    private boolean deliver(long limit) {
         Delivery outer = DELIVERING.get();
         DELIVERING.set(new Delivery(this, outer));
         try {
-            deliveries.run();
+            for (long delivered = 0; delivered < limit; delivered++) {
+                NotificationBuffer.Notification<K, V> next =
+                        requireNonNull(buffer).poll();
+                if (next == null) {
+                    return true;
+                }
+                callListener(next.key, next.value, next.cause);
+            }
+            return false;
         } finally {
             DELIVERING.set(outer);
         }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RunningLoads<K, V> {
     private @Nullable Load<K, V> first;
+    private int firstHash;
 
     /** Null while it would be empty. It never has the key of {@link #first}. */
     private @Nullable Map<K, Load<K, V>> others;
@@ -26,6 +27,7 @@ final class RunningLoads<K, V> {
     void put(Load<K, V> load) {
         remove(load.key);
         if (first == null) {
+            firstHash = load.key.hashCode();
             first = load;
             return;
         }
@@ -52,6 +54,6 @@ final class RunningLoads<K, V> {
      * Compares hash codes first, as a map does: a key's {@code equals} may be slow, or may not expect any other key.
      */
     private boolean isFirst(K key) {
-        return first != null && (first.key == key || (first.key.hashCode() == key.hashCode() && key.equals(first.key)));
+        return first != null && (first.key == key || (firstHash == key.hashCode() && key.equals(first.key)));
     }
 }

@@ -30,7 +30,8 @@ public interface EvictionOrder {
     @Nullable
     Node victim(@Nullable Node excluded);
 
-    /** Returns a node that ranks about as the {@link #victim} would, or null if there is none. Changes nothing. */
+    /** Returns an estimate of the {@link #victim} to compare with those of other orders, or null if there is none. It may
+     * rank as a better victim than the real one, until {@code victim} has been called. Changes nothing. */
     @Nullable
     Node peekVictim(@Nullable Node excluded);
 

@@ -1,19 +1,23 @@
 package dev.lapse.engine.policy;
 
 import java.util.List;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one order of a small cache. It is an {@link ExactLru} for as long as one thread uses the cache. In an exact order
- * every hit writes a shared counter, so once the cache has passed between threads often, it becomes an {@link EpochLru}
+ * The one order of a small cache. It is an {@link ExactLru} until threads contend for it. In an exact order every hit
+ * writes a shared counter, so once threads have often used the cache at the same time, it becomes an {@link EpochLru}
  * for good.
  */
 final class SmallLru implements EvictionOrder {
-    /** Enough that a cache which is filled by one thread and then used by another stays exact. */
-    private static final int MAX_THREAD_CHANGES = 64;
+    /** Threads that take turns, as in a pool that runs one task at a time, need longer than this to hand over. */
+    private static final long CONTENTION_NANOS = 2000;
+
+    private static final int MAX_CONTENTIONS = 64;
 
     private final ExactLru exact = new ExactLru();
     private final boolean repeatable;
+    private final LongSupplier nanoTime;
     private EvictionOrder order = exact;
 
     /** Null while the order is exact. */
@@ -22,10 +26,12 @@ final class SmallLru implements EvictionOrder {
     /** Racing threads may lose a count, which only delays the change of order. */
     private long lastThread;
 
-    private int threadChanges;
+    private long lastThreadChange;
+    private int contentions;
 
-    SmallLru(boolean repeatable) {
+    SmallLru(boolean repeatable, LongSupplier nanoTime) {
         this.repeatable = repeatable;
+        this.nanoTime = nanoTime;
     }
 
     /** See {@link EvictionPolicy#recordHit}. */
@@ -35,24 +41,31 @@ final class SmallLru implements EvictionOrder {
             shared.stamp(node);
             return true;
         }
-        return exact.recordHit(node) && !isShared();
+        recordThread();
+        return exact.recordHit(node) && !isContended();
     }
 
-    /** Records that the calling thread uses the cache, and tells whether the exact order should be given up. */
-    private boolean isShared() {
+    private void recordThread() {
         long thread = Thread.currentThread().getId();
         if (thread != lastThread) {
             lastThread = thread;
-            threadChanges++;
+            long now = nanoTime.getAsLong();
+            if (now - lastThreadChange < CONTENTION_NANOS) {
+                contentions++;
+            }
+            lastThreadChange = now;
         }
-        return threadChanges > MAX_THREAD_CHANGES;
+    }
+
+    private boolean isContended() {
+        return contentions > MAX_CONTENTIONS;
     }
 
     @Override
     public void applyHits() {
         if (order == exact) {
             exact.applyHits();
-            if (isShared()) {
+            if (isContended()) {
                 giveUpExactOrder();
             }
         }
@@ -76,8 +89,11 @@ final class SmallLru implements EvictionOrder {
     @Override
     public void add(Node node) {
         order.add(node);
-        if (order == exact && isShared()) {
-            applyHits();
+        if (order == exact) {
+            recordThread();
+            if (isContended()) {
+                applyHits();
+            }
         }
     }
 

@@ -5,7 +5,7 @@ final class SmallLruPolicy extends EvictionPolicy {
     private final SmallLru order;
 
     SmallLruPolicy(boolean repeatable) {
-        order = new SmallLru(repeatable);
+        order = new SmallLru(repeatable, System::nanoTime);
     }
 
     @Override

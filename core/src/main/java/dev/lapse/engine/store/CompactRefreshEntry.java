@@ -5,7 +5,7 @@ import dev.lapse.engine.base.Deadlines;
 /** An entry with a deadline and a refresh and no other option. It fits both refresh times into eight bytes. */
 final class CompactRefreshEntry<K, V> extends RefreshableEntry<K, V> {
     /** How long before the deadline the refresh is due; 0 if it never is. */
-    private volatile int lead;
+    private volatile int millisBeforeDeadline;
 
     private int retryDelay;
 
@@ -20,8 +20,8 @@ final class CompactRefreshEntry<K, V> extends RefreshableEntry<K, V> {
     }
 
     @Override
-    long refreshTime() {
-        int known = lead;
+    long storedRefreshAt() {
+        int known = millisBeforeDeadline;
         return known == 0 ? Deadlines.NEVER : deadline() - known;
     }
 
@@ -34,9 +34,9 @@ final class CompactRefreshEntry<K, V> extends RefreshableEntry<K, V> {
     void scheduleRefresh(long refreshAt, long retryDelay) {
         long deadline = deadline();
         this.retryDelay = saturate(retryDelay);
-        int newLead = refreshAt >= deadline ? 0 : saturate(Deadlines.until(deadline, refreshAt));
-        if (newLead != lead) {
-            lead = newLead;
+        int before = Deadlines.isExpired(deadline, refreshAt) ? 0 : saturate(Deadlines.until(deadline, refreshAt));
+        if (before != millisBeforeDeadline) {
+            millisBeforeDeadline = before;
         }
     }
 

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * subclasses add the fields of other options, and {@link EntryFactory} picks among them.
  *
  * <p>Any thread may read an entry, and never waits. A thread that changes the value needs the entry's own lock, in one
- * of two ways. An {@link InPlaceWriter} takes it with {@link #tryBeginWrite}, for a few instructions. The holder of the
+ * of two ways. An {@link InPlaceWriter} takes it with {@link #beginWrite}, for a few instructions. The holder of the
  * segment's lock takes it with {@link #pin}, to keep such writers out while it removes or replaces the entry.
  *
  * <p>An entry's deadline only grows, and grows after the value changes. So a reader that loads the deadline and then
@@ -56,7 +56,17 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** Not overridden, because a virtual call would slow every hit in a program that has several classes of entry. */
     final long deadline() {
-        return this instanceof TimedEntry<K, V> timed ? timed.currentDeadline() : Deadlines.NEVER;
+        return this instanceof TimedEntry<K, V> timed ? timed.storedDeadline() : Deadlines.NEVER;
+    }
+
+    /**
+     * As {@link #deadline}, but first stores the deadline of any renewal in progress, in case its writer has stalled.
+     */
+    final long newestDeadline() {
+        if (content instanceof Renewal renewal && this instanceof TimedEntry<K, V> timed) {
+            timed.tryRaiseDeadline(renewal.deadline);
+        }
+        return deadline();
     }
 
     /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
@@ -70,7 +80,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
     final long refreshAt() {
-        return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.refreshTime() : Deadlines.NEVER;
+        return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.storedRefreshAt() : Deadlines.NEVER;
     }
 
     /** Returns the value, or null if the entry has left. */
@@ -111,7 +121,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     /**
      * Takes the entry's lock, waiting for any other in-place write. Returns false if the entry is pinned or has left.
      */
-    final boolean tryBeginWrite() {
+    final boolean beginWrite() {
         for (int attempt = 0; !tryLock(WRITING); attempt++) {
             if (lock == PINNED) {
                 return false;
@@ -121,14 +131,14 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         return true;
     }
 
-    /** As {@link #tryBeginWrite}, but returns false instead of waiting. */
-    final boolean tryBeginWriteNow() {
+    /** As {@link #beginWrite}, but returns false instead of waiting. */
+    final boolean tryBeginWrite() {
         return tryLock(WRITING);
     }
 
     /** Replaces the value, and moves the deadline to one that is not earlier. The caller has begun a write. */
     final void overwrite(V value, long deadline) {
-        if (this instanceof TimedEntry<K, V> timed && deadline > timed.currentDeadline()) {
+        if (this instanceof TimedEntry<K, V> timed && deadline > timed.storedDeadline()) {
             CONTENT.setRelease(this, (Object) new Renewal(value, deadline));
             // The deadline is not sealed, as that needs the entry's lock.
             timed.tryRaiseDeadline(deadline);
@@ -158,7 +168,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     final V take() {
         pin();
         V value = lockedValue();
-        // No fence is needed, as the removal or replacement in the map has one.
+        // No fence is needed: the change to the map, before or after this, decides what later reads find.
         CONTENT.setRelease(this, (Object) null);
         return value;
     }

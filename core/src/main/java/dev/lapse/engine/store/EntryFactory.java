@@ -98,7 +98,7 @@ final class EntryFactory<K, V> {
     }
 
     private long deadline(long endOfLife, long now) {
-        return Math.min(endOfLife, Deadlines.end(now, idleTimeout));
+        return Deadlines.afterUse(endOfLife, now, idleTimeout);
     }
 
     private boolean isRefreshed(long endOfLife) {

@@ -69,20 +69,41 @@ final class Evictor<K, V> {
             expireUntilFree(reservation, needed, now);
             return;
         }
-        Segment<K, V> segment = segmentWithBestVictim(replaced);
-        if (segment == null) {
-            // Writers have reserved all the capacity. Two heavy ones that each kept half would wait for ever.
-            reservation.release();
-            Backoff.pause(attempt, 1);
-            return;
+        // A segment's victim may turn out newer than it seemed without the lock. The search corrects the estimate.
+        for (int searchesLeft = segments.all.length; ; searchesLeft--) {
+            Segment<K, V> segment = segmentWithBestVictim(replaced);
+            if (segment == null) {
+                // Writers have reserved all the capacity. Two heavy ones that each kept half would wait for ever.
+                reservation.release();
+                Backoff.pause(attempt, 1);
+                return;
+            }
+            if (tryEvictFrom(segment, reservation, needed, replaced, now, searchesLeft == 0)) {
+                return;
+            }
         }
+    }
+
+    /** Returns false if it kept the segment's victim, because another segment may have a better one. */
+    private boolean tryEvictFrom(
+            Segment<K, V> segment,
+            Capacity.Reservation reservation,
+            long needed,
+            @Nullable Entry<K, V> replaced,
+            long now,
+            boolean anyVictim) {
         segment.lock();
         try {
             Entry<K, V> victim = reservation.canGrowTo(needed) ? null : segment.victim(replaced);
-            if (victim != null) {
-                segment.remove(victim, RemovalCause.EVICTED, now);
-                segment.reservation.transferTo(reservation);
+            if (victim == null) {
+                return true;
             }
+            if (!anyVictim && !isGoodVictim(victim, replaced)) {
+                return false;
+            }
+            segment.remove(victim, RemovalCause.EVICTED, now);
+            segment.reservation.transferTo(reservation);
+            return true;
         } finally {
             segment.unlock();
         }

@@ -47,7 +47,7 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     }
 
     @Override
-    long refreshTime() {
+    long storedRefreshAt() {
         return refreshAt;
     }
 

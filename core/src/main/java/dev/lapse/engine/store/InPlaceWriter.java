@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Overwrites a live entry without its segment's lock. That is safe when the weight and the tags stay the same and the
- * deadline does not get earlier, because the count, the capacity and the wheel then need no change. Any thread that
- * holds no lock.
+ * deadline does not get earlier, because the count, the capacity and the wheel then need no change. If the entry has a
+ * deadline, the writer does wait for a thread that already holds the segment's lock. Any thread that holds no lock.
  */
 final class InPlaceWriter<K, V> {
     private final Segments<K, V> segments;
@@ -54,7 +54,7 @@ final class InPlaceWriter<K, V> {
             // The lock's holder may be expiring entries by a reading from before the clock stepped back.
             segments.all[index].awaitCurrentHolder();
         }
-        if (!entry.tryBeginWrite()) {
+        if (!entry.beginWrite()) {
             return null;
         }
         V old;

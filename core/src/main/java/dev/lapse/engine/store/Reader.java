@@ -125,7 +125,7 @@ public final class Reader<K, V> {
     }
 
     private long idleDeadline(Entry<K, V> entry, long now) {
-        return Math.min(entry.endOfLife(), Deadlines.end(now, idleTimeout));
+        return Deadlines.afterUse(entry.endOfLife(), now, idleTimeout);
     }
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */
@@ -140,7 +140,8 @@ public final class Reader<K, V> {
     }
 
     private void expire(int index, Entry<K, V> entry, long now) {
-        if (segments.all[index].expire(entry, now)) {
+        // The entry may have been renewed since its deadline was read, and a read of a live entry must not wait.
+        if (Deadlines.isExpired(entry.newestDeadline(), now) && segments.all[index].expire(entry, now)) {
             removals.dispatch();
         }
     }

@@ -17,7 +17,7 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits Co
     }
 
     /** See {@link #refreshAt}. */
-    abstract long refreshTime();
+    abstract long storedRefreshAt();
 
     /** Returns the delay before the last retry, or 0 if no refresh of this value has failed. */
     abstract long retryDelay();
@@ -27,11 +27,11 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits Co
 
     /** Returns true to one caller if the refresh is due and the entry still has the given value. Never waits. */
     final boolean tryClaimRefresh(V value, long now) {
-        if (!Deadlines.isExpired(refreshTime(), now) || !tryBeginWriteNow()) {
+        if (!Deadlines.isExpired(storedRefreshAt(), now) || !tryBeginWrite()) {
             return false;
         }
         try {
-            boolean claimed = value() == value && Deadlines.isExpired(refreshTime(), now);
+            boolean claimed = value() == value && Deadlines.isExpired(storedRefreshAt(), now);
             if (claimed) {
                 scheduleRefresh(Deadlines.NEVER, retryDelay());
             }

@@ -61,9 +61,9 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private long size;
 
-    /** True if entries have left, or timers have been handled, since {@link #finishRemovals}. */
+    /** True if {@link #finishRemovals} must recompute {@link #nextDue} and let go of the entries that have left. */
     @GuardedBy("this")
-    private boolean hasRemoved;
+    private boolean needsUpkeep;
 
     /** No entry here expires before this. It is raised only after the capacity of those that left has been released. */
     private volatile long nextDue = Deadlines.NEVER;
@@ -99,8 +99,8 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private void finishRemovals() {
         reservation.release();
-        if (hasRemoved) {
-            hasRemoved = false;
+        if (needsUpkeep) {
+            needsUpkeep = false;
             if (order != null) {
                 order.dropRemovedNodes();
             }
@@ -266,7 +266,7 @@ final class Segment<K, V> extends SegmentLock {
             entry = wheel.peek(now);
         }
         // Publish nextDue now rather than on unlocking, because a count reads it while it still holds the lock.
-        hasRemoved = true;
+        needsUpkeep = true;
         finishRemovals();
         return entry != null;
     }
@@ -320,10 +320,11 @@ final class Segment<K, V> extends SegmentLock {
     private void onLeft(Entry<K, V> entry, V value, RemovalCause cause, boolean valueLeft) {
         size--;
         // Evictions are too frequent to recompute nextDue, which remains a lower bound.
-        hasRemoved |= cause != RemovalCause.EVICTED;
+        needsUpkeep |= cause != RemovalCause.EVICTED;
         reservation.reclaim(entry.weight());
         if (entry instanceof TimedEntry<K, V> timed) {
             wheel.cancel(timed);
+            needsUpkeep |= wheel.isEmpty();
         }
         untag(entry);
         if (stats != null) {

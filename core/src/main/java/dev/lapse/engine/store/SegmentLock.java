@@ -9,19 +9,27 @@ import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
 /**
- * A segment's lock, and a version that tells whether the segment may have changed. Not reentrant and not fair. It is a
+ * A segment's lock, and a version that tells whether the segment may have changed. Not reentrant. It is a
  * {@link Lock} so that {@code @GuardedBy} is checked.
  *
  * <p>A waiting thread polls with a {@link Backoff}, and nobody wakes it. The lock is held for far less time than a
- * wake-up takes, and so unlocking is one plain store.
+ * wake-up takes, and so unlocking is one plain store. A thread that has waited long asks others to stand back for a
+ * moment, so that a busy writer cannot starve it.
  */
 class SegmentLock implements Lock {
     private static final VarHandle VERSION = VarHandles.field(MethodHandles.lookup(), "version", long.class);
+
+    private static final int FIRST_PRIORITY_SPINS = 256;
+    private static final int MAX_PRIORITY_DOUBLINGS = 5;
+    private static final int SLEEPS_BEFORE_PRIORITY = 3;
 
     private final int firstBackoff;
 
     /** Odd while the lock is held. */
     private volatile long version;
+
+    /** True while a thread that has waited long is spinning for the lock. It is only a hint. */
+    private volatile boolean wanted;
 
     /** Takes the number of spins before a waiting thread's first retry. */
     SegmentLock(int firstBackoff) {
@@ -30,9 +38,32 @@ class SegmentLock implements Lock {
 
     @Override
     public final void lock() {
-        for (int attempt = 0; !tryLock(); attempt++) {
-            Backoff.pause(attempt, firstBackoff);
+        if (wanted || !tryLock()) {
+            waitAndLock();
         }
+    }
+
+    private void waitAndLock() {
+        for (int attempt = 0; ; attempt++) {
+            Backoff.pause(attempt, firstBackoff);
+            int longWaits = Backoff.sleeps(attempt, firstBackoff) - SLEEPS_BEFORE_PRIORITY;
+            if (longWaits >= 0 ? tryLockWithPriority(longWaits) : !wanted && tryLock()) {
+                return;
+            }
+        }
+    }
+
+    /** Spins twice as long after each failure, in case the holders keep the lock for long. */
+    private boolean tryLockWithPriority(int failures) {
+        int spins = FIRST_PRIORITY_SPINS << Math.min(failures, MAX_PRIORITY_DOUBLINGS);
+        wanted = true;
+        boolean locked = tryLock();
+        for (int spin = 0; !locked && spin < spins; spin++) {
+            Thread.onSpinWait();
+            locked = tryLock();
+        }
+        wanted = false;
+        return locked;
     }
 
     @Override

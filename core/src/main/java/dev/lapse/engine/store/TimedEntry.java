@@ -28,7 +28,7 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
         DEADLINE.set(this, deadline);
     }
 
-    final long currentDeadline() {
+    final long storedDeadline() {
         return deadline;
     }
 

@@ -33,7 +33,6 @@ public final class Writer<K, V> {
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         segments = store.segments;
-
         options = store.options;
         entries = new EntryFactory<>(settings, store.time, options);
         inPlace = new InPlaceWriter<>(store, entries);
@@ -75,7 +74,7 @@ public final class Writer<K, V> {
 
     /** Stores a load's result. It runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later. */
     public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
-        return counted(write.kind(), apply(segments.all[segmentIndex], write, precondition, Time.UNREAD));
+        return recordInStats(write.kind(), apply(segments.all[segmentIndex], write, precondition, Time.UNREAD));
     }
 
     private WriteResult write(
@@ -98,19 +97,14 @@ public final class Writer<K, V> {
             WriteResult result = mayOverwrite
                     ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now)
                     : null;
-            if (result != null) {
-                return counted(kind, result);
+            if (result == null) {
+                Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags);
+                Segment<K, V> segment = segments.all[index];
+                result = conditional
+                        ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
+                        : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
             }
-            Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags);
-            return counted(
-                    kind,
-                    conditional
-                            ? apply(segments.all[index], write, new Precondition<>(expected, null), Time.UNREAD)
-                            : apply(
-                                    segments.all[index],
-                                    write,
-                                    null,
-                                    evictor == null ? now : evictor.readIfAnyDeadline(now)));
+            return recordInStats(kind, result);
         } finally {
             removals.afterWrite();
         }
@@ -122,7 +116,7 @@ public final class Writer<K, V> {
         return timed ? time.ensureRead(known) : known;
     }
 
-    private WriteResult counted(Write.Kind kind, WriteResult result) {
+    private WriteResult recordInStats(Write.Kind kind, WriteResult result) {
         if (stats != null && result == WriteResult.STORED && kind != Write.Kind.MOVE_DEADLINE) {
             stats.recordWrite();
         }

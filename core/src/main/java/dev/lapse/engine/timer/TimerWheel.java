@@ -103,6 +103,10 @@ public final class TimerWheel<T extends Timer> {
         }
     }
 
+    public boolean isEmpty() {
+        return occupiedLevels == 0 && !isLinked(fired);
+    }
+
     /** Returns a time before which no timer is due. */
     public long nextDue() {
         Slot first = firstSlot();

@@ -1,6 +1,7 @@
 package dev.lapse.engine.background;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
@@ -131,5 +132,41 @@ class RemovalListenerTest extends CacheFixture {
             gate.release(100_000);
         }
         soon().until(() -> received.get() == 20_000);
+    }
+
+    @Test
+    void loggerThatThrowsLosesNoOtherNotification() {
+        Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+        AtomicInteger received = new AtomicInteger();
+        Cache<Integer, Integer> cache =
+                build(this.<Integer, Integer>builder().executor(tasks::add).onRemoval((key, value, cause) -> {
+                    if (received.incrementAndGet() == 10) {
+                        throw new AssertionError("expected by the test");
+                    }
+                }));
+        fill(cache, 0, 1000);
+        cache.clear();
+        Logger logger = Logger.getLogger("dev.lapse");
+        logger.setFilter(record -> {
+            throw new IllegalStateException("expected by the test");
+        });
+        try {
+            assertThatIllegalStateException().isThrownBy(tasks.remove()::run);
+        } finally {
+            logger.setFilter(null);
+        }
+        tasks.remove().run();
+        assertThat(received).hasValue(1000);
+    }
+
+    @Test
+    void oneTaskDeliversABoundedShareOfALongBacklog() {
+        Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+        Cache<Integer, Integer> cache = build(this.<Integer, Integer>builder().executor(tasks::add));
+        fill(cache, 0, 10_000);
+        cache.close();
+        tasks.remove().run();
+        assertThat(notifications).hasSizeBetween(1, 1024);
+        assertThat(tasks).hasSize(1);
     }
 }

@@ -132,4 +132,28 @@ class AsyncLoadingTest extends CacheFixture {
         assertThat(before).isCompleted();
         assertThat(after).isCompleted();
     }
+
+    @Test
+    void loadingKeyThatThrowsFailsNoCallForAnotherKey() {
+        boolean[] broken = {false};
+        Object key = new Object() {
+            @Override
+            public int hashCode() {
+                if (broken[0]) {
+                    throw new IllegalStateException("expected by the test");
+                }
+                return 1;
+            }
+
+            @Override
+            public boolean equals(Object other) {
+                return this == other;
+            }
+        };
+        Cache<Object, String> cache = bounded(10);
+        assertThat(cache.getAsync(key, same -> new CompletableFuture<String>())).isNotDone();
+        broken[0] = true;
+        cache.set("other", "1");
+        assertThat(cache.remove("other")).isEqualTo("1");
+    }
 }

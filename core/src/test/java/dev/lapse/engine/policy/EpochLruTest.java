@@ -15,12 +15,7 @@ class EpochLruTest {
 
     private void add(int count) {
         for (int i = 0; i < count; i++) {
-            Node node = new Node() {
-                @Override
-                protected int keyHash() {
-                    return 0;
-                }
-            };
+            Node node = new TestNode();
             nodes.add(node);
             order.add(node);
         }

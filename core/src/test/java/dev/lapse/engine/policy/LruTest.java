@@ -132,16 +132,16 @@ class LruTest extends CacheFixture {
         }
     }
 
-    @Test
-    void smallCacheThatThreadsShareKeepsItsEntriesAndTheirRoughOrder() throws Exception {
-        Cache<Integer, Integer> cache = bounded(1000);
-        fill(cache, 0, 1000);
-        for (int thread = 0; thread < 100; thread++) {
-            assertThat(new Call<>(() -> present(cache, 0, 300)).result()).isEqualTo(300);
+    @ParameterizedTest
+    @ValueSource(ints = {10, 20, 50})
+    void fewHeavyEntriesInManySegmentsKeepTheKeyThatIsReadAllTheTime(int entries) {
+        Cache<Integer, Integer> cache = build(withoutListener(this.<Integer, Integer>builder())
+                .maximumWeight(entries * 50_000L, (key, value) -> 50_000));
+        cache.set(-1, 1);
+        for (int key = 0; key < 20_000; key++) {
+            cache.set(key, key);
+            assertThat(cache.get(-1)).as("after key %d", key).isEqualTo(1);
         }
-        fill(cache, 1000, 1400);
-        assertThat(present(cache, 300, 600)).isZero();
-        assertThat(present(cache, 0, 300) + present(cache, 800, 1400)).isEqualTo(900);
     }
 
     @Test
