@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.engine.background.ReaperTask;
 import java.io.File;
 import java.lang.ref.WeakReference;
 import java.net.URL;
@@ -19,8 +20,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What an application server needs: class loaders that can be collected, cheap caches, and no use of Unsafe. */
 class DeploymentTest {
+    /** A planted fault in the reaper's task is compiled to a folder of its own, which must come first. */
     private static Stream<URL> applicationClassPath() {
-        return Stream.of(SampleApplication.class, Cache.class, MessagePassingQueue.class)
+        return Stream.of(ReaperTask.class, SampleApplication.class, Cache.class, MessagePassingQueue.class)
                 .map(type -> type.getProtectionDomain().getCodeSource().getLocation());
     }
 
