@@ -68,7 +68,7 @@ public final class AllocationCommand extends ReportingCommand {
 
     private void measureOverwrites(Instant deadline) {
         print("%n%-44s %12s", "an overwrite that keeps its deadline", "bytes a call");
-        for (Setting setting : List.of(Setting.SIZE_ONLY, Setting.WEIGHTS, Setting.IDLE_TIMEOUT)) {
+        for (Setting setting : List.of(Setting.SIZE_ONLY, Setting.WEIGHTS)) {
             measure("set, " + setting.label, builder(setting), Cache::set);
         }
         measure(
@@ -85,6 +85,7 @@ public final class AllocationCommand extends ReportingCommand {
                 (cache, key, value) -> cache.asMap().merge(key, value, (old, given) -> given));
         print("%n%-44s %12s", "an overwrite that renews its deadline", "bytes a call");
         measure("set, ttl", builder(Setting.TTL), Cache::set);
+        measure("set, idle-timeout", builder(Setting.IDLE_TIMEOUT), Cache::set);
     }
 
     private static CacheBuilder<Object, Value> builder(Setting setting) {
