@@ -119,6 +119,9 @@ final class AdaptiveOrder implements EvictionOrder {
         size--;
         // A key that expired or was invalidated is as popular as before, so it too leaves a ghost.
         model.forget(ghosts == null ? stamp : ghosts.put(hashOf(node), stamp), epochs.current());
+        if (ghosts != null && ghosts.isWastedOn(size)) {
+            dropGhosts();
+        }
     }
 
     @Override
@@ -134,12 +137,19 @@ final class AdaptiveOrder implements EvictionOrder {
     public @Nullable Node victim(@Nullable Node excluded) {
         applyHits();
         if (ghosts == null || !ghosts.isSizedFor(size)) {
-            if (ghosts != null) {
-                ghosts.forgetAll(model, epochs.current());
-            }
+            dropGhosts();
             ghosts = new GhostTable(size);
         }
         return peekVictim(excluded);
+    }
+
+    private void dropGhosts() {
+        if (ghosts != null) {
+            ghosts.forgetAll(model, epochs.current());
+            ghosts = null;
+            // The epoch's length was set for the old number of nodes.
+            epochs.end(epochs.current());
+        }
     }
 
     @Override

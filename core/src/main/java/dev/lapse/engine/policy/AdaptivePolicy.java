@@ -53,6 +53,11 @@ final class AdaptivePolicy extends EvictionPolicy {
     }
 
     @Override
+    public double heat(Node node) {
+        return score(node);
+    }
+
+    @Override
     public boolean evictsBefore(Node first, Node second) {
         return score(first) < score(second);
     }

@@ -25,7 +25,7 @@ final class EpochLru implements EvictionOrder {
 
     private final Epochs epochs;
 
-    /** By epoch, modulo their number. */
+    /** By epoch, modulo their number. Created on demand, but there is always at least one. */
     private final @Nullable Head[] lists = new Head[LISTS];
 
     /** Stands in for the victim in {@link #peekVictim}, with the epoch of the oldest list. No node is older. */
@@ -55,6 +55,7 @@ final class EpochLru implements EvictionOrder {
 
     EpochLru(Epochs epochs) {
         this.epochs = epochs;
+        lists[0] = new Head();
     }
 
     @Override
@@ -180,10 +181,25 @@ final class EpochLru implements EvictionOrder {
     private Head list(int epoch) {
         Head list = lists[epoch & (LISTS - 1)];
         if (list == null) {
-            list = new Head();
+            try {
+                list = new Head();
+            } catch (OutOfMemoryError noMemory) {
+                list = takeListBefore(epoch);
+            }
             lists[epoch & (LISTS - 1)] = list;
         }
         return list;
+    }
+
+    /** Takes the nearest earlier list from its epoch. Its nodes stay in it, and so are evicted a little late. */
+    private Head takeListBefore(int epoch) {
+        for (int earlier = epoch - 1; ; earlier--) {
+            Head list = lists[earlier & (LISTS - 1)];
+            if (list != null) {
+                lists[earlier & (LISTS - 1)] = null;
+                return list;
+            }
+        }
     }
 
     private static void link(Node older, Node newer) {

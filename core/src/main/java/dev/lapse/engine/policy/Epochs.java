@@ -1,8 +1,6 @@
 package dev.lapse.engine.policy;
 
-import dev.lapse.engine.base.VarHandles;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.LongSupplier;
 
 /**
@@ -22,7 +20,10 @@ final class Epochs {
 
     static final int MASK = (1 << BITS) - 1;
 
-    private static final VarHandle CURRENT = VarHandles.field(MethodHandles.lookup(), "current", int.class);
+    /** Not a VarHandle, whose first call allocates and so may throw. */
+    private static final AtomicIntegerFieldUpdater<Epochs> CURRENT =
+            AtomicIntegerFieldUpdater.newUpdater(Epochs.class, "current");
+
     private static final int HITS_PER_NODE = 32;
     private static final int SAMPLES_PER_EPOCH = 64;
     private static final int REPORTS_PER_ORDER = 8;
@@ -68,6 +69,13 @@ final class Epochs {
         // Read the node first. Otherwise it could have a later epoch, and its age would wrap around.
         int used = node.epoch;
         return (current - used) & MASK;
+    }
+
+    /** Returns the epoch in which a node was last used. */
+    int lastUse(Node node) {
+        int used = node.epoch;
+        int now = current;
+        return now - ((now - used) & MASK);
     }
 
     /** Counts a hit, and marks its node as used in this epoch. */

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The nodes of one part of a cache, in the order of eviction. Any thread may call {@link #size} and {@link
  * #peekVictim}, which never wait. The other methods are for the order's <i>owner</i>: one thread at a time.
+ *
+ * <p>The methods that record a change never throw, even when memory runs out, because the owner is half way through a
+ * change of its own. {@link #victim} and the methods that return lists may throw, and then leave the order valid.
  */
 public interface EvictionOrder {
     long size();
@@ -34,6 +37,11 @@ public interface EvictionOrder {
      * rank as a better victim than the real one, until {@code victim} has been called. Changes nothing. */
     @Nullable
     Node peekVictim(@Nullable Node excluded);
+
+    /** Returns the nodes from most to least recently used, or null if the order is not exact. Changes nothing. */
+    default @Nullable List<Node> exactOrder() {
+        return null;
+    }
 
     /** Checks the structure and returns the nodes. */
     List<Node> validate();

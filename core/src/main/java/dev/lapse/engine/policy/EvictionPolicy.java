@@ -30,12 +30,18 @@ public abstract class EvictionPolicy {
     /**
      * Records a hit on a node of an order, without waiting. The node may have been removed since it was found, or not
      * have been added yet. Returns false if an owner of the order should {@link EvictionOrder#applyHits}, and then
-     * record the hit again.
+     * record the hit again. Never throws.
      */
     public abstract boolean recordHit(int index, Node node);
 
     /** Records a read that found no entry in an order, without waiting. */
     public void recordMiss(int index, Object key) {}
+
+    /**
+     * Estimates how long a node will be kept: a node with a higher result is evicted later, whichever its order. Takes
+     * no lock and changes nothing. The result changes as the cache is used, so read it once for each node to be sorted.
+     */
+    public abstract double heat(Node node);
 
     /** Tells whether the first node is the better victim. */
     public abstract boolean evictsBefore(Node first, Node second);

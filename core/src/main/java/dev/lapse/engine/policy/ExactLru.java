@@ -2,6 +2,7 @@ package dev.lapse.engine.policy;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -82,22 +83,67 @@ final class ExactLru implements EvictionOrder {
     }
 
     @Override
+    public List<Node> exactOrder() {
+        List<Node> nodes = new ArrayList<>(size);
+        for (Node node = list.oldest(); node != null; node = node.newer) {
+            nodes.add(node);
+        }
+        List<Node> sorted = Arrays.asList(sortByStamp(nodes));
+        Collections.reverse(sorted);
+        return sorted;
+    }
+
+    @Override
     public void applyHits() {
+        try {
+            for (Node node : sortByStamp(usedNodes())) {
+                markUnused(node);
+            }
+        } catch (OutOfMemoryError noMemory) {
+            moveUsedNodesUnsorted();
+        }
+        lastStamp = UNUSED;
+    }
+
+    private List<Node> usedNodes() {
         List<Node> used = new ArrayList<>();
         for (Node node = list.oldest(); node != null; node = node.newer) {
             if (node.stamp() != UNUSED) {
                 used.add(node);
             }
         }
-        // Sort copies of the stamps, each above its node's index: readers may change the originals meanwhile.
-        long[] sorted = new long[used.size()];
-        Arrays.setAll(sorted, index -> (long) used.get(index).stamp() << Integer.SIZE | index);
-        Arrays.sort(sorted);
-        for (long stampAndIndex : sorted) {
-            Node node = used.get((int) stampAndIndex);
-            node.setStamp(UNUSED);
-            list.moveToEnd(node);
+        return used;
+    }
+
+    /** Allocates nothing. The used nodes still come after the others, but their order among themselves is lost. */
+    private void moveUsedNodesUnsorted() {
+        Node node = list.oldest();
+        for (int left = size; left > 0 && node != null; left--) {
+            Node next = node.newer;
+            if (node.stamp() != UNUSED) {
+                markUnused(node);
+            }
+            node = next;
         }
-        lastStamp = UNUSED;
+    }
+
+    private void markUnused(Node node) {
+        node.setStamp(UNUSED);
+        list.moveToEnd(node);
+    }
+
+    /** Nodes with equal stamps keep their order. */
+    private static Node[] sortByStamp(List<Node> nodes) {
+        // Sort copies of the stamps, each above its node's index: readers may change the originals meanwhile.
+        long[] stampsAndIndexes = new long[nodes.size()];
+        for (int index = 0; index < stampsAndIndexes.length; index++) {
+            stampsAndIndexes[index] = (long) nodes.get(index).stamp() << Integer.SIZE | index;
+        }
+        Arrays.sort(stampsAndIndexes);
+        Node[] sorted = new Node[stampsAndIndexes.length];
+        for (int rank = 0; rank < sorted.length; rank++) {
+            sorted[rank] = nodes.get((int) stampsAndIndexes[rank]);
+        }
+        return sorted;
     }
 }

@@ -39,6 +39,11 @@ final class GhostTable {
         return clamp(nodes) <= 2 * this.nodes && this.nodes <= 2 * clamp(nodes);
     }
 
+    /** Tells whether the table is large, and most of the nodes that it was sized for have left. */
+    boolean isWastedOn(long nodes) {
+        return this.nodes > 16 * MIN_ENTRIES && this.nodes > 8 * nodes;
+    }
+
     /** Remembers a key, and returns the ghost that was dropped for it, or {@link #NONE}. */
     int put(int hash, int usage) {
         long mixed = mix(hash);

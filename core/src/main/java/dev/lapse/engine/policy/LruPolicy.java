@@ -31,13 +31,18 @@ final class LruPolicy extends EvictionPolicy {
     }
 
     @Override
+    public double heat(Node node) {
+        return epochs.lastUse(node);
+    }
+
+    @Override
     public boolean evictsBefore(Node first, Node second) {
         return epochs.age(first) > epochs.age(second);
     }
 
     @Override
     public void recordBestVictim(Node victim) {
-        int epoch = epochs.current() - epochs.age(victim);
+        int epoch = epochs.lastUse(victim);
         if (epoch != oldestEpoch) {
             oldestEpoch = epoch;
         }

@@ -30,4 +30,9 @@ public abstract class Node {
 
     /** Returns the hash code of the entry's key. That runs the user's code, which may throw. */
     protected abstract int keyHash();
+
+    /** Returns the capacity that evicting the node would free. It is positive, and constant while in an order. */
+    protected long evictionWeight() {
+        return 1;
+    }
 }

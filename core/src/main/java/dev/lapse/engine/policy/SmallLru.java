@@ -7,13 +7,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one order of a small cache. It is an {@link ExactLru} until threads contend for it. In an exact order every hit
  * writes a shared counter, so once threads have often used the cache at the same time, it becomes an {@link EpochLru}
- * for good.
+ * for good. So it does if a raised maximum lets it grow too large to sort under a lock.
  */
 final class SmallLru implements EvictionOrder {
     /** Threads that take turns, as in a pool that runs one task at a time, need longer than this to hand over. */
     private static final long CONTENTION_NANOS = 2000;
 
     private static final int MAX_CONTENTIONS = 64;
+    private static final int MAX_EXACT_SIZE = 4096;
 
     private final ExactLru exact = new ExactLru();
     private final boolean repeatable;
@@ -45,6 +46,12 @@ final class SmallLru implements EvictionOrder {
         return exact.recordHit(node) && !isContended();
     }
 
+    /** See {@link EvictionPolicy#heat}. The nodes that an exact order has not seen used since it last sorted all tie. */
+    double heat(Node node) {
+        Epochs shared = epochs;
+        return shared == null ? node.stamp() : shared.lastUse(node);
+    }
+
     private void recordThread() {
         long thread = Thread.currentThread().getId();
         if (thread != lastThread) {
@@ -61,19 +68,29 @@ final class SmallLru implements EvictionOrder {
         return contentions > MAX_CONTENTIONS;
     }
 
+    private boolean isExactTooCostly() {
+        return isContended() || exact.size() > MAX_EXACT_SIZE;
+    }
+
     @Override
     public void applyHits() {
         if (order == exact) {
             exact.applyHits();
-            if (isContended()) {
+            if (isExactTooCostly()) {
                 giveUpExactOrder();
             }
         }
     }
 
     private void giveUpExactOrder() {
-        Epochs shared = new Epochs(this::size, 1, new HitSampler(repeatable), (ended, size) -> {});
-        order = new EpochLru(shared);
+        Epochs shared;
+        try {
+            shared = new Epochs(this::size, 1, new HitSampler(repeatable), (ended, size) -> {});
+            order = new EpochLru(shared);
+        } catch (VirtualMachineError noMemory) {
+            // Linking a lambda reports a lack of memory as an InternalError. The next insert tries again.
+            return;
+        }
         for (Node node = exact.peekVictim(null); node != null; node = exact.peekVictim(null)) {
             exact.remove(node);
             order.add(node);
@@ -91,7 +108,7 @@ final class SmallLru implements EvictionOrder {
         order.add(node);
         if (order == exact) {
             recordThread();
-            if (isContended()) {
+            if (isExactTooCostly()) {
                 applyHits();
             }
         }
@@ -115,6 +132,11 @@ final class SmallLru implements EvictionOrder {
     @Override
     public @Nullable Node peekVictim(@Nullable Node excluded) {
         return order.peekVictim(excluded);
+    }
+
+    @Override
+    public @Nullable List<Node> exactOrder() {
+        return order.exactOrder();
     }
 
     @Override

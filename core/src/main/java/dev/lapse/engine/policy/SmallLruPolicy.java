@@ -19,6 +19,11 @@ final class SmallLruPolicy extends EvictionPolicy {
     }
 
     @Override
+    public double heat(Node node) {
+        return order.heat(node);
+    }
+
+    @Override
     public boolean evictsBefore(Node first, Node second) {
         return false;
     }

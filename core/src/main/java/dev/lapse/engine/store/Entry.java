@@ -186,4 +186,9 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     protected final int keyHash() {
         return key.hashCode();
     }
+
+    @Override
+    protected final long evictionWeight() {
+        return weight();
+    }
 }

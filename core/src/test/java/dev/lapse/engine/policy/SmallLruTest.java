@@ -40,6 +40,31 @@ class SmallLruTest {
     }
 
     @Test
+    void exactOrderIsTheReverseOfTheEvictions() {
+        SmallLru order = new SmallLru(true, () -> 0);
+        nodes.forEach(order::add);
+        order.applyHits();
+        List.of(7, 500, 3, 7).forEach(index -> order.recordHit(nodes.get(index)));
+        List<Integer> listed = order.exactOrder().stream().map(nodes::indexOf).toList();
+        assertThat(listed).startsWith(7, 3, 500, 999).hasSize(1000);
+        for (int rank = 999; rank >= 0; rank--) {
+            assertThat(evict(order)).isEqualTo(listed.get(rank));
+        }
+    }
+
+    @Test
+    void orderThatGrowsLargeStopsBeingExactAndKeepsItsOldestFirst() {
+        SmallLru order = new SmallLru(true, () -> 0);
+        nodes.forEach(order::add);
+        Stream.generate(TestNode::new).limit(4000).forEach(order::add);
+        assertThat(order.exactOrder()).isNull();
+        assertThat(order.validate()).hasSize(5000);
+        order.recordHit(nodes.get(0));
+        assertThat(order.heat(nodes.get(0))).isGreaterThan(order.heat(nodes.get(999)));
+        assertThat(Stream.generate(() -> evict(order)).limit(500)).allMatch(index -> index > 0);
+    }
+
+    @Test
     void threadsThatTakeTurnsKeepTheExactOrder() throws Exception {
         SmallLru order = afterManyThreads(1_000_000);
         order.recordHit(nodes.get(1));
