@@ -1,7 +1,5 @@
 package dev.lapse.engine.timer;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Invariants;
 import java.util.ArrayList;
@@ -12,214 +10,287 @@ import org.jspecify.annotations.Nullable;
  * A hierarchical timing wheel with a tick of 1 ms that covers every {@code long}. One thread at a time, its owner,
  * calls it and passes the time.
  *
- * <p>Times are read as numbers in base 64. A timer is placed at the level of the highest digit in which its deadline
- * differs from the cursor, in the slot for that digit. In base 10, with the cursor at 120, a deadline of 127 would be
- * at level 0 in slot 7, one of 154 at level 1 in slot 5, and one of 389 at level 2 in slot 3. So the lowest occupied
- * slot of the lowest occupied level is the next to come, and two bitmaps find it.
+ * <p>Times are read as numbers in base 64, and the levels form a sparse radix tree over their digits. A timer goes to
+ * the widest slot that contains its deadline but not the present. In base 10, at time 120, a deadline of 127 goes to
+ * the slot for 127, one of 154 to that for the 150s, and one of 389 to that for the 300s. If the slot's list is full,
+ * the timer goes to a finer level that belongs to the slot: 389 would go to the 380s, and failing that to 389.
  *
- * <p>When the time reaches a slot's start, its whole list moves to {@code fired} in one splice. The owner polls that
- * list at its own pace and schedules again each timer that is not yet due: at 151 the timer for 154 comes out, and goes
- * back in at level 0. Cascading is therefore batched like expiry, and a deadline may move later without the wheel being
- * told.
+ * <p>Once a list's earliest deadline has passed, the owner takes its timers out at its own pace and schedules again
+ * those that are not due: when 151 comes due, 154 moves to a slot of its own. Cascading is therefore batched like
+ * expiry, and a deadline may move later without the wheel being told. Only a slot that contains the present can mix
+ * timers that are due with others, and there is one such slot at each height. So however far the clock jumps, the owner
+ * sees at most {@link Slot#CAPACITY} timers for each height before their time. No position depends on the present, so a
+ * clock that steps back costs nothing.
  *
- * <p>A deadline behind the cursor rewinds it. From 151 back to 120, level 0 holds times in the 150s, which is exactly
- * slot 5 of level 1; higher levels are right as they are. That costs one splice for each occupied slot.
+ * <p>Only {@link #schedule} allocates, and it survives a full heap by keeping the timer in an unsorted list.
  */
 public final class TimerWheel<T extends Timer> {
-    private static final int BITS = 6;
-    private static final int SLOTS = 1 << BITS;
-    private static final int LEVELS = (Long.SIZE + BITS - 1) / BITS;
+    /** Sparse levels are merged while there are fewer timers than this for each slot, beyond the free slots. */
+    private static final int TIMERS_PER_SLOT = 32;
 
-    private final @Nullable Level[] levels = new Level[LEVELS];
-    private final Slot fired = new Slot(-1, -1);
-    private int occupiedLevels;
-    private long cursor = Long.MAX_VALUE;
+    private static final int FREE_SLOTS = 2 * Level.SLOTS;
+    private static final int CANCELS_BETWEEN_MERGES = 64;
 
-    private static final class Level {
-        final @Nullable Slot[] slots = new Slot[SLOTS];
-        long occupied;
-    }
+    /** The slot for all times. Its list holds only former members of {@link #unsorted}, which are being handed out. */
+    private final Slot root = new Slot(null, Level.HEIGHTS, 0);
 
-    /** The head of a list. A slot exists only while its list has members. */
-    private static final class Slot implements Timer {
-        final byte level;
-        final byte index;
+    /** The timers for which no slot could be allocated. */
+    private final Slot unsorted = new Slot(null, Level.HEIGHTS, 0);
 
-        /** No member's deadline is earlier. */
-        long earliest = Deadlines.NEVER;
+    /** The slot whose list has the earliest deadline, or null if it has to be looked for. */
+    private @Nullable Slot first;
 
-        private Timer previous = this;
-        private Timer next = this;
+    /** The slot that took the last timer, if its list still has members. With one TTL it takes the next timer too. */
+    private @Nullable Slot recent;
 
-        Slot(int level, int index) {
-            this.level = (byte) level;
-            this.index = (byte) index;
-        }
+    /** An empty level, kept so that a timer that comes and goes does not allocate a level each time. */
+    private @Nullable Level spare;
 
-        long start() {
-            return earliest & (-1L << (BITS * level));
-        }
-
-        @Override
-        public Timer previousTimer() {
-            return previous;
-        }
-
-        @Override
-        public Timer nextTimer() {
-            return next;
-        }
-
-        @Override
-        public void setPreviousTimer(Timer previous) {
-            this.previous = previous;
-        }
-
-        @Override
-        public void setNextTimer(Timer next) {
-            this.next = next;
-        }
-    }
+    private long timers;
+    private int slots;
+    private int cancelsUntilMerge;
+    private int schedulesUntilAllocation;
+    private long lastNow;
+    private long mergedUpTo = Long.MIN_VALUE;
 
     /** Adds a timer that is not scheduled, for a deadline after {@code now}. */
     public void schedule(T timer, long deadline, long now) {
-        if (deadline < cursor) {
-            rewind(now);
-        } else if (now > cursor) {
-            advance(now);
+        lastNow = now;
+        Slot slot = recent;
+        if (slot == null
+                || !Level.shareSlot(deadline, slot.earliest, slot.height)
+                || Level.shareSlot(deadline, now, slot.height)
+                || isFull(slot)) {
+            slot = slotFor(deadline, now);
         }
-        Slot slot = slotFor(deadline);
-        slot.earliest = Math.min(slot.earliest, deadline);
-        link(slot.previousTimer(), timer);
-        link(timer, slot);
+        if (first != null && deadline < first.earliest) {
+            first = slot;
+        }
+        slot.add(timer, deadline);
+        timers++;
     }
 
+    /** Removes a timer if it is scheduled. */
     public void cancel(Timer timer) {
         Timer previous = timer.previousTimer();
-        link(previous, timer.nextTimer());
-        link(timer, timer);
-        if (!isLinked(previous) && previous instanceof Slot emptied) {
-            release(emptied);
+        if (previous == timer) {
+            return;
+        }
+        Timer next = timer.nextTimer();
+        Slot.link(previous, next);
+        Slot.link(timer, timer);
+        timers--;
+        if (previous == next && previous instanceof Slot emptied) {
+            emptied.onEmptied();
+            forget(emptied);
+            prune(emptied);
+        }
+        if (slots > FREE_SLOTS + timers / TIMERS_PER_SLOT && --cancelsUntilMerge < 0) {
+            // The pause keeps the cost of counting under one step for each cancellation.
+            cancelsUntilMerge = CANCELS_BETWEEN_MERGES + 2 * mergeNextLevel();
         }
     }
 
     public boolean isEmpty() {
-        return occupiedLevels == 0 && !isLinked(fired);
+        return timers == 0;
     }
 
     /** Returns a time before which no timer is due. */
     public long nextDue() {
-        Slot first = firstSlot();
-        return first == null ? fired.earliest : Math.min(fired.earliest, first.earliest);
+        Slot slot = first();
+        return slot == null ? Deadlines.NEVER : slot.earliest;
     }
 
     /** Returns a timer that may be due, for the owner to cancel and perhaps schedule again; null if none can be. */
     @SuppressWarnings("unchecked") // Every member but the head was passed to schedule.
     public @Nullable T peek(long now) {
-        advance(now);
-        return isLinked(fired) && Deadlines.isExpired(fired.earliest, now) ? (T) fired.nextTimer() : null;
+        lastNow = now;
+        Slot slot = first();
+        return slot != null && Deadlines.isExpired(slot.earliest, now) ? (T) slot.nextTimer() : null;
     }
 
-    private void advance(long now) {
-        for (Slot slot = firstSlot(); slot != null && slot.start() <= now; slot = firstSlot()) {
-            merge(slot, fired);
+    /** The earliest list lies on the path through each level's first slot, as every slot has timers in or below it. */
+    private @Nullable Slot first() {
+        if (first == null && timers != 0) {
+            Slot best = unsorted;
+            for (Slot slot = root; slot != null; slot = slot.finer == null ? null : slot.finer.firstSlot()) {
+                if (slot.hasTimers() && slot.earliest <= best.earliest) {
+                    best = slot;
+                }
+            }
+            first = best;
         }
-        cursor = Math.max(cursor, now);
+        return first;
     }
 
-    private void rewind(long now) {
-        long from = cursor;
-        int level = levelOf(now);
-        cursor = now;
-        for (Slot slot = firstSlot(); slot != null && slot.level < level; slot = firstSlot()) {
-            merge(slot, slotFor(from));
-        }
+    private boolean isFull(Slot slot) {
+        return slot.mayBeFull() && timers >= Slot.CAPACITY;
     }
 
-    private int levelOf(long time) {
-        return (Long.SIZE - 1 - Long.numberOfLeadingZeros((time ^ cursor) | 1)) / BITS;
-    }
-
-    private Slot slotFor(long time) {
-        int height = levelOf(time);
-        // Flipping the sign bit sorts negative times before positive ones.
-        int index = (int) ((time ^ Long.MIN_VALUE) >>> (BITS * height)) & (SLOTS - 1);
-        Level level = levels[height];
-        if (level == null) {
-            level = new Level();
-            levels[height] = level;
+    private Slot slotFor(long deadline, long now) {
+        if (schedulesUntilAllocation > 0) {
+            schedulesUntilAllocation--;
+            return unsortedSlot(now);
         }
-        Slot slot = level.slots[index];
-        if (slot == null) {
-            slot = new Slot(height, index);
-            level.slots[index] = slot;
-            level.occupied |= 1L << index;
-            occupiedLevels |= 1 << height;
+        int widest = Level.heightBetween(deadline, now);
+        Slot slot = root;
+        try {
+            while (slot.height > widest || isFull(slot)) {
+                slot = slotBelow(slot, deadline, Math.min(widest, slot.height - 1));
+            }
+        } catch (OutOfMemoryError heapIsFull) {
+            prune(slot);
+            // Each failed allocation costs a full collection, which a cascade must not pay for every timer.
+            schedulesUntilAllocation = Slot.CAPACITY;
+            return unsortedSlot(now);
         }
+        recent = slot;
         return slot;
     }
 
-    private @Nullable Slot firstSlot() {
-        if (occupiedLevels == 0) {
-            return null;
+    /** A list that is being handed out must take no timers, or its owner would never get to the end of it. */
+    private Slot unsortedSlot(long now) {
+        if (unsorted.hasTimers() && Deadlines.isExpired(unsorted.earliest, now)) {
+            root.takeTimersOf(unsorted);
+            forget(unsorted);
         }
-        Level level = requireNonNull(levels[Integer.numberOfTrailingZeros(occupiedLevels)]);
-        return level.slots[Long.numberOfTrailingZeros(level.occupied)];
+        return unsorted;
     }
 
-    /** Puts the members of one list in front of another's, so that a long cascade does not delay what fires later. */
-    private void merge(Slot from, Slot into) {
-        link(from.previousTimer(), into.nextTimer());
-        link(into, from.nextTimer());
-        into.earliest = Math.min(into.earliest, from.earliest);
-        release(from);
-    }
-
-    private void release(Slot slot) {
-        if (slot == fired) {
-            fired.earliest = Deadlines.NEVER;
-            return;
+    /** Returns a time's slot in the level below a parent, first making that level cover the time and reach a height. */
+    private Slot slotBelow(Slot parent, long time, int height) {
+        Level level = parent.finer;
+        int needed = level == null ? height : Math.max(height, Level.heightBetween(time, level.time));
+        if (level == null || level.height < needed) {
+            level = insertLevel(parent, time, needed);
         }
-        Level level = requireNonNull(levels[slot.level]);
-        level.slots[slot.index] = null;
-        level.occupied &= ~(1L << slot.index);
-        if (level.occupied == 0) {
-            occupiedLevels &= ~(1 << slot.level);
+        int index = level.indexOf(time);
+        Slot slot = level.slots[index];
+        return slot == null ? addSlot(level, index) : slot;
+    }
+
+    /** Puts a level between a slot and the slot's finer level, if any. The tree changes after the last allocation. */
+    private Level insertLevel(Slot parent, long time, int height) {
+        Level level = spare == null ? new Level(parent) : spare;
+        spare = null;
+        level.parent = parent;
+        level.height = height;
+        level.time = time;
+        Level finer = parent.finer;
+        if (finer != null) {
+            finer.parent = addSlot(level, level.indexOf(finer.time));
+            finer.parent.finer = finer;
+        }
+        parent.finer = level;
+        return level;
+    }
+
+    private Slot addSlot(Level level, int index) {
+        Slot slot = level.addSlot(index);
+        slots++;
+        return slot;
+    }
+
+    private void forget(Slot emptied) {
+        if (first == emptied) {
+            first = null;
+        }
+        if (recent == emptied) {
+            recent = null;
         }
     }
 
-    private static boolean isLinked(Timer timer) {
-        return timer.nextTimer() != timer;
+    /** Drops a slot if there are no timers in or below it, and then each level and slot that this leaves empty. */
+    private void prune(Slot start) {
+        for (Slot slot = start; ; slot = slot.level.parent) {
+            if (slot.finer != null && slot.finer.occupied == 0) {
+                spare = slot.finer;
+                spare.parent = root;
+                slot.finer = null;
+            }
+            if (slot.level == null || slot.finer != null || slot.hasTimers()) {
+                return;
+            }
+            slot.level.removeSlot(slot.index);
+            slots--;
+        }
     }
 
-    private static void link(Timer first, Timer second) {
-        first.setNextTimer(second);
-        second.setPreviousTimer(first);
+    /**
+     * Moves the timers of one level, the next in order of time, to its parent's list if they fit. Otherwise the few
+     * timers that outlive their neighbours would keep a slot each. Returns the number of timers that it counted.
+     */
+    private int mergeNextLevel() {
+        Level level = root.finer == null ? null : root.finer.firstLeafAfter(Math.max(mergedUpTo, lastNow));
+        mergedUpTo = level == null ? Long.MIN_VALUE : level.time;
+        // A slot that contains the present would hand the timers straight out again.
+        if (level == null || Level.heightBetween(level.time, lastNow) < level.parent.height) {
+            return 0;
+        }
+        Slot parent = level.parent;
+        int count = parent.count(Slot.CAPACITY);
+        for (Slot slot : level.slots) {
+            count += slot == null ? 0 : slot.count(Slot.CAPACITY - count);
+        }
+        if (count < Slot.CAPACITY) {
+            parent.setCount(count);
+            for (Slot slot : level.slots) {
+                if (slot != null) {
+                    parent.takeTimersOf(slot);
+                    forget(slot);
+                    prune(slot);
+                }
+            }
+        }
+        return count;
+    }
+
+    /** Returns the number of slots, which is what the wheel's memory grows with. */
+    int slotCount() {
+        return slots;
     }
 
     /** Checks the structure and returns every scheduled timer. */
     public List<Timer> validate() {
-        List<Timer> timers = new ArrayList<>();
-        collect(fired, timers);
-        for (Level level : levels) {
-            for (int index = 0; level != null && index < SLOTS; index++) {
-                Slot slot = level.slots[index];
-                Invariants.check((slot != null) == ((level.occupied >>> index & 1) == 1), "a slot's bit is wrong");
-                if (slot != null) {
-                    Invariants.check(isLinked(slot), "an empty slot is kept");
-                    Invariants.check(slot.earliest >= cursor, "a slot lies behind the cursor");
-                    Invariants.check(levelOf(slot.earliest) == slot.level, "a slot is at the wrong level");
-                    collect(slot, timers);
-                }
-            }
-        }
-        return timers;
+        List<Timer> found = new ArrayList<>();
+        validate(unsorted, found);
+        Invariants.check(validate(root, found) == slots, "the number of slots is wrong");
+        Invariants.check(found.size() == timers, "the number of timers is wrong");
+        Invariants.check(first == null || first.hasTimers(), "the first slot is empty");
+        Invariants.check(recent == null || recent.hasTimers(), "the most recent slot is empty");
+        return found;
     }
 
-    private static void collect(Slot slot, List<Timer> timers) {
+    /** Collects the timers in and below a slot, and returns the number of slots below it. */
+    private int validate(Slot slot, List<Timer> found) {
+        Invariants.check(slot.earliest >= nextDue(), "a slot is due before the first");
         for (Timer timer = slot.nextTimer(); timer != slot; timer = timer.nextTimer()) {
             Invariants.check(timer.nextTimer().previousTimer() == timer, "a timer list is broken");
-            timers.add(timer);
+            found.add(timer);
         }
+        Level level = slot.finer;
+        if (level == null) {
+            return 0;
+        }
+        Invariants.check(level.occupied != 0, "an empty level is kept");
+        Invariants.check(level.parent == slot && level.height < slot.height, "a level has the wrong parent");
+        int below = 0;
+        for (int index = 0; index < Level.SLOTS; index++) {
+            Slot child = level.slots[index];
+            Invariants.check((child != null) == ((level.occupied >>> index & 1) == 1), "a slot's bit is wrong");
+            if (child != null) {
+                Invariants.check(child.hasTimers() || child.finer != null, "an empty slot is kept");
+                Invariants.check(!child.hasTimers() || covers(level, index, child.earliest), "a list is misplaced");
+                Invariants.check(child.finer == null || covers(level, index, child.finer.time), "a level is misplaced");
+                Invariants.check(
+                        child.height == 0 || child.count(Slot.CAPACITY + 1) <= Slot.CAPACITY, "a list is too long");
+                below += 1 + validate(child, found);
+            }
+        }
+        return below;
+    }
+
+    private static boolean covers(Level level, int index, long time) {
+        return Level.heightBetween(time, level.time) <= level.height && level.indexOf(time) == index;
     }
 }

@@ -2,12 +2,20 @@ package dev.lapse.engine.timer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.PriorityQueue;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The wheel's costs, in timers handled. The model tests cover its answers. */
+/** The wheel's costs, in timers handled and slots kept, and its answers when it holds more than the model tests do. */
 class TimerWheelTest {
     private static final int TIMERS = 10_000;
+    private static final int MANY = 200_000;
+    private static final long HOUR = 3_600_000;
 
     private final TimerWheel<Alarm> wheel = new TimerWheel<>();
     private int handled;
@@ -42,8 +50,10 @@ class TimerWheelTest {
         }
     }
 
-    private void schedule(long deadline, long now) {
-        wheel.schedule(new Alarm(deadline), deadline, now);
+    private Alarm schedule(long deadline, long now) {
+        Alarm alarm = new Alarm(deadline);
+        wheel.schedule(alarm, deadline, now);
+        return alarm;
     }
 
     private int expire(long now) {
@@ -96,5 +106,124 @@ class TimerWheelTest {
         }
         assertThat(handled).isEqualTo(1000);
         assertThat(wheel.validate()).hasSize(TIMERS);
+    }
+
+    /** Expires what is due, and checks that few other timers were handled for it. All tests use four digits. */
+    private int expireCheaply(long now) {
+        handled = 0;
+        int expired = expire(now);
+        assertThat(handled - expired).as("timers handled early at %d", now).isLessThanOrEqualTo(4 * Slot.CAPACITY);
+        return expired;
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ascending", "descending", "shuffled"})
+    void fewDueTimersDoNotCascadeACrowdedSlot(String order) {
+        List<Long> deadlines = new ArrayList<>();
+        for (int i = 0; i < MANY; i++) {
+            deadlines.add(HOUR + i / 4);
+        }
+        switch (order) {
+            case "descending" -> Collections.reverse(deadlines);
+            case "shuffled" -> Collections.shuffle(deadlines, new Random(1));
+            default -> {}
+        }
+        deadlines.forEach(deadline -> schedule(deadline, 0));
+
+        assertThat(expireCheaply(HOUR + 9)).isEqualTo(40);
+        for (long now = HOUR + 1009; now < HOUR + MANY / 4; now += 1000) {
+            assertThat(expireCheaply(now)).isEqualTo(4000);
+        }
+        wheel.validate();
+    }
+
+    @Test
+    void stepBackDoesNotMakeLaterExpiryExpensive() {
+        for (int i = 0; i < MANY; i++) {
+            schedule(HOUR + 1 + i / 100, HOUR);
+        }
+        schedule(1, 0);
+        assertThat(expireCheaply(1)).isEqualTo(1);
+        assertThat(expireCheaply(HOUR + 1)).isEqualTo(100);
+    }
+
+    @Test
+    void dueTimerDoesNotHandOutALaterSlot() {
+        schedule(5, 0);
+        for (int i = 0; i < TIMERS; i++) {
+            schedule(HOUR, 0);
+        }
+        assertThat(expire(HOUR - 1)).isEqualTo(1);
+        assertThat(handled).isEqualTo(1);
+    }
+
+    @Test
+    void fewTimersKeepOneSlotHoweverManyCameAndWent() {
+        schedule(HOUR, 0);
+        for (int i = 0; i < TIMERS; i++) {
+            Alarm alarm = schedule(HOUR + i, i);
+            assertThat(wheel.slotCount()).isEqualTo(1);
+            wheel.cancel(alarm);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 10, 32, 100, 1000})
+    void timersWithOneTtlShareSlots(int perMillisecond) {
+        List<Alarm> alarms = new ArrayList<>();
+        for (int i = 0; i < MANY; i++) {
+            alarms.add(schedule(HOUR + i / perMillisecond, i / perMillisecond));
+        }
+        assertThat(wheel.slotCount()).isLessThan(MANY / 50);
+        alarms.forEach(wheel::cancel);
+        assertThat(wheel.slotCount()).isZero();
+    }
+
+    @Test
+    void timersThatOutliveTheirNeighboursDoNotKeepASlotEach() {
+        Alarm[] shortLived = new Alarm[TIMERS];
+        for (int i = 0; i < 10 * MANY; i++) {
+            Alarm alarm = schedule(HOUR + i / 100, i / 100);
+            if (i % 100 != 0) {
+                if (shortLived[i % TIMERS] != null) {
+                    wheel.cancel(shortLived[i % TIMERS]);
+                }
+                shortLived[i % TIMERS] = alarm;
+            }
+        }
+        assertThat(wheel.slotCount()).isLessThan(wheel.validate().size() / 20);
+        assertThat(expireCheaply(HOUR + 9_999)).isEqualTo(10_000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {Long.MIN_VALUE + (1L << 40), -20_000, 0, 1L << 42, Long.MAX_VALUE - (1L << 40)})
+    void everyTimerFiresOnTimeWhileTheClockMovesBothWays(long start) {
+        Random random = new Random(start);
+        PriorityQueue<Alarm> pending = new PriorityQueue<>((a, b) -> Long.compare(a.deadline, b.deadline));
+        long now = start;
+        for (int round = 0; round < 100; round++) {
+            int spread = 1 << random.nextInt(24);
+            long ttl = 1L + random.nextInt(1 << random.nextInt(24));
+            List<Alarm> added = new ArrayList<>();
+            for (int i = random.nextInt(5000); i > 0; i--) {
+                added.add(schedule(now + ttl + random.nextInt(spread), now));
+            }
+            int keptOneIn = 1 << random.nextInt(8);
+            for (Alarm alarm : added) {
+                if (random.nextInt(keptOneIn) == 0) {
+                    pending.add(alarm);
+                } else {
+                    wheel.cancel(alarm);
+                }
+            }
+            now += random.nextInt(1 << random.nextInt(20)) * (random.nextInt(4) == 0 ? -1L : 1L);
+            int due = 0;
+            for (; !pending.isEmpty() && pending.peek().deadline <= now; pending.remove()) {
+                due++;
+            }
+            assertThat(expire(now)).isEqualTo(due);
+            assertThat(wheel.nextDue()).isGreaterThan(now);
+            assertThat(wheel.validate()).hasSize(pending.size());
+        }
     }
 }
