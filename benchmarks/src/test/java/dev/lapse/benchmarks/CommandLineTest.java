@@ -1,7 +1,6 @@
 package dev.lapse.benchmarks;
 
 import static dev.lapse.benchmarks.CommandResult.run;
-import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,15 +8,16 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.zip.GZIPOutputStream;
 import javax.imageio.ImageIO;
+import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.w3c.dom.Element;
 
 class CommandLineTest {
     /** LRU of 2 hits once and evicts three times; LRU of 3 hits three times. */
@@ -79,20 +79,54 @@ class CommandLineTest {
     }
 
     @Test
+    void chartIsAnSvgIfItsNameSaysSo() throws Exception {
+        Path trace = Files.writeString(folder.resolve("t"), TRACE);
+        Path chart = folder.resolve("hits.SVG");
+        assertThat(run("replay", trace.toString(), "--chart=" + chart).exit()).isZero();
+        DocumentBuilderFactory parsers = DocumentBuilderFactory.newDefaultNSInstance();
+        parsers.setFeature("http://apache.org/xml/features/nonvalidating/load-external-dtd", false);
+        Element root = parsers.newDocumentBuilder().parse(chart.toFile()).getDocumentElement();
+        assertThat(root.getNamespaceURI()).isEqualTo("http://www.w3.org/2000/svg");
+        assertThat(root.getTextContent()).contains("Caffeine", "Maximum size");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"'1,500', 1 and 500", "1500, 1500", "'1.5k, 2KiB,3MB', 1500 and 2048 and 3000000"})
+    void sizesArePrintedFirst(String sizes, String printed) throws IOException {
+        Path trace = Files.writeString(folder.resolve("t"), TRACE);
+        assertThat(run("replay", trace.toString(), "--rounds=1", "--sizes=" + sizes)
+                        .rows())
+                .first()
+                .isEqualTo("sizes: " + printed);
+    }
+
+    @Test
+    void withWeightsTheSizesAreMaximumWeights() throws IOException {
+        Path trace = Files.writeString(folder.resolve("t"), "key,bytes\na,4\nb,6\nhuge,50\na,4\nb,6\nhuge,50\n");
+        CommandResult result = run(
+                "replay",
+                trace.toString(),
+                "--key=key",
+                "--weight=bytes",
+                "--sizes=9,10,8GiB",
+                "--threads=1",
+                "--ttl=none");
+        assertThat(lapseRows(result)).containsExactly("9 0.00% 3 0 0", "10 33.33% 0 0 0", "8,589,934,592 50.00% 0 0 0");
+        assertThat(result.numbers("9 Caffeine").get(1)).as("evictions").isPositive();
+        assertThat(result.rows())
+                .startsWith("sizes, as maximum weights: 9 and 10 and 8589934592")
+                .contains("10 Bound 33.33%");
+        assertThat(run("replay", trace.toString(), "--key=1", "--weight=2").rows())
+                .startsWith("sizes, as maximum weights: 3");
+    }
+
+    @Test
     void badFilesGetOneLine() throws IOException {
-        byte[] gzipped = gzip(TRACE);
-        byte[] damaged = gzipped.clone();
-        damaged[damaged.length - 6]++;
         run("replay", folder.resolve("missing").toString()).assertRefused("missing: no such file");
         run("replay", folder.toString()).assertRefused(folder.toString());
         replay("t", new byte[0]).assertRefused("holds no keys");
         replay("t", "\n \r\n".getBytes(UTF_8)).assertRefused("holds no keys");
         replay("t", new byte[100]).assertRefused("NUL");
-        replay("t", TRACE.getBytes(UTF_16)).assertRefused("not UTF-8");
-        replay("t", gzipped).assertRefused("must end in .gz");
-        replay("t.gz", TRACE.getBytes(UTF_8)).assertRefused("not a sound gzip");
-        replay("t.gz", damaged).assertRefused("not a sound gzip");
-        replay("t.gz", Arrays.copyOf(gzipped, gzipped.length - 10)).assertRefused("cut short");
     }
 
     @ParameterizedTest
@@ -101,6 +135,14 @@ class CommandLineTest {
         "replay --sizes=-5, --sizes",
         "replay --sizes=big, --sizes",
         "'replay --sizes=,', --sizes",
+        "'replay --sizes=1,000', not between thousands",
+        "replay --sizes=1.500, --sizes",
+        "replay --sizes=2GB, --sizes",
+        "replay --chart=hits.pdf, .png or .svg",
+        "replay --key=2, need a file",
+        "replay keys.txt --key=2 --whole-line, --whole-line",
+        "replay keys.txt --delimiter=nope, --delimiter",
+        "replay keys.txt --encoding=nope, --encoding",
         "replay --ttl=5, --ttl",
         "replay --ttl=0s, --ttl",
         "replay --rate=0, --rate",

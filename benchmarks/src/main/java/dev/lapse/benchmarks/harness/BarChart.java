@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import org.jfree.chart.ChartFactory;
-import org.jfree.chart.ChartUtils;
 import org.jfree.chart.JFreeChart;
 import org.jfree.chart.labels.ItemLabelAnchor;
 import org.jfree.chart.labels.ItemLabelPosition;
@@ -41,7 +40,7 @@ public final class BarChart {
     public void save(Path file, String title) throws IOException {
         JFreeChart chart = draw(title, "0.0");
         int groups = chart.getCategoryPlot().getDataset().getColumnCount();
-        ChartUtils.saveChartAsPNG(file.toFile(), chart, Math.max(960, 80 * groups), 400);
+        ChartFiles.save(file, chart, Math.max(960, 80 * groups), 400);
     }
 
     /** Saves a row for each group, for many groups with a few series. */
@@ -57,7 +56,7 @@ public final class BarChart {
                 .setDefaultPositiveItemLabelPosition(
                         new ItemLabelPosition(ItemLabelAnchor.OUTSIDE3, TextAnchor.CENTER_LEFT));
         int groups = plot.getDataset().getColumnCount();
-        ChartUtils.saveChartAsPNG(file.toFile(), chart, 800, 110 + 6 * groups + 18 * bars.size());
+        ChartFiles.save(file, chart, 800, 110 + 6 * groups + 18 * bars.size());
     }
 
     private JFreeChart draw(String title, String labelFormat) {

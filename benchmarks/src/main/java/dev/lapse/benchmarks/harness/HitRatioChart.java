@@ -9,7 +9,6 @@ import java.text.NumberFormat;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import org.jfree.chart.ChartUtils;
 import org.jfree.chart.JFreeChart;
 import org.jfree.chart.axis.LogAxis;
 import org.jfree.chart.axis.NumberAxis;
@@ -26,10 +25,10 @@ public final class HitRatioChart {
         lines.computeIfAbsent(cache, XYSeries::new).add((double) size, percent);
     }
 
-    public void save(Path file, String title) throws IOException {
+    public void save(Path file, String title, String sizeLabel) throws IOException {
         XYSeriesCollection data = new XYSeriesCollection();
         lines.values().forEach(data::addSeries);
-        LogAxis sizes = new LogAxis("Maximum size");
+        LogAxis sizes = new LogAxis(sizeLabel);
         sizes.setNumberFormatOverride(NumberFormat.getIntegerInstance(Locale.ROOT));
         NumberAxis ratios = new NumberAxis("Hit ratio, per cent");
         ratios.setAutoRangeIncludesZero(false);
@@ -42,6 +41,6 @@ public final class HitRatioChart {
         JFreeChart chart = new JFreeChart(
                 title, new Font(Font.SANS_SERIF, Font.BOLD, 16), new XYPlot(data, sizes, ratios, renderer), true);
         chart.setBackgroundPaint(Color.WHITE);
-        ChartUtils.saveChartAsPNG(file.toFile(), chart, 960, 540);
+        ChartFiles.save(file, chart, 960, 540);
     }
 }

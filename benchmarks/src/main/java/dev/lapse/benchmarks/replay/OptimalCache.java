@@ -2,6 +2,7 @@ package dev.lapse.benchmarks.replay;
 
 import java.util.Arrays;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /**
  * A cache that knows the future. This cache keeps the keys that are needed soonest, and none that will expire before
@@ -39,7 +40,7 @@ final class OptimalCache {
             } else {
                 deadlines[key] = timedTrace.timeOf(request) + timedTrace.ttlOf(request);
             }
-            if (nextUse[request] != NEVER && timedTrace.timeOf(nextUse[request]) < deadlines[key]) {
+            if (isUsedAgainBefore(request, deadlines[key])) {
                 nextHits.add(nextUse[request]);
                 if (nextHits.size() > maximum) {
                     nextHits.pollLast();
@@ -47,5 +48,41 @@ final class OptimalCache {
             }
         }
         return hits;
+    }
+
+    /**
+     * Returns a number of hits that no cache of this maximum weight can exceed. The true optimum with weights is NP-hard.
+     *
+     * <p>A hit costs the entry's weight times the number of requests for which the entry was held since its last use.
+     * Over the whole trace a cache can spend at most its maximum times the number of requests, so no cache has more hits
+     * than the cheapest ones that fit into that budget.
+     */
+    long upperBoundOnHits(long maximumWeight) {
+        // A cached value has the weight of the request that stored it, which may be any earlier request for its key.
+        int[] leastWeights = new int[timedTrace.keyCount];
+        Arrays.fill(leastWeights, Integer.MAX_VALUE);
+        LongStream.Builder costs = LongStream.builder();
+        for (int request = 0; request < nextUse.length; request++) {
+            int key = timedTrace.requests[request];
+            leastWeights[key] = Math.min(leastWeights[key], timedTrace.weightOf(request));
+            if (leastWeights[key] <= maximumWeight
+                    && isUsedAgainBefore(request, timedTrace.timeOf(request) + timedTrace.ttlOf(request))) {
+                costs.add((long) leastWeights[key] * (nextUse[request] - request));
+            }
+        }
+        double budget = (double) maximumWeight * nextUse.length;
+        long hits = 0;
+        for (long cost : costs.build().sorted().toArray()) {
+            budget -= (double) cost;
+            if (budget < 0) {
+                break;
+            }
+            hits++;
+        }
+        return hits;
+    }
+
+    private boolean isUsedAgainBefore(int request, long deadline) {
+        return nextUse[request] != NEVER && timedTrace.timeOf(nextUse[request]) < deadline;
     }
 }

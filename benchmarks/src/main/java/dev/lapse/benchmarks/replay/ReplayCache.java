@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A cache in a replay. Its keys are the trace's numbers, and each value is its own deadline. */
+/** A cache in a replay. Its keys are the trace's numbers, and each value is its own deadline and weight. */
 interface ReplayCache {
     @Nullable
     StoredValue get(Integer key);
@@ -25,22 +25,28 @@ interface ReplayCache {
     void close();
 
     /** A value that knows when it must no longer be served. */
-    record StoredValue(long deadline) {}
+    record StoredValue(long deadline, int weight) {}
+
+    /** The most entries that a cache may hold or, if {@code weighted}, the most that they may weigh together. */
+    record Maximum(long amount, boolean weighted) {}
 
     /** Makes a cache. The listener, if any, is told of every removal. */
     interface Factory {
         ReplayCache create(
-                long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener);
+                Maximum maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener);
     }
 
     static Factory lapse(Eviction eviction) {
-        return (maximum, expires, clock, listener) -> lapse(
-                Cache.<Integer, StoredValue>builder()
-                        .maximumSize(maximum)
-                        .eviction(eviction)
-                        .clock(clock),
-                expires,
-                listener);
+        return (maximum, expires, clock, listener) -> {
+            CacheBuilder<Integer, StoredValue> builder =
+                    Cache.<Integer, StoredValue>builder().eviction(eviction).clock(clock);
+            return lapse(
+                    maximum.weighted
+                            ? builder.maximumWeight(maximum.amount, (key, value) -> value.weight)
+                            : builder.maximumSize(maximum.amount),
+                    expires,
+                    listener);
+        };
     }
 
     private static ReplayCache lapse(
@@ -77,9 +83,13 @@ interface ReplayCache {
 
     /** Maintenance runs on the calling threads, which keeps Caffeine close to its maximum. */
     static ReplayCache caffeine(
-            long maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener) {
-        Caffeine<Object, Object> builder =
-                Caffeine.newBuilder().maximumSize(maximum).executor(Runnable::run);
+            Maximum maximum, boolean expires, InstantSource clock, @Nullable Consumer<RemovalCause> listener) {
+        Caffeine<Object, Object> builder = Caffeine.newBuilder().executor(Runnable::run);
+        if (maximum.weighted) {
+            builder.maximumWeight(maximum.amount).weigher((Integer key, StoredValue value) -> value.weight);
+        } else {
+            builder.maximumSize(maximum.amount);
+        }
         if (expires) {
             builder.ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis())).expireAfter(new UntilDeadline());
         }

@@ -1,22 +1,28 @@
 package dev.lapse.benchmarks.replay;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import dev.lapse.Eviction;
 import dev.lapse.benchmarks.commands.ReportingCommand;
+import dev.lapse.benchmarks.harness.ChartFiles;
 import dev.lapse.benchmarks.harness.HitRatioChart;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.WorkerThreads;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -27,14 +33,20 @@ import picocli.CommandLine.Parameters;
                 + "a get for each request and a set after each miss, on a simulated clock.")
 public final class ReplayCommand extends ReportingCommand {
     private static final int CHART_SIZES = 8;
-    private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(10);
+    private static final long MOST_ENTRIES = 1_000_000_000;
+    private static final long MOST_WEIGHT = 1L << 50;
+    private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(5);
 
     @Parameters(
             arity = "0..1",
             paramLabel = "TRACE",
-            description = "UTF-8 text with one key on each line, plain or .gz. Default: 4,000,000 Zipf requests.")
+            description = "One key on each line, a delimited file or an access log, plain or compressed; - for standard"
+                    + " input. Default: 4,000,000 Zipf requests.")
     @Nullable
     Path file;
+
+    @Mixin
+    TraceOptions traceOptions = new TraceOptions();
 
     @Option(
             names = "--generate",
@@ -48,8 +60,11 @@ public final class ReplayCommand extends ReportingCommand {
             names = {"--sizes", "--size"},
             split = ",",
             paramLabel = "N",
-            description = "Maximum sizes to try, such as 500,2000. Default: 5%% of the distinct keys, 2000 for a"
-                    + " generated workload other than zipf, or a range for --chart.")
+            converter = SizeConverter.class,
+            description =
+                    "Maximum sizes to try, such as 500,2000 or 10k, or with --weight maximum weights, such as 64MiB."
+                            + " Default: 5%% of the distinct keys or of their weight, 2000 for a"
+                            + " generated workload other than zipf, or a range for --chart.")
     @Nullable
     List<Long> sizes;
 
@@ -73,12 +88,15 @@ public final class ReplayCommand extends ReportingCommand {
     @Option(names = "--rounds", paramLabel = "N", description = "Timed runs of each cache. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
-    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws hit ratio against size, as a PNG.")
+    @Option(
+            names = "--chart",
+            paramLabel = "FILE",
+            description = "Also draws hit ratio against size, as a .png or .svg file.")
     @Nullable
     Path chartFile;
 
     private final HitRatioChart chart = new HitRatioChart();
-    private long lastOutput;
+    private int sizeWidth = 11;
 
     static final class MixConverter implements ITypeConverter<TtlMix> {
         @Override
@@ -88,14 +106,14 @@ public final class ReplayCommand extends ReportingCommand {
     }
 
     /** One cache's results at one size. */
-    private final class Row {
+    private final class Result {
         final String name;
         final ReplayCache.Factory factory;
         final ReplayRun withListener;
         final double[] rates = new double[rounds];
         long late;
 
-        Row(String name, ReplayCache.Factory factory, TimedTrace timedTrace) {
+        Result(String name, ReplayCache.Factory factory, TimedTrace timedTrace) {
             this.name = name;
             this.factory = factory;
             this.withListener = new ReplayRun(timedTrace);
@@ -104,43 +122,30 @@ public final class ReplayCommand extends ReportingCommand {
 
     @Override
     protected void run() throws InterruptedException, ExecutionException {
-        checkRange("--threads", threadCount, 1, 1024);
-        checkRange("--rate", rate, 1, 1_000_000_000);
-        checkRange("--rounds", rounds, 1, 1000);
-        if (sizes != null) {
-            if (sizes.isEmpty()) {
-                throw badInput("--sizes needs at least one size");
-            }
-            sizes.forEach(size -> checkRange("--sizes", size, 1, 1_000_000_000));
-        }
-        if (file != null && generated != null) {
-            throw badInput("give either a trace or --generate, not both");
-        }
-        checkChartFile(chartFile);
-        try (WorkerThreads threads = new WorkerThreads(threadCount)) {
+        checkOptions();
+        try (Progress progress = new Progress(PROGRESS_INTERVAL, this::progress);
+                WorkerThreads threads = new WorkerThreads(threadCount)) {
+            checkChartIsNotTheTrace();
             Trace trace = file == null
                     ? requireNonNullElse(generated, GeneratedTrace.ZIPF).trace()
-                    : Trace.read(file, this::progress);
-            if (chartFile != null && file != null && Files.exists(chartFile) && Files.isSameFile(chartFile, file)) {
-                throw badInput("--chart would overwrite the trace");
-            }
+                    : TraceReader.read(file, traceOptions, progress, warning -> progress("warning: " + warning));
+            progress.show(() -> "preparing the requests");
             TimedTrace timedTrace = new TimedTrace(trace, mix, rate);
-            print(
-                    "%s: %,d requests for %,d keys, over %,d simulated seconds",
-                    trace.name, trace.requests.length, trace.distinctKeys, timedTrace.seconds());
-            print("threads: %d; TTL: %s; %s%n", threadCount, mix, platform());
-            print(
-                    "%11s  %-8s %13s %6s %10s %11s %12s %5s",
-                    "size", "cache", "ops/s", "ratio", "hit ratio", "evictions", "expirations", "late");
             OptimalCache optimum = new OptimalCache(timedTrace);
-            for (long size : sizes == null ? defaultSizes(trace.distinctKeys) : sizes) {
-                compare(timedTrace, size, threads);
-                double best = 100.0 * optimum.hits(size) / timedTrace.keys.length;
-                print("%,11d  %-8s %30.2f%%", size, "Optimum", best);
-                chart.add("Optimum", size, best);
+            List<Long> maximums = sizes == null ? defaultSizes(trace.totalWeight()) : sizes;
+            printHeading(trace, timedTrace, maximums);
+            for (long size : maximums) {
+                compare(timedTrace, size, threads, progress);
+                progress.show(() -> "size " + size + ": working out the most hits possible");
+                long hits = trace.weighted() ? optimum.upperBoundOnHits(size) : optimum.hits(size);
+                String name = trace.weighted() ? "Bound" : "Optimum";
+                double best = 100.0 * hits / timedTrace.keys.length;
+                print("%," + sizeWidth + "d  %-8s %30.2f%%", size, name, best);
+                chart.add(name, size, best);
             }
             if (chartFile != null) {
-                chart.save(chartFile, trace.name);
+                progress.show(() -> "drawing the chart");
+                chart.save(chartFile, trace.name, trace.weighted() ? "Maximum weight" : "Maximum size");
             }
         } catch (IOException unreadable) {
             throw badInput(String.valueOf(unreadable.getMessage()));
@@ -149,62 +154,124 @@ public final class ReplayCommand extends ReportingCommand {
         }
     }
 
-    private List<Long> defaultSizes(long keys) {
+    private void checkOptions() {
+        checkRange("--threads", threadCount, 1, 1024);
+        checkRange("--rate", rate, 1, 1_000_000_000);
+        checkRange("--rounds", rounds, 1, 1000);
+        if (sizes != null) {
+            if (sizes.isEmpty()) {
+                throw badInput("--sizes needs at least one size");
+            }
+            long most = traceOptions.weight == null ? MOST_ENTRIES : MOST_WEIGHT;
+            sizes.forEach(size -> checkRange("--sizes", size, 1, most));
+        }
+        if (file != null && generated != null) {
+            throw badInput("give either a trace or --generate, not both");
+        }
+        if (file == null && traceOptions.anyGiven()) {
+            throw badInput("the options for reading a trace need a file, or - for standard input");
+        }
+        if (traceOptions.wholeLine && traceOptions.asksForColumns()) {
+            throw badInput("--whole-line cannot go with --key, --weight or --delimiter");
+        }
+        checkChartFile(chartFile);
+        if (chartFile != null && !ChartFiles.canSave(chartFile)) {
+            throw badInput("--chart must name a .png or .svg file, not " + chartFile);
+        }
+    }
+
+    private void checkChartIsNotTheTrace() throws IOException {
+        if (chartFile != null
+                && file != null
+                && Files.exists(chartFile)
+                && Files.exists(file)
+                && Files.isSameFile(chartFile, file)) {
+            throw badInput("--chart would overwrite the trace");
+        }
+    }
+
+    private List<Long> defaultSizes(long totalWeight) {
         if (chartFile == null) {
             boolean madeForOneSize = generated != null && generated != GeneratedTrace.ZIPF;
-            return List.of(madeForOneSize ? 2000 : Math.max(1, keys / 20));
+            return List.of(madeForOneSize ? 2000 : Math.max(1, totalWeight / 20));
         }
-        return LongStream.iterate(Math.max(1, keys / 2), size -> size > 0, size -> size / 2)
+        return LongStream.iterate(Math.max(1, totalWeight / 2), size -> size > 0, size -> size / 2)
                 .limit(CHART_SIZES)
                 .sorted()
                 .boxed()
                 .toList();
     }
 
-    private void compare(TimedTrace timedTrace, long size, WorkerThreads threads)
+    private void printHeading(Trace trace, TimedTrace timedTrace, List<Long> maximums) {
+        // The sizes have no commas here, so that whoever meant 1,500 as one size sees two.
+        print(
+                "%s: %s",
+                trace.weighted() ? "sizes, as maximum weights" : "sizes",
+                maximums.stream().map(String::valueOf).collect(joining(" and ")));
+        print(
+                "%s: %,d requests for %,d keys, over %,d simulated seconds",
+                trace.name, trace.requests.length, trace.distinctKeys, timedTrace.seconds());
+        trace.description.forEach(line -> print("%s", line));
+        print("threads: %d; TTL: %s; %s%n", threadCount, mix, platform());
+        sizeWidth = Math.max(
+                sizeWidth,
+                String.format(Locale.ROOT, "%,d", Collections.max(maximums)).length());
+        print(
+                "%" + sizeWidth + "s  %-8s %13s %6s %10s %11s %12s %5s",
+                "size",
+                "cache",
+                "ops/s",
+                "ratio",
+                "hit ratio",
+                "evictions",
+                "expirations",
+                "late");
+    }
+
+    private void compare(TimedTrace timedTrace, long size, WorkerThreads threads, Progress progress)
             throws InterruptedException, ExecutionException {
-        lastOutput = System.nanoTime();
-        Row lru = new Row("Lapse", ReplayCache.lapse(Eviction.LRU), timedTrace);
-        Row adaptive = new Row("Adaptive", ReplayCache.lapse(Eviction.ADAPTIVE), timedTrace);
-        Row caffeine = new Row("Caffeine", ReplayCache::caffeine, timedTrace);
-        List<Row> rows = List.of(lru, adaptive, caffeine);
-        for (Row row : rows) {
-            row.withListener.countRemovals(row.factory, size, threads);
-            row.late = row.withListener.late.sum();
-            showProgress(size, row, 0);
+        Result lru = new Result("Lapse", ReplayCache.lapse(Eviction.LRU), timedTrace);
+        Result adaptive = new Result("Adaptive", ReplayCache.lapse(Eviction.ADAPTIVE), timedTrace);
+        Result caffeine = new Result("Caffeine", ReplayCache::caffeine, timedTrace);
+        List<Result> results = List.of(lru, adaptive, caffeine);
+        for (Result result : results) {
+            progress.show(status(size, result, 1, result.withListener));
+            result.withListener.countRemovals(result.factory, size, threads);
+            result.late = result.withListener.late.sum();
         }
         for (int round = 0; round < rounds; round++) {
-            for (int turn = 0; turn < rows.size(); turn++) {
-                Row row = rows.get((round + turn) % rows.size());
+            for (int turn = 0; turn < results.size(); turn++) {
+                Result result = results.get((round + turn) % results.size());
                 ReplayRun run = new ReplayRun(timedTrace);
-                row.rates[round] = run.measureRate(row.factory, size, threads);
-                row.late += run.late.sum();
-                showProgress(size, row, round + 1);
+                progress.show(status(size, result, round + 2, run));
+                result.rates[round] = run.measureRate(result.factory, size, threads);
+                result.late += run.late.sum();
             }
         }
-        for (Row row : rows) {
-            double hitRatio = 100.0 * row.withListener.hits.sum() / timedTrace.keys.length;
-            chart.add(row == lru ? "Lapse, LRU" : row == adaptive ? "Lapse, adaptive" : row.name, size, hitRatio);
-            print(
-                    "%,11d  %-8s %,13.0f %6.2f %9.2f%% %,11d %,12d %,5d",
+        for (Result result : results) {
+            double hitRatio = 100.0 * result.withListener.hits.sum() / timedTrace.keys.length;
+            chart.add(
+                    result == lru ? "Lapse, LRU" : result == adaptive ? "Lapse, adaptive" : result.name,
                     size,
-                    row.name,
-                    Samples.median(row.rates),
-                    Samples.median(Samples.ratios(row.rates, caffeine.rates)),
+                    hitRatio);
+            print(
+                    "%," + sizeWidth + "d  %-8s %,13.0f %6.2f %9.2f%% %,11d %,12d %,5d",
+                    size,
+                    result.name,
+                    Samples.median(result.rates),
+                    Samples.median(Samples.ratios(result.rates, caffeine.rates)),
                     hitRatio,
-                    row.withListener.evictions.sum(),
-                    row.withListener.expirations.sum(),
-                    row.late);
+                    result.withListener.evictions.sum(),
+                    result.withListener.expirations.sum(),
+                    result.late);
         }
         if (lru.late + adaptive.late > 0) {
             fail("Lapse served " + (lru.late + adaptive.late) + " values past their deadline");
         }
     }
 
-    private void showProgress(long size, Row row, int round) {
-        if (System.nanoTime() - lastOutput > QUIET_NANOS) {
-            lastOutput = System.nanoTime();
-            progress("size " + size + ": " + row.name + " has done run " + (round + 1) + " of " + (rounds + 1));
-        }
+    private Supplier<String> status(long size, Result result, int runNumber, ReplayRun run) {
+        return () -> "size " + size + ": " + result.name + " is " + run.percentDone() + "% through run " + runNumber
+                + " of " + (rounds + 1);
     }
 }

@@ -2,6 +2,7 @@ package dev.lapse.benchmarks.replay;
 
 import dev.lapse.RemovalCause;
 import dev.lapse.benchmarks.harness.WorkerThreads;
+import dev.lapse.benchmarks.replay.ReplayCache.Maximum;
 import dev.lapse.benchmarks.replay.ReplayCache.StoredValue;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -10,6 +11,8 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One replay of a trace through one new cache: a get for each request, and a set after each miss. The threads take the
@@ -26,6 +29,7 @@ final class ReplayRun implements InstantSource {
     private final AtomicLong taken = new AtomicLong();
     private final AtomicLong now = new AtomicLong();
     private final LongAdder expiredDuringSet = new LongAdder();
+    private final LongAdder tooHeavy = new LongAdder();
     private final Semaphore notifications = new Semaphore(0);
 
     ReplayRun(TimedTrace timedTrace) {
@@ -45,8 +49,8 @@ final class ReplayRun implements InstantSource {
     /** Replays with no listener, and returns requests a second. */
     double measureRate(ReplayCache.Factory factory, long maximum, WorkerThreads threads)
             throws InterruptedException, ExecutionException {
-        ReplayCache replayCache = factory.create(maximum, timedTrace.expires, this, null);
-        double rate = threads.rate(thread -> replay(replayCache));
+        ReplayCache replayCache = create(factory, maximum, null);
+        double rate = threads.rate(thread -> replay(replayCache, maximum));
         replayCache.close();
         return rate;
     }
@@ -54,15 +58,28 @@ final class ReplayRun implements InstantSource {
     /** Replays with a listener, and waits until the listener has been told of every removal. */
     void countRemovals(ReplayCache.Factory factory, long maximum, WorkerThreads threads)
             throws InterruptedException, ExecutionException {
-        ReplayCache replayCache = factory.create(maximum, timedTrace.expires, this, this::onRemoval);
-        threads.rate(thread -> replay(replayCache));
+        ReplayCache replayCache = create(factory, maximum, this::onRemoval);
+        threads.rate(thread -> replay(replayCache, maximum));
         // A set whose thread was held up past the value's deadline may or may not have stored it.
-        long gone = timedTrace.keys.length - hits.sum() - expiredDuringSet.sum() - replayCache.cleanUpAndCount();
+        long gone = timedTrace.keys.length
+                - hits.sum()
+                - tooHeavy.sum()
+                - expiredDuringSet.sum()
+                - replayCache.cleanUpAndCount();
         if (gone > 0 && !notifications.tryAcquire(Math.toIntExact(gone), 1, TimeUnit.MINUTES)) {
             throw new IllegalStateException(
                     "of " + gone + " removals, " + notifications.availablePermits() + " were notified");
         }
         replayCache.close();
+    }
+
+    /** Returns how much of the trace the threads have taken. Any thread may call this method. */
+    long percentDone() {
+        return Math.min(100, 100 * taken.get() / timedTrace.keys.length);
+    }
+
+    private ReplayCache create(ReplayCache.Factory factory, long maximum, @Nullable Consumer<RemovalCause> listener) {
+        return factory.create(new Maximum(maximum, timedTrace.weighted()), timedTrace.expires, this, listener);
     }
 
     private void onRemoval(RemovalCause cause) {
@@ -74,27 +91,30 @@ final class ReplayRun implements InstantSource {
         notifications.release();
     }
 
-    private long replay(ReplayCache replayCache) {
+    private long replay(ReplayCache replayCache, long maximum) {
         long replayed = 0;
         int batch = timedTrace.requestsPerBatch();
         for (long from = taken.getAndAdd(batch); from < timedTrace.keys.length; from = taken.getAndAdd(batch)) {
             now.accumulateAndGet(timedTrace.timeOf(from), Math::max);
             int to = (int) Math.min(from + batch, timedTrace.keys.length);
-            hits.add(replay(replayCache, (int) from, to));
+            hits.add(replay(replayCache, maximum, (int) from, to));
             replayed += to - from;
         }
         return replayed;
     }
 
-    private int replay(ReplayCache replayCache, int from, int to) {
+    private int replay(ReplayCache replayCache, long maximum, int from, int to) {
         int hit = 0;
         for (int request = from; request < to; request++) {
             // Read before the get, so that a value with a deadline up to this time was expired for the whole get.
             long asked = now.get();
             StoredValue value = replayCache.get(timedTrace.keys[request]);
-            if (value == null) {
+            if (value == null && timedTrace.weightOf(request) > maximum) {
+                // No cache could keep the value, and the caches differ in whether they report that as an eviction.
+                tooHeavy.increment();
+            } else if (value == null) {
                 long deadline = asked + timedTrace.ttlOf(request);
-                replayCache.set(timedTrace.keys[request], new StoredValue(deadline));
+                replayCache.set(timedTrace.keys[request], new StoredValue(deadline, timedTrace.weightOf(request)));
                 if (now.get() >= deadline) {
                     expiredDuringSet.increment();
                 }

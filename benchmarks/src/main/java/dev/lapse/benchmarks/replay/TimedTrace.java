@@ -13,6 +13,7 @@ final class TimedTrace {
 
     final int keyCount;
 
+    private final Trace trace;
     private final long[] ttlByKey;
     private final int rate;
 
@@ -25,6 +26,7 @@ final class TimedTrace {
         this.expires = mix.expires();
         this.requests = trace.requests;
         this.ttlByKey = IntStream.range(0, keyCount).mapToLong(mix::millisOf).toArray();
+        this.trace = trace;
         this.rate = rate;
     }
 
@@ -39,6 +41,14 @@ final class TimedTrace {
 
     long seconds() {
         return requests.length / rate;
+    }
+
+    boolean weighted() {
+        return trace.weighted();
+    }
+
+    int weightOf(int request) {
+        return trace.weightOf(request);
     }
 
     long ttlOf(int request) {

@@ -1,39 +1,29 @@
 package dev.lapse.benchmarks.replay;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.lapse.benchmarks.harness.Zipf;
-import java.io.BufferedReader;
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.Map;
-import java.util.function.Consumer;
+import java.util.BitSet;
+import java.util.List;
 import java.util.stream.IntStream;
-import java.util.zip.GZIPInputStream;
-import java.util.zip.ZipException;
-import org.apache.commons.io.input.BOMInputStream;
+import org.jspecify.annotations.Nullable;
 
-/** A sequence of requests, with the keys numbered from 0. */
+/** A sequence of requests, with the keys numbered from 0, and with a weight for each request or for none. */
 final class Trace {
-    private static final int LINES_PER_PROGRESS = 10_000_000;
-
     final String name;
+
+    /** Lines that tell the user how the file's columns were read. */
+    final List<String> description;
+
     final int[] requests;
     final long distinctKeys;
 
-    private Trace(String name, int[] requests, long distinctKeys) {
+    private final int @Nullable [] weights;
+
+    Trace(String name, List<String> description, int[] requests, int @Nullable [] weights) {
         this.name = name;
+        this.description = description;
         this.requests = requests;
-        this.distinctKeys = distinctKeys;
+        this.weights = weights;
+        this.distinctKeys = firstUses().count();
     }
 
     static Trace zipf(int keys, int requests) {
@@ -41,55 +31,30 @@ final class Trace {
     }
 
     static Trace of(String name, int... requests) {
-        return new Trace(name, requests, IntStream.of(requests).distinct().count());
+        return new Trace(name, List.of(), requests, null);
     }
 
-    /** Reads one key from each line that is not blank. The exception's message is written for the user. */
-    static Trace read(Path file, Consumer<String> progress) throws IOException {
-        try (InputStream bytes = Files.newInputStream(file)) {
-            boolean gzipped = file.toString().toLowerCase(Locale.ROOT).endsWith(".gz");
-            InputStream text = BOMInputStream.builder()
-                    .setInputStream(gzipped ? new GZIPInputStream(bytes) : bytes)
-                    .get();
-            return parse(file, new BufferedReader(new InputStreamReader(text, UTF_8.newDecoder())), progress);
-        } catch (IOException failure) {
-            throw new IOException(file + ": " + describe(failure), failure);
-        }
+    boolean weighted() {
+        return weights != null;
     }
 
-    private static Trace parse(Path file, BufferedReader lines, Consumer<String> progress) throws IOException {
-        Map<String, Integer> numbers = new HashMap<>();
-        IntStream.Builder requests = IntStream.builder();
-        long lineNumber = 0;
-        for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-            if (++lineNumber % LINES_PER_PROGRESS == 0) {
-                progress.accept("read " + lineNumber / 1_000_000 + " million lines");
-            }
-            if (line.indexOf('\0') >= 0) {
-                throw new IOException("line " + lineNumber + " holds a NUL byte; a trace is UTF-8 text");
-            }
-            if (!line.isBlank()) {
-                requests.add(numbers.computeIfAbsent(line.strip(), key -> numbers.size()));
-            }
-        }
-        if (numbers.isEmpty()) {
-            throw new IOException("holds no keys; a trace has one on each line");
-        }
-        return new Trace(String.valueOf(file.getFileName()), requests.build().toArray(), numbers.size());
+    /** Returns a request's weight, which is 1 in a trace without weights. */
+    int weightOf(int request) {
+        return weights == null ? 1 : weights[request];
     }
 
-    private static String describe(IOException failure) {
-        if (failure instanceof NoSuchFileException) {
-            return "no such file";
-        } else if (failure instanceof AccessDeniedException) {
-            return "permission denied";
-        } else if (failure instanceof CharacterCodingException) {
-            return "not UTF-8 text (the name of a gzipped trace must end in .gz)";
-        } else if (failure instanceof EOFException) {
-            return "the gzip file is empty or cut short";
-        } else if (failure instanceof ZipException) {
-            return "not a sound gzip file (" + failure.getMessage() + ")";
+    /** Returns what the distinct keys weigh together, each at its first request. */
+    long totalWeight() {
+        return firstUses().mapToLong(this::weightOf).sum();
+    }
+
+    private IntStream firstUses() {
+        BitSet seenKeys = new BitSet();
+        BitSet firstUses = new BitSet();
+        for (int request = 0; request < requests.length; request++) {
+            firstUses.set(request, !seenKeys.get(requests[request]));
+            seenKeys.set(requests[request]);
         }
-        return String.valueOf(failure.getMessage());
+        return firstUses.stream();
     }
 }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.Eviction;
 import dev.lapse.benchmarks.harness.WorkerThreads;
+import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,6 +41,44 @@ class HitRatioTest {
         assertThat(optimum.hits(1)).isEqualTo(2);
         assertThat(optimum.hits(2)).isEqualTo(4);
         assertThat(optimum.hits(3)).isEqualTo(6);
+    }
+
+    @Test
+    void boundWithWeightsCountsTheCheapestHitsThatFit() {
+        // The four possible hits cost 2 x 2, 2 x 2, 5 x 2 and 5 x 2, and each unit of the maximum pays for 6.
+        Trace trace = new Trace("", List.of(), new int[] {0, 1, 0, 1, 0, 1}, new int[] {2, 5, 2, 5, 2, 5});
+        OptimalCache optimum = new OptimalCache(timedTrace(trace, "none"));
+        assertThat(optimum.upperBoundOnHits(1)).isZero();
+        assertThat(optimum.upperBoundOnHits(4)).isEqualTo(2);
+        assertThat(optimum.upperBoundOnHits(5)).isEqualTo(4);
+        assertThat(new OptimalCache(timedTrace(trace, "2s")).upperBoundOnHits(5))
+                .isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"none, 50", "none, 2000", "none, 100000", "100s, 2000"})
+    void noCacheExceedsTheBoundThoughWeightsChange(String ttl, int maximum) throws Exception {
+        int[] requests = Trace.zipf(500, 20_000).requests;
+        TimedTrace timedTrace = timedTrace(
+                new Trace(
+                        "",
+                        List.of(),
+                        requests,
+                        new Random(1).ints(requests.length, 1, 100).toArray()),
+                ttl);
+        long bound = new OptimalCache(timedTrace).upperBoundOnHits(maximum);
+        for (Eviction eviction : Eviction.values()) {
+            assertThat(hits(timedTrace, eviction, maximum)).isBetween(1L, bound);
+        }
+    }
+
+    @Test
+    void boundIsBelowTheRepeatsWhenNotAllFit() {
+        int[] requests = GeneratedTrace.LOOP.trace().requests;
+        OptimalCache optimum = new OptimalCache(timedTrace(Trace.of("", requests), "none"));
+        assertThat(optimum.upperBoundOnHits(1500))
+                .isEqualTo(requests.length / 2)
+                .isGreaterThan(optimum.hits(1500));
     }
 
     @Test

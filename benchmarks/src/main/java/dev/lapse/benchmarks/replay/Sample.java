@@ -1,0 +1,94 @@
+package dev.lapse.benchmarks.replay;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import java.io.IOException;
+import java.io.LineNumberReader;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+
+/** The first rows of a trace as one format splits them. Comparing samples finds the trace's format. */
+record Sample(RowFormat format, List<Row> rows) {
+    private static final int ROWS = 200;
+
+    /** The share of lines that must hold the same delimiter for a trace to seem to have columns. */
+    private static final double MOST = 0.75;
+
+    /** Values often hold spaces, as times do, so another delimiter wins unless spaces fit clearly better. */
+    private static final double PREFERENCE_FOR_SPACES = 0.75;
+
+    /** The earlier delimiter wins a tie: a file of semicolons may well have decimal commas, but rarely the reverse. */
+    private static final List<DelimitedFormat> DELIMITED =
+            List.of(DelimitedFormat.TAB, DelimitedFormat.SEMICOLON, DelimitedFormat.PIPE, DelimitedFormat.COMMA);
+
+    static Sample of(RowFormat format, String text) throws IOException {
+        RowFormat.Rows source = format.rows(new LineNumberReader(new StringReader(text)));
+        List<Row> rows = new ArrayList<>();
+        try {
+            for (Row row = source.next(); row != null && rows.size() < ROWS; row = source.next()) {
+                rows.add(row);
+            }
+        } catch (BadTraceException badQuotes) {
+            // The format is wrong, or the text ends inside a field. A real fault is reported when the trace is read.
+        }
+        return new Sample(format, rows);
+    }
+
+    /** Returns the sample of the format that fits the text best. */
+    static Sample ofBestFormat(String text) throws IOException {
+        Sample log = of(AccessLog.FORMAT, text);
+        if (log.share(row -> row.width() > 0) >= 0.5) {
+            return log;
+        }
+        List<Sample> samples = new ArrayList<>();
+        for (RowFormat format : DELIMITED) {
+            samples.add(of(format, text));
+        }
+        samples.add(of(LineFormat.SPACES, text));
+        // Quotes that are left in the fields show that the delimiter was found inside quoted fields.
+        return samples.stream()
+                .filter(sample -> sample.fit() > 0)
+                .min(comparing((Sample sample) -> -sample.fit())
+                        .thenComparing(sample ->
+                                sample.share(row -> row.fields().toString().contains("\"")))
+                        .thenComparing(sample -> -sample.usual(Row::width)))
+                .orElse(of(DelimitedFormat.COMMA, text));
+    }
+
+    /** For a sample of whole lines, tells whether most lines hold the same delimiter. */
+    boolean seemsToHaveColumns() {
+        return Stream.concat(DELIMITED.stream().map(DelimitedFormat::delimiter), Stream.of(' '))
+                .anyMatch(delimiter -> share(row -> row.field(0).indexOf(delimiter) >= 0) >= MOST);
+    }
+
+    /** For a sample of whole lines, tells whether most lines are JSON objects. */
+    boolean seemsToBeJson() {
+        return share(row -> row.field(0).matches("\\{\\s*\".*\\},?")) >= MOST;
+    }
+
+    /** Returns the most common value of a measure of the rows, and the larger value in a tie. */
+    int usual(ToIntFunction<Row> measure) {
+        return rows.stream().collect(groupingBy(measure::applyAsInt, counting())).entrySet().stream()
+                .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+                .map(Map.Entry::getKey)
+                .orElse(0);
+    }
+
+    double share(Predicate<Row> test) {
+        return rows.stream().filter(test).count() / (double) Math.max(1, rows.size());
+    }
+
+    /** Scores the format from 0 to 1 by how many rows it splits, and how many of them into the usual number of fields. */
+    private double fit() {
+        int usualWidth = usual(Row::width);
+        double fit = usualWidth < 2 ? 0 : (share(row -> row.width() > 1) + share(row -> row.width() == usualWidth)) / 2;
+        return format.equals(LineFormat.SPACES) ? PREFERENCE_FOR_SPACES * fit : fit;
+    }
+}
