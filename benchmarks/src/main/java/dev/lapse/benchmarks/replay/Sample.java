@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The first rows of a trace as one format splits them. Comparing samples finds the trace's format. */
 record Sample(RowFormat format, List<Row> rows) {
@@ -41,8 +42,12 @@ record Sample(RowFormat format, List<Row> rows) {
         return new Sample(format, rows);
     }
 
-    /** Returns the sample of the format that fits the text best. */
-    static Sample ofBestFormat(String text) throws IOException {
+    /** Returns the sample of the format that fits the text best. A format that yields the key's column name comes first. */
+    static Sample ofBestFormat(String text, @Nullable String keyName) throws IOException {
+        Sample lines = of(LineFormat.WHOLE_LINES, text);
+        if (!lines.rows.isEmpty() && lines.rows.get(0).field(0).equalsIgnoreCase(keyName)) {
+            return lines;
+        }
         Sample log = of(AccessLog.FORMAT, text);
         if (log.share(row -> row.width() > 0) >= 0.5) {
             return log;
@@ -52,12 +57,10 @@ record Sample(RowFormat format, List<Row> rows) {
             samples.add(of(format, text));
         }
         samples.add(of(LineFormat.SPACES, text));
-        // Quotes that are left in the fields show that the delimiter was found inside quoted fields.
         return samples.stream()
                 .filter(sample -> sample.fit() > 0)
-                .min(comparing((Sample sample) -> -sample.fit())
-                        .thenComparing(sample ->
-                                sample.share(row -> row.fields().toString().contains("\"")))
+                .min(comparing((Sample sample) -> !sample.hasField(keyName))
+                        .thenComparing(sample -> -sample.fit())
                         .thenComparing(sample -> -sample.usual(Row::width)))
                 .orElse(of(DelimitedFormat.COMMA, text));
     }
@@ -88,7 +91,24 @@ record Sample(RowFormat format, List<Row> rows) {
     /** Scores the format from 0 to 1 by how many rows it splits, and how many of them into the usual number of fields. */
     private double fit() {
         int usualWidth = usual(Row::width);
-        double fit = usualWidth < 2 ? 0 : (share(row -> row.width() > 1) + share(row -> row.width() == usualWidth)) / 2;
+        double fit = usualWidth < 2
+                ? 0
+                : (share(Sample::isSplitWell) + share(row -> isSplitWell(row) && row.width() == usualWidth)) / 2;
         return format.equals(LineFormat.SPACES) ? PREFERENCE_FOR_SPACES * fit : fit;
+    }
+
+    private boolean hasField(@Nullable String name) {
+        return rows.stream().flatMap(row -> row.fields().stream()).anyMatch(field -> field.equalsIgnoreCase(name));
+    }
+
+    /** Tells whether the row has several fields, and was split neither within quotes nor at a log's 12:00:00,123. */
+    private static boolean isSplitWell(Row row) {
+        long fieldsWithOpenQuotes = row.fields().stream()
+                .filter(field ->
+                        field.chars().filter(character -> character == '"').count() % 2 == 1)
+                .count();
+        boolean splitsATime =
+                row.field(0).matches(".*:\\d\\d:\\d\\d") && row.field(1).matches("\\d{3}\\]? .*");
+        return row.width() > 1 && fieldsWithOpenQuotes < 2 && !splitsATime;
     }
 }

@@ -24,6 +24,9 @@ final class Table {
     private final Row example;
     private final boolean hasComments;
 
+    /** Whether the rows have more values than the header has names, so that a name may stand above the wrong value. */
+    private final boolean headerIsShort;
+
     Table(Sample sample, TraceOptions options) {
         format = sample.format();
         width = sample.usual(Row::width);
@@ -45,7 +48,8 @@ final class Table {
         }
         firstLine = header != null ? header.line() : log ? 1 : first.line();
         example = firstRow(rows, row -> row.line() >= firstLine && row.width() > 0 && !isHeader(row));
-        List<String> names = header == null ? List.of() : names(header);
+        headerIsShort = header != null && names(header).size() < usuallyFilled;
+        List<String> names = header == null || headerIsShort ? List.of() : names(header);
         columns = log ? AccessLog.columns(example) : Column.numbered(Math.max(width, names.size()), names);
     }
 
@@ -56,6 +60,10 @@ final class Table {
 
     /** Returns the column that the value of an option chooses by number or name. */
     Column find(String option, String choice) throws BadTraceException {
+        if (headerIsShort && !Column.isNumber(choice)) {
+            throw new BadTraceException(
+                    "the header has fewer columns than the rows; give " + option + " a number. " + showColumns());
+        }
         List<Column> found = columns.stream()
                 .filter(column -> column.isChosenBy(choice.strip()))
                 .toList();
@@ -69,7 +77,8 @@ final class Table {
             }
         }
         if (found.isEmpty()) {
-            throw new BadTraceException("has no column '" + choice + "' for " + option + ". " + showColumns());
+            throw new BadTraceException("has no column '" + choice + "' for " + option + ". " + showColumns()
+                    + (format.equals(AccessLog.FORMAT) ? "" : " (--delimiter splits the lines another way)"));
         }
         return found.get(0);
     }
@@ -119,10 +128,10 @@ final class Table {
     private boolean looksLikeHeader(Row row, List<Row> rows) {
         List<String> names = names(row);
         List<Row> below = rows.subList(rows.indexOf(row) + 1, rows.size());
-        return names.size() == width
+        return (!isComment(row) || names.size() == width)
                 && row.filled() > 1
                 && names.stream().noneMatch(Table::startsWithDigit)
-                && IntStream.range(0, width)
+                && IntStream.range(0, names.size())
                         .filter(index -> names.get(index).chars().anyMatch(Character::isLetter))
                         .anyMatch(index ->
                                 new Sample(format, below).share(other -> startsWithDigit(other.field(index))) > 0.9);

@@ -12,7 +12,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.commons.io.input.CloseShieldInputStream;
@@ -25,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class TraceReader {
     private static final Path STANDARD_INPUT = Path.of("-");
 
-    /** 512.0 is a whole number, but 512.000 may be 512,000 with a point between the thousands. */
-    private static final Pattern WEIGHT = Pattern.compile("\\+?(\\d{1,18})(?:\\.00?)?");
+    /** 512.0 and 5.12e2 are whole numbers, but 512.000 may be 512,000 with a point between the thousands. */
+    private static final Pattern WEIGHT = Pattern.compile("\\+?\\d+(\\.00?|(\\.\\d+)?[eE]\\+?\\d\\d?)?");
 
     private final TraceText text;
     private final TraceOptions options;
@@ -121,7 +120,8 @@ final class TraceReader {
             throw new BadTraceException("seems to be JSON. Pipe in its keys, as in jq -r .url FILE | ... replay -,"
                     + " or give --whole-line if each line is one key");
         } else if (!options.wholeLine && (options.asksForColumns() || sample.seemsToHaveColumns())) {
-            sample = Sample.ofBestFormat(start);
+            sample = Sample.ofBestFormat(
+                    start, options.key == null || Column.isNumber(options.key) ? null : options.key);
         }
         if (sample.rows().isEmpty()) {
             // If the first row is malformed, reading that row throws and says why.
@@ -192,17 +192,18 @@ final class TraceReader {
     private int weight(Row row, Column column) throws BadTraceException {
         String value = value(row, column, "weight");
         // A server logs a dash for a response with no body.
-        Matcher number = WEIGHT.matcher(value.equals("-") && table.format.equals(AccessLog.FORMAT) ? "0" : value);
+        String number = value.equals("-") && table.format.equals(AccessLog.FORMAT) ? "0" : value;
+        double weight = WEIGHT.matcher(number).matches() ? Double.parseDouble(number) : -1;
         // Caffeine's weights are ints.
-        if (!number.matches() || Long.parseLong(number.group(1)) > Integer.MAX_VALUE) {
+        if (weight < 0 || weight > Integer.MAX_VALUE || weight != Math.rint(weight)) {
             throw new BadTraceException("line " + row.line() + " has the weight " + column.quoteValueIn(row)
                     + "; a weight is a whole number from 0 to " + Integer.MAX_VALUE + ", with no unit or separators");
         }
-        int weight = Integer.parseInt(number.group(1));
+
         if (weight == 0) {
             weightless.add(row);
         }
-        return weight;
+        return (int) weight;
     }
 
     private Trace finish(String name, Consumer<String> warnings) throws BadTraceException {

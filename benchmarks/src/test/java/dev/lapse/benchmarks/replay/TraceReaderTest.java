@@ -95,6 +95,11 @@ class TraceReaderTest {
                 arguments("user,page\nu,a\nv,b\nw,a", "--key=2 --header"),
                 arguments("one,a\n2,b\n3,a", "--key=2 --no-header"),
                 arguments("key\na\nb\na", "--key=key"),
+                arguments("city\nNew York\nNew Delhi\nNew York", "--key=city"),
+                arguments("time key\n1 x,a\n2 x,b\n3 x,a", "--key=key"),
+                arguments("time key\n1 Jan a\n2 Jan b\n3 Jan a", "--key=3"),
+                arguments("10:00:01,500 GET a\n10:00:02,600 GET b\n10:00:03,700 GET a", "--key=3"),
+                arguments("1 a \"M (X; Y, Z)\"\n2 b \"M (X; Y, Z)\"\n3 a \"M (X; Y, Z)\"", "--key=2"),
                 arguments("key\na\nb\na", "--header"),
                 arguments(LOG, "--key=url"),
                 arguments(LOG, "--key=path"),
@@ -122,6 +127,7 @@ class TraceReaderTest {
                 arguments(LOG, "", "access log.*5 \\(request\\).*url = '/a\\?q=1', path = '/a'"),
                 arguments("{\"t\":1,\"key\":\"a\"}", "", "JSON"),
                 arguments(CSV, "--key=url", "no column 'url' for --key.*2 \\(key\\)"),
+                arguments("time key\n1 Jan a\n2 Jan b", "--key=key", "header has fewer columns"),
                 arguments(CSV, "--key=0", "no column '0'"),
                 arguments(CSV, "--key=2 --weight=4", "no column '4' for --weight"),
                 arguments("key,key\n1,2", "--key=key", "several columns are named 'key'"),
@@ -141,15 +147,15 @@ class TraceReaderTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"-1", "1.5", "1.000", "1 KB", "-", "2147483648"})
+    @ValueSource(strings = {"-1", "1.5", "1.25e1", "NaN", "1.000", "1 KB", "-", "2147483648"})
     void badWeightIsRefusedOrLeftOut(String weight) throws IOException {
-        String text = CSV + "4,c," + weight + "\n5,b,30.0\n";
+        String text = CSV + "4,c," + weight + "\n5,b,30.0\n6,b,1.2E+03\n";
         assertThatIOException()
                 .isThrownBy(() -> read(text, "--key=key --weight=bytes"))
                 .withMessageContaining("line 5 has the weight '" + weight + "'");
         Trace trace = read(text, "--key=key --weight=bytes --skip-bad-rows");
-        assertThat(trace.requests).containsExactly(0, 1, 0, 1);
-        assertThat(IntStream.range(0, 4).map(trace::weightOf)).containsExactly(10, 20, 10, 30);
+        assertThat(trace.requests).containsExactly(0, 1, 0, 1, 1);
+        assertThat(IntStream.range(0, 5).map(trace::weightOf)).containsExactly(10, 20, 10, 30, 1200);
         assertThat(warnings).containsExactly("bad rows left out: 1, the first on line 5");
     }
 
