@@ -1,5 +1,6 @@
 package dev.lapse.benchmarks.replay;
 
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -8,10 +9,9 @@ import java.util.List;
  */
 record Row(long line, List<String> fields) {
     Row {
+        fields = new ArrayList<>(fields);
         // Files that were joined have a byte-order mark at the start of each part.
-        fields = fields.stream()
-                .map(field -> (field.startsWith("\uFEFF") ? field.substring(1) : field).strip())
-                .toList();
+        fields.replaceAll(field -> (field.startsWith("\uFEFF") ? field.substring(1) : field).strip());
     }
 
     int width() {
@@ -24,7 +24,7 @@ record Row(long line, List<String> fields) {
     }
 
     boolean isBlank() {
-        return width() > 0 && filled() == 0;
+        return width() > 0 && fields.get(0).isEmpty() && filled() == 0;
     }
 
     boolean startsWithHash() {
