@@ -1,5 +1,6 @@
 package dev.lapse;
 
+import dev.lapse.engine.PlainLease;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
@@ -60,7 +61,7 @@ public interface Cache<K, V> extends AutoCloseable {
 
     /**
      * Returns the value of a key, loading it on the calling thread if it is missing. The loader runs outside every lock
-     * and may use the cache, but two loaders must not each need the key that the other is loading.
+     * and may use the cache.
      *
      * <ul>
      *   <li>Callers that miss while the key is loading wait for that load and share its value or its exception. The
@@ -72,17 +73,44 @@ public interface Cache<K, V> extends AutoCloseable {
      *       could not be stored.
      *   <li>A write or removal of the key, or a {@code clear}, invalidates the load without waiting for it. The callers
      *       that were already waiting get the result, but the result is not stored and later callers do not share it.
+     *   <li>Callers wait for as long as the load takes, unless the cache has a {@link CacheBuilder#loadTimeout}.
      * </ul>
      *
      * @param key the key to look up
      * @param loader computes the value of a missing key, or returns null if the key has none
      * @return the cached or loaded value, or null if the key is absent
-     * @throws IllegalStateException if a loader asks for the key that it is loading
-     * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for another
-     *     thread's load; the cause is the {@link InterruptedException}, and the interrupt flag stays set
+     * @throws IllegalStateException if a loader asks for the key that it is loading, or loaders on several threads
+     *     would wait for each other's keys for ever
+     * @throws java.util.concurrent.CompletionException if this thread waits for another thread's load, and either that
+     *     load times out or this thread is interrupted; the cause is the {@link java.util.concurrent.TimeoutException}
+     *     or the {@link InterruptedException}, and an interrupt flag stays set
      */
     @Nullable
     V get(K key, Function<? super K, ? extends @Nullable V> loader);
+
+    /**
+     * Returns a lease on the value of a key, without loading it. The value is not {@linkplain CacheBuilder#onRelease
+     * released} until the lease is closed. Otherwise the same as {@link #get(Object)}.
+     *
+     * @param key the key to look up
+     * @return a lease that the caller must close, or null if the key is missing or has expired
+     */
+    default @Nullable Lease<V> lease(K key) {
+        return PlainLease.of(get(key));
+    }
+
+    /**
+     * Returns a lease on the value of a key, loading it if it is missing. The value is not {@linkplain
+     * CacheBuilder#onRelease released} until the lease is closed, even if it could not be stored. Otherwise the same as
+     * {@link #get(Object, Function)}.
+     *
+     * @param key the key to look up
+     * @param loader computes the value of a missing key, or returns null if the key has none
+     * @return a lease that the caller must close, or null if the key is absent
+     */
+    default @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
+        return PlainLease.of(get(key, loader));
+    }
 
     /**
      * Returns the values of several keys, loading the missing keys together. Each key is treated as in
@@ -90,7 +118,8 @@ public interface Cache<K, V> extends AutoCloseable {
      *
      * <p>The loader is given the missing keys that no other caller is loading. It leaves absent keys out of its result,
      * and any key that it was not asked for is ignored. The loader is called again for a key whose cached value
-     * expired, or whose load was interrupted, during this call.
+     * expired, or whose load was interrupted, during this call, but at most four times in all. If values keep expiring,
+     * the last two calls also ask for keys that have not expired yet; those results are not stored.
      *
      * @param keys the keys to look up
      * @param loader computes the values of a set of missing keys
@@ -105,9 +134,10 @@ public interface Cache<K, V> extends AutoCloseable {
      * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
      *
      * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
-     * cancelling the future affects no other caller. The thread that finishes the load completes the future, so run any
-     * callback that may block on an executor. If a loading thread is interrupted, the loader of a waiting call takes
-     * over on that thread.
+     * cancelling the future affects no other caller. Once every caller has cancelled, the load is forgotten: its result
+     * is not stored, and the next caller starts a new load. The thread that finishes the load completes the future, so
+     * run any callback that may block on an executor. If a loading thread is interrupted, the loader of a waiting call
+     * takes over on that thread.
      *
      * @param key the key to look up
      * @param loader starts computing the value of a missing key
@@ -257,6 +287,21 @@ public interface Cache<K, V> extends AutoCloseable {
      */
     ConcurrentMap<K, V> asMap();
 
+    /**
+     * Removes every expired entry, and returns once the listener has been notified of all the values that have left so
+     * far and those without a lease have been released. The cache does all this by itself soon enough; call this method
+     * when you need it done now, as in a test that has moved a fake clock.
+     *
+     * <p>Notifications that are still waiting run on the calling thread. When a loader or this cache's listener calls
+     * this method, it only removes the entries.
+     *
+     * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for a notification
+     *     that is running on another thread
+     */
+    default void cleanUp() {
+        count();
+    }
+
     /** Removes every entry. This is not atomic: an entry that is written during the call may remain. */
     void clear();
 
@@ -265,9 +310,11 @@ public interface Cache<K, V> extends AutoCloseable {
      * and a loader's result is returned without being stored, so the order of a shutdown does not matter. Only
      * {@code setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a
      * rate limit cannot let everything through. The listener is notified of the cleared values, but this method does
-     * not wait for the notifications.
+     * not wait for the notifications. To wait for them, call {@link #cleanUp}, or shut down the cache's {@linkplain
+     * CacheBuilder#executor executor} and await its termination.
      *
-     * <p>Closing twice is harmless. So is never closing: a cache that nothing refers to is garbage collected.
+     * <p>Closing twice is harmless. So is never closing: a cache that nothing refers to is garbage collected, but its
+     * values are then not {@linkplain CacheBuilder#onRelease released}.
      */
     @Override
     void close();

@@ -248,6 +248,55 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
+     * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
+     * in the cache and its last {@link Lease} has been closed. Use such values only through {@link Cache#lease},
+     * because a value that any other method returns may be released at any moment.
+     *
+     * <ul>
+     *   <li>A value that was never stored is released too: one that lost to a write, was too heavy, had already
+     *       expired, came after the {@link #loadTimeout} or after {@link Cache#close}, was returned by an update that
+     *       had to run again, or was not asked of a bulk loader. So is the value given to {@code merge}.
+     *   <li>A value stays the caller's if {@code setIfAbsent}, {@code putIfAbsent} or {@code replace} turns it down, or
+     *       if the write that it was passed to throws.
+     *   <li>Writing an instance again under its key does not release it. An instance that is written under two keys is
+     *       released once for each.
+     *   <li>If a key's old value has no open lease, its release ends before that key's loader starts again. The loading
+     *       thread runs the release or waits for it.
+     *   <li>An update holds a lease on the old value while its function runs.
+     * </ul>
+     *
+     * <p>The releaser runs outside every lock: on the {@link #executor} after the value's notification, or sooner on
+     * the thread that closes the last lease, loads the key, or could not store the value. What it throws is logged.
+     *
+     * @param releaser frees a value's resources; it must be thread-safe
+     * @return this builder
+     */
+    public CacheBuilder<K, V> onRelease(Releaser<? super K, ? super V> releaser) {
+        settings.releaser = requireNonNull(releaser, "releaser");
+        return this;
+    }
+
+    /**
+     * Limits how long a load may hold up its key. Past the limit, the callers that are waiting for the load get a
+     * {@link java.util.concurrent.TimeoutException}, the next caller starts a new load, and a late result is not
+     * stored. A future fails with that exception; a blocking call throws a {@link
+     * java.util.concurrent.CompletionException} with it as the cause. The limit applies to asynchronous loads, bulk
+     * loads and refreshes too.
+     *
+     * <p>The loader is not interrupted. A caller that runs the loader on its own thread therefore still waits until the
+     * loader returns, and then gets the result. The time is measured by {@link System#nanoTime}, not by the cache's
+     * clock.
+     *
+     * @param loadTimeout the longest that one call to a loader may take; by default there is no limit
+     * @return this builder
+     * @throws IllegalArgumentException if {@code loadTimeout} is not positive
+     */
+    public CacheBuilder<K, V> loadTimeout(Duration loadTimeout) {
+        settings.loadTimeout = positive(loadTimeout, "loadTimeout");
+        return this;
+    }
+
+    /**
      * Sets a function that gives each entry's tags, so that {@link Cache#tagged} can find entries by tag. The function
      * is called when a value is written. Tags are compared like keys; they must not be null and must not change. If the
      * function throws, the write throws the same exception and changes nothing.
@@ -271,14 +320,16 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the executor that runs the listener and refreshes. The executor must either run each task or throw, and may
-     * run a task on the calling thread. If the executor throws, notifications go to the default pool, and a refresh is
-     * tried again later.
+     * Sets the executor that runs the listener, releases and refreshes. The executor must either run each task or
+     * throw, and may run a task on the calling thread. If the executor throws, notifications go to the default pool,
+     * and a refresh is tried again later.
      *
      * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for refreshes.
-     * Their threads start on demand and end when idle.
+     * Their threads start on demand and end when idle. One cache can take only a small part of each pool, so a
+     * listener or loader that hangs does not hold up other caches.
      *
-     * <p><b>Implementation note:</b> the refresh pool has 16 threads, and a thread ends after an idle second.
+     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and 16 of the 512 for
+     * refreshes. A thread ends after an idle second.
      *
      * @param executor the executor for notifications and refreshes
      * @return this builder
@@ -295,6 +346,13 @@ public final class CacheBuilder<K, V> {
      */
     public Cache<K, V> build() {
         return new EngineCache<>(settings);
+    }
+
+    private static Duration positive(Duration duration, String option) {
+        if (requireNonNull(duration, option).isNegative() || duration.isZero()) {
+            throw new IllegalArgumentException(option + " must be positive: " + duration);
+        }
+        return duration;
     }
 
     private static Duration notNegative(Duration duration, String option) {

@@ -15,11 +15,12 @@ package dev.lapse;
  * before they return, which keeps memory bounded. A listener must therefore be thread-safe, and cannot rely on the
  * order of notifications.
  *
- * <p>A listener may call the cache. It should not block for long, because blocked listeners on the default pool can
- * delay the notifications of every other cache. An exception from a listener is logged and otherwise ignored.
+ * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load. A listener that blocks
+ * holds up its own cache's notifications, and in the end that cache's writers, but no other cache. An exception from a
+ * listener is logged and otherwise ignored.
  *
- * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting, and eight
- * blocked listeners can fill the default pool.
+ * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting. The
+ * default pool is full when the listeners of 128 caches block at once.
  *
  * @param <K> the type of keys
  * @param <V> the type of values

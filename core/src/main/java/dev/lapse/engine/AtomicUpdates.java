@@ -4,6 +4,7 @@ import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.ValueLease;
 import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.WriteResult;
 import dev.lapse.engine.store.Writer;
@@ -39,60 +40,97 @@ final class AtomicUpdates<K, V> {
     }
 
     boolean setIfAbsent(K key, V value, long ttl, long deadline) {
-        WriteResult result = writer.writeIf(Write.Kind.SET, key, value, ttl, deadline, null);
-        if (result == WriteResult.REJECTED) {
-            checkOpen("setIfAbsent");
+        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
+            ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
+            WriteResult result = writer.writeIf(Write.Kind.SET, key, value, ttl, deadline, null, lease);
+            if (result == WriteResult.REJECTED) {
+                checkOpen("setIfAbsent");
+            }
+            return result == WriteResult.STORED;
         }
-        return result == WriteResult.STORED;
     }
 
+    /** The argument is a value that the caller gives to the cache, or null. */
     <F> @Nullable V update(K key, F function, @Nullable V argument, Remapping<K, V, F> remapping) {
-        for (int attempt = 0; ; attempt++) {
-            checkOpen("update");
-            V old = peek(key);
-            V value = remapping.apply(function, key, old, argument);
-            WriteResult result = writeIf(Write.Kind.UPDATE, key, value, old);
-            if (result != WriteResult.REJECTED) {
-                return result == WriteResult.NO_LIVE_VALUE ? null : value;
+        checkOpen("update");
+        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
+            if (leases != null && argument != null) {
+                leases.takeOwnership(argument);
             }
-            // Threads that update one key get more done if the loser of a race leaves it to the winner for a while.
-            Backoff.spin(attempt, FIRST_BACKOFF);
+            for (int attempt = 0; ; attempt++) {
+                V old = peek(key, leases);
+                V value = remapping.apply(function, key, old, argument);
+                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
+                WriteResult result = writeIf(Write.Kind.UPDATE, key, value, old, lease);
+                if (result != WriteResult.REJECTED) {
+                    return result == WriteResult.NO_LIVE_VALUE ? null : value;
+                }
+                checkOpen("update");
+                // Threads that update one key get more done if the loser of a race leaves it to the winner for a while.
+                Backoff.spin(attempt, FIRST_BACKOFF);
+            }
         }
     }
 
     boolean setDeadline(K key, long deadline) {
-        for (V value = peek(key); value != null && !store.isClosed(); value = peek(key)) {
-            WriteResult result = writer.writeIf(Write.Kind.MOVE_DEADLINE, key, value, Deadlines.NEVER, deadline, value);
-            if (result != WriteResult.REJECTED) {
-                return true;
+        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
+            for (V value = peek(key, leases); value != null && !store.isClosed(); value = peek(key, leases)) {
+                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
+                if (writer.writeIf(Write.Kind.MOVE_DEADLINE, key, value, Deadlines.NEVER, deadline, value, lease)
+                        != WriteResult.REJECTED) {
+                    return true;
+                }
             }
+            return false;
         }
-        return false;
+    }
+
+    /** Sets a key, and returns its old value. Like {@code set}, it takes the value even after the cache has closed. */
+    @Nullable
+    V put(K key, V value) {
+        return exchange(key, old -> true, value, true);
     }
 
     /**
      * Sets a key if its current value passes a test, and returns the value that was tested last. The test gets null for
-     * an absent key, and a null value removes the key.
+     * an absent key, and a null value removes the key. A value that is turned down stays the caller's.
      */
     @Nullable
     V exchange(K key, Predicate<@Nullable V> test, @Nullable V value) {
-        while (!store.isClosed()) {
-            V old = peek(key);
-            if (!test.test(old) || writeIf(Write.Kind.SET, key, value, old) != WriteResult.REJECTED) {
-                return old;
+        return exchange(key, test, value, false);
+    }
+
+    private @Nullable V exchange(K key, Predicate<@Nullable V> test, @Nullable V value, boolean takesValueIfClosed) {
+        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
+            while (!store.isClosed()) {
+                V old = peek(key, leases);
+                if (!test.test(old)) {
+                    return old;
+                }
+                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
+                if (writeIf(Write.Kind.SET, key, value, old, lease) != WriteResult.REJECTED) {
+                    if (lease != null) {
+                        lease.takeOwnership();
+                    }
+                    return old;
+                }
             }
+            if (leases != null && value != null && takesValueIfClosed) {
+                leases.takeOwnership(value);
+            }
+            return null;
         }
-        return null;
     }
 
-    private @Nullable V peek(K key) {
-        return reader.get(key, Reader.Mode.PEEK);
+    private @Nullable V peek(K key, @Nullable UpdateLeases<K, V> leases) {
+        return leases == null ? reader.get(key, Reader.Mode.PEEK) : leases.peek();
     }
 
-    private WriteResult writeIf(Write.Kind kind, K key, @Nullable V value, @Nullable V expected) {
+    private WriteResult writeIf(
+            Write.Kind kind, K key, @Nullable V value, @Nullable V expected, @Nullable ValueLease<K, V> lease) {
         return value == null
                 ? writer.removeIf(key, expected)
-                : writer.writeIf(kind, key, value, defaultTtl, Deadlines.NEVER, expected);
+                : writer.writeIf(kind, key, value, defaultTtl, Deadlines.NEVER, expected, lease);
     }
 
     void checkOpen(String operation) {

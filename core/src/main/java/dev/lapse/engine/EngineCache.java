@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.Cache;
 import dev.lapse.CacheEntry;
 import dev.lapse.CacheStats;
+import dev.lapse.Lease;
 import dev.lapse.Tagged;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
@@ -74,6 +75,20 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         return loading.get(requireNonNull(key, "key"), requireNonNull(loader, "loader"));
+    }
+
+    @Override
+    public @Nullable Lease<V> lease(K key) {
+        return store.releasesValues()
+                ? Stats.recordRead(stats, reader.lease(requireNonNull(key, "key"), Reader.Mode.USE))
+                : Cache.super.lease(key);
+    }
+
+    @Override
+    public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
+        return store.releasesValues()
+                ? loading.lease(requireNonNull(key, "key"), requireNonNull(loader, "loader"))
+                : Cache.super.lease(key, loader);
     }
 
     @Override
@@ -169,7 +184,6 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public CacheStats stats() {
-
         if (stats == null) {
             throw new IllegalStateException("stats needs a cache that was built with recordStats()");
         }
@@ -181,6 +195,12 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public ConcurrentMap<K, V> asMap() {
         return map;
+    }
+
+    @Override
+    public void cleanUp() {
+        loading.cleanUp();
+        store.cleanUp();
     }
 
     @Override

@@ -60,7 +60,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V put(K key, V value) {
-        return updates.exchange(asKey(key), old -> true, requireNonNull(value, "value"));
+        return updates.put(asKey(key), requireNonNull(value, "value"));
     }
 
     @Override

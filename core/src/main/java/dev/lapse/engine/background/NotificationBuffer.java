@@ -1,7 +1,6 @@
 package dev.lapse.engine.background;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.lapse.RemovalCause;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * consumer takes a whole stack at once and reverses it, which keeps each thread's notifications in order.
  */
 final class NotificationBuffer<K, V> {
+    /** A limit for {@link #poll} that is never reached. */
+    static final long NO_LIMIT = Long.MAX_VALUE;
+
     /** A power of two. */
     private static final int STACKS =
             Math.min(16, 4 * Integer.highestOneBit(Runtime.getRuntime().availableProcessors()));
@@ -34,28 +36,12 @@ final class NotificationBuffer<K, V> {
     /** The rest of the stack that was taken last, oldest first. It changes under this object's lock. */
     private volatile @Nullable Notification<K, V> taken;
 
+    /** How many times a stack has had its turn. */
     @GuardedBy("this")
-    private int nextStack;
+    private long nextStack;
 
-    static final class Notification<K, V> {
-        final K key;
-        final V value;
-        final RemovalCause cause;
-
-        /** The size of the stack with this on top. */
-        private int depth;
-
-        private @Nullable Notification<K, V> next;
-
-        Notification(K key, V value, RemovalCause cause) {
-            this.key = key;
-            this.value = value;
-            this.cause = cause;
-        }
-    }
-
-    void add(K key, V value, RemovalCause cause) {
-        Notification<K, V> added = new Notification<>(key, value, cause);
+    /** Allocates nothing. */
+    void add(Notification<K, V> added) {
         int slot = ownSlot();
         Notification<K, V> top;
         int depth;
@@ -85,10 +71,15 @@ final class NotificationBuffer<K, V> {
         return taken != null;
     }
 
-    /** Removes and returns a notification, or returns null if there is none. */
-    synchronized @Nullable Notification<K, V> poll() {
-        Notification<K, V> first = taken == null ? takeStack() : taken;
-        if (first == null) {
+    /** Returns a limit for {@link #poll} that includes every notification that is waiting now. */
+    synchronized long limitOfWaiting() {
+        return nextStack + STACKS;
+    }
+
+    /** Removes and returns a notification, or returns null if there is none within a limit. */
+    synchronized @Nullable Notification<K, V> poll(long limit) {
+        Notification<K, V> first = taken == null ? takeStack(limit) : taken;
+        if (first == null || nextStack > limit) {
             return null;
         }
         taken = first.next;
@@ -104,9 +95,9 @@ final class NotificationBuffer<K, V> {
 
     /** Takes the stacks in turn, so that a busy thread's notifications do not hold back the others. */
     @GuardedBy("this")
-    private @Nullable Notification<K, V> takeStack() {
-        for (int tried = 0; tried < STACKS; tried++) {
-            int slot = slot(nextStack++);
+    private @Nullable Notification<K, V> takeStack(long limit) {
+        for (int tried = 0; tried < STACKS && nextStack < limit; tried++) {
+            int slot = slot((int) nextStack++);
             Notification<K, V> top = stacks.get(slot) == null ? null : stacks.getAndSet(slot, null);
             if (top != null) {
                 sharedCount.addAndGet(top.depth % CHUNK);

@@ -4,10 +4,10 @@ package dev.lapse.engine.background;
 public interface Reapable {
     long now();
 
-    /** Returns a time before which no entry expires. */
+    /** Returns a time before which {@link #reap} has nothing to do. */
     long nextDue();
 
-    /** Handles one bounded batch of the timers that are due. Returns true if more are due. */
+    /** Handles one bounded batch of the timers that are due, and never waits long. Returns true if more are due. */
     boolean reap(long now);
 
     boolean isClosed();

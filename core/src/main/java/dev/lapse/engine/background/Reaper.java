@@ -31,13 +31,21 @@ final class Reaper implements Runnable {
     private final NavigableSet<ReaperTask> schedule = new TreeSet<>(
             Comparator.comparingLong((ReaperTask a) -> a.scheduledAt).thenComparingLong(a -> a.id));
 
+    /** A task that is out of the schedule but belongs in it. It stays here if memory runs out as it is added. */
+    private @Nullable ReaperTask unscheduled;
+
     private Reaper() {}
 
     /** Asks the reaper to run a task at once. */
     static void wakeUp(ReaperTask task) {
         boolean first = !task.wakeUpRequested.get() && task.wakeUpRequested.compareAndSet(false, true);
         if (first) {
-            WAKE_UPS.offer(task);
+            try {
+                WAKE_UPS.offer(task);
+            } catch (OutOfMemoryError noMemory) {
+                task.wakeUpRequested.set(false);
+                throw noMemory;
+            }
         }
         Thread running = THREAD.get();
         if (running == null) {
@@ -78,6 +86,7 @@ final class Reaper implements Runnable {
      * left.
      */
     private boolean step() {
+        reschedule();
         ReaperTask woken = WAKE_UPS.poll();
         if (woken != null) {
             woken.wakeUpRequested.set(false);
@@ -106,8 +115,16 @@ final class Reaper implements Runnable {
             schedule.remove(task);
             if (delay != ReaperTask.FINISHED) {
                 task.scheduledAt = start + delay;
-                schedule.add(task);
+                unscheduled = task;
+                reschedule();
             }
+        }
+    }
+
+    private void reschedule() {
+        if (unscheduled != null) {
+            schedule.add(unscheduled);
+            unscheduled = null;
         }
     }
 

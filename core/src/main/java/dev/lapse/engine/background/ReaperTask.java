@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The {@link Reaper}'s recurring task for one cache. It holds the cache weakly, so that an unused cache is collected.
- * Writers call {@link #onNewDeadline} and {@link #cancel} while holding no lock; the rest belongs to the reaper's
+ * Writers call the public methods while holding no lock; the rest belongs to the reaper's
  * thread.
  */
 public final class ReaperTask {
@@ -40,17 +40,35 @@ public final class ReaperTask {
         reference = new WeakReference<>(cache);
     }
 
+    /**
+     * Makes sure that the task runs at each tick for now. A writer calls this before it adds a deadline, because
+     * starting the reaper takes memory.
+     */
+    public void ensureScheduled() {
+        if (runsBy == Deadlines.NEVER) {
+            Reaper.wakeUp(this);
+        }
+    }
+
     /** Makes sure that the task runs by a deadline, which {@link Reapable#nextDue} must already take into account. */
     public void onNewDeadline(long deadline) {
         if (deadline < runsBy) {
-            Reaper.wakeUp(this);
+            tryWakeUp();
         }
     }
 
     /** Makes the reaper drop a closed cache now rather than at its next tick. */
     public void cancel() {
         if (runsBy != Deadlines.NEVER) {
+            tryWakeUp();
+        }
+    }
+
+    private void tryWakeUp() {
+        try {
             Reaper.wakeUp(this);
+        } catch (OutOfMemoryError noMemory) {
+            // The task runs at the next tick instead.
         }
     }
 

@@ -1,38 +1,37 @@
 package dev.lapse.engine.background;
 
-import dev.lapse.engine.base.Log;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.LinkedTransferQueue;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /** The thread pools that all caches share, and the factory of all their threads. Any thread that holds no lock. */
 public final class SharedThreads {
-    /** Enough that a few blocked listeners do not delay the notifications of other caches. */
-    private static final int LISTENER_THREADS = Math.max(8, Runtime.getRuntime().availableProcessors());
+    private static final int LISTENER_THREADS = 128;
+    private static final int LOADER_THREADS = 512;
 
-    private static final int LOADER_THREADS = 16;
-    private static final int QUEUED_LOADS = 4096;
+    /** Each cache has at most one task here, so a listener that hangs takes one thread. */
+    static final Executor LISTENERS = new GrowingPool("lapse-listener", LISTENER_THREADS);
 
-    /** Its queue holds at most one task for each cache. */
-    private static final Executor LISTENERS = newPool("lapse-listener", LISTENER_THREADS, new LinkedTransferQueue<>());
+    /** Separate from the listeners' pool. A cache uses it through a {@link LimitedExecutor}. */
+    static final Executor LOADERS = new GrowingPool("lapse-loader", LOADER_THREADS);
 
-    /** Separate from the listeners' pool, so that hung loaders delay no notification. Rejects tasks when full. */
-    public static final Executor LOADERS =
-            newPool("lapse-loader", LOADER_THREADS, new LinkedBlockingQueue<>(QUEUED_LOADS));
+    private static final ScheduledThreadPoolExecutor TIMER =
+            new ScheduledThreadPoolExecutor(1, task -> newThread("lapse-timeout", task));
+
+    static {
+        TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
+        TIMER.allowCoreThreadTimeOut(true);
+        TIMER.setRemoveOnCancelPolicy(true);
+    }
 
     private SharedThreads() {}
 
-    /** Starts a thread for each task up to the limit, and ends one that has been idle for a second. */
-    private static Executor newPool(String name, int threads, BlockingQueue<Runnable> queue) {
-        ThreadPoolExecutor pool =
-                new ThreadPoolExecutor(threads, threads, 1, TimeUnit.SECONDS, queue, task -> newThread(name, task));
-        pool.allowCoreThreadTimeOut(true);
-        return pool;
+    /** Runs a task after a delay, on a thread that all caches share. The task must not block or run the user's code. */
+    public static Future<?> schedule(Runnable task, long delayNanos) {
+        return TIMER.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
     }
 
     /** Returns a daemon thread that inherits neither the thread-locals nor the class loader of the calling thread. */
@@ -45,16 +44,5 @@ public final class SharedThreads {
         thread.setDaemon(true);
         thread.setContextClassLoader(SharedThreads.class.getClassLoader());
         return thread;
-    }
-
-    /** Runs a task on the listeners' pool. Returns false if no thread could be started. */
-    static boolean tryExecute(Runnable task) {
-        try {
-            LISTENERS.execute(task);
-            return true;
-        } catch (OutOfMemoryError noThread) {
-            Log.warn("Could not start a thread for removal listeners", noThread);
-            return false;
-        }
     }
 }

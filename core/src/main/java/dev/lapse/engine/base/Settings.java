@@ -2,6 +2,7 @@ package dev.lapse.engine.base;
 
 import dev.lapse.CoarseClock;
 import dev.lapse.Eviction;
+import dev.lapse.Releaser;
 import dev.lapse.RemovalListener;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,6 +35,9 @@ public final class Settings<K, V> {
     public @Nullable Duration defaultTtl;
     public @Nullable BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt;
     public @Nullable RemovalListener<? super K, ? super V> listener;
+
+    public @Nullable Releaser<? super K, ? super V> releaser;
+    public @Nullable Duration loadTimeout;
 
     public @Nullable Duration idleTimeout;
     public Duration absentTtl = Duration.ZERO;

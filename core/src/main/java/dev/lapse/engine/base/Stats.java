@@ -31,25 +31,34 @@ public final class Stats {
     /** Records a hit, or a miss if the read found null, in a cache that has statistics. Returns what the read found. */
     public static <T> @Nullable T recordRead(@Nullable Stats stats, @Nullable T found) {
         if (stats != null) {
-            (found != null ? stats.hits : stats.misses).increment();
+            add(found != null ? stats.hits : stats.misses, 1);
         }
         return found;
     }
 
     public void recordWrite() {
-        writes.increment();
+        add(writes, 1);
     }
 
     public void recordLoad(long nanos, boolean failed) {
-        (failed ? loadFailures : loadSuccesses).increment();
-        loadNanos.add(nanos);
+        add(failed ? loadFailures : loadSuccesses, 1);
+        add(loadNanos, nanos);
     }
 
     public void recordRemoval(RemovalCause cause) {
         if (cause == RemovalCause.EVICTED) {
-            evictions.increment();
+            add(evictions, 1);
         } else if (cause == RemovalCause.EXPIRED) {
-            expirations.increment();
+            add(expirations, 1);
+        }
+    }
+
+    /** A counter allocates when threads contend for it. Callers may be half way through a change, and must not fail. */
+    private static void add(LongAdder counter, long amount) {
+        try {
+            counter.add(amount);
+        } catch (OutOfMemoryError noMemory) {
+            // The total is now too low.
         }
     }
 

@@ -19,66 +19,118 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** {@link ReadThrough} for several keys at once, with one call to the loader for those that are missing. Any thread. */
+/**
+ * One call of {@link ReadThrough#getAll}. For one thread.
+ *
+ * <p>It works in rounds: read the keys that have no answer yet, and call the loader once for those that are missing. A
+ * value that has expired by the end of a round needs another. Where entries expire faster than the loader answers, that
+ * could go on for ever. So the third round also loads the keys that are about to expire, and the fourth and last loads
+ * every key that could. Those loads are <i>private</i>: they are not registered, so they are neither shared nor stored.
+ */
 final class BulkReadThrough<K, V> {
+    private static final int LOOK_AHEAD_ROUND = 3;
+    private static final int LAST_ROUND = 4;
+
+    /** The third round expects to take at most this many times as long as the second. */
+    private static final int LOOK_AHEAD_FACTOR = 4;
+
     private final Store<K, V> store;
     private final LoadRegistry<K, V> registry;
     private final LoadRunner<K, V> runner;
     private final @Nullable Refresher<K, V> refresher;
+    private final Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader;
+
+    private final Set<K> wanted = new LinkedHashSet<>();
+
+    /** A key's hit, while it is live, takes precedence over what has been loaded for the key. */
+    private final Map<K, Snapshot<K, V>> hits = new HashMap<>();
+
+    private final Map<K, LoadResult<V>> loaded = new HashMap<>();
 
     BulkReadThrough(
             Store<K, V> store,
             LoadRegistry<K, V> registry,
             LoadRunner<K, V> runner,
-            @Nullable Refresher<K, V> refresher) {
+            @Nullable Refresher<K, V> refresher,
+            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
         this.store = store;
         this.registry = registry;
         this.runner = runner;
         this.refresher = refresher;
+        this.loader = loader;
     }
 
-    Map<K, V> getAll(
-            Iterable<? extends K> keys,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        Set<K> wanted = new LinkedHashSet<>();
+    Map<K, V> getAll(Iterable<? extends K> keys) {
         keys.forEach(key -> wanted.add(requireNonNull(key, "a key in keys")));
-        Map<K, Snapshot<K, V>> hits = new HashMap<>();
-        Map<K, LoadResult<V>> loaded = new HashMap<>();
         long now = Time.UNREAD;
-        for (boolean first = true; hits.size() + loaded.size() < wanted.size(); first = false) {
-            List<K> missing = new ArrayList<>();
-            for (K key : wanted) {
-                if (!hits.containsKey(key) && !loaded.containsKey(key)) {
-                    Snapshot<K, V> hit = store.reader.snapshot(key, Reader.Mode.USE);
-                    if (first) {
-                        Stats.recordRead(store.stats, hit);
-                    }
-                    if (hit == null) {
-                        missing.add(key);
-                    } else {
-                        hits.put(key, hit);
-                    }
-                }
+        long lastRoundMillis = 0;
+        for (int round = 1; !unanswered().isEmpty(); round++) {
+            watchStoredValues();
+            if (round == LAST_ROUND) {
+                List<K> all = unanswered();
+                all.addAll(expiringBy(Deadlines.NEVER - 1));
+                load(List.of(), all);
+            } else {
+                List<K> missing = read(round == 1);
+                boolean looksAhead = round == LOOK_AHEAD_ROUND && !missing.isEmpty();
+                load(
+                        missing,
+                        looksAhead ? expiringBy(Deadlines.after(now, LOOK_AHEAD_FACTOR * lastRoundMillis)) : List.of());
             }
-            if (refresher != null) {
-                refresher.startIfDue(hits.values(), loads -> runner.runAll(loads, loader));
-            }
-            loadAll(missing, loader, loaded);
-            // A hit that has expired during the load is read or loaded again.
             long end = store.now();
             hits.values().removeIf(hit -> expireIfDue(hit, end));
+            lastRoundMillis = round == 1 ? 0 : Math.min(end - now, Integer.MAX_VALUE);
             now = end;
         }
-        Map<K, V> found = new LinkedHashMap<>();
+        return answers(now);
+    }
+
+    private List<K> unanswered() {
+        List<K> keys = new ArrayList<>();
         for (K key : wanted) {
-            Snapshot<K, V> hit = hits.get(key);
-            V value =
-                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(now);
-            if (value != null) {
-                found.put(key, value);
+            if (!hits.containsKey(key) && !loaded.containsKey(key)) {
+                keys.add(key);
             }
         }
-        return Collections.unmodifiableMap(found);
+        return keys;
+    }
+
+    /** Before another round, turns the loaded values that were stored into hits, as they too may expire during it. */
+    private void watchStoredValues() {
+        loaded.entrySet().removeIf(answer -> {
+            Snapshot<K, V> stored = store.reader.snapshot(answer.getKey(), Reader.Mode.PEEK);
+            if (stored != null && stored.value() == answer.getValue().value()) {
+                hits.put(answer.getKey(), stored);
+            }
+            return hits.containsKey(answer.getKey());
+        });
+    }
+
+    /** Returns the keys that are missing. */
+    private List<K> read(boolean recordsStats) {
+        List<K> missing = new ArrayList<>();
+        for (K key : unanswered()) {
+            Snapshot<K, V> hit = store.reader.snapshot(key, Reader.Mode.USE);
+            if (recordsStats) {
+                Stats.recordRead(store.stats, hit);
+            }
+            if (hit == null) {
+                missing.add(key);
+            } else {
+                hits.put(key, hit);
+            }
+        }
+        if (refresher != null) {
+            refresher.startIfDue(hits.values(), loads -> runner.runAll(loads, loader));
+        }
+        return missing;
+    }
+
+    private List<K> expiringBy(long time) {
+        return wanted.stream()
+                .filter(key -> hits.containsKey(key)
+                        && Deadlines.isExpired(requireNonNull(hits.get(key)).deadline(), time))
+                .toList();
     }
 
     /** Also removes the entry. Otherwise the next round could find it live by a coarse clock that is behind. */
@@ -93,36 +145,51 @@ final class BulkReadThrough<K, V> {
     /**
      * Runs this call's own loads before it waits for any other, so that overlapping calls cannot wait for each other.
      */
-    private void loadAll(
-            List<K> keys,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader,
-            Map<K, LoadResult<V>> results) {
-        List<Load<K, V>> owned = new ArrayList<>();
+    private void load(List<K> missing, List<K> privateKeys) {
+        LoadTimeout timeout = registry.newTimeout();
+        missing.forEach(key -> registry.finishReleases(key, timeout));
+        // Sized in advance, so that a load that has been registered cannot fail to be listed.
+        List<Load<K, V>> owned = new ArrayList<>(missing.size() + privateKeys.size());
         List<Load<K, V>> joined = new ArrayList<>();
+        Load<K, V> own = null;
         try {
-            for (K key : keys) {
-                Load<K, V> own = registry.newLoad(key, null);
+            for (K key : missing) {
+                own = registry.newLoad(key, timeout);
                 Load<K, V> load = registry.joinOrRegister(own);
                 if (load != null) {
                     (load == own ? owned : joined).add(load);
                 }
             }
+            privateKeys.forEach(key -> owned.add(registry.newLoad(key, timeout)));
             if (!owned.isEmpty()) {
                 runner.runAll(owned, loader);
             }
         } catch (Throwable failure) {
-            for (Load<K, V> load : owned) {
-                load.orphaned = true;
+            if (own != null) {
+                own.error = failure;
             }
-            owned.forEach(Load::runCallbacks);
+            LoadRunner.failAll(owned, failure);
             throw failure;
         }
-        owned.forEach(load -> results.put(load.key, load.await().orThrow()));
+        owned.forEach(load -> loaded.put(load.key, load.ownResult().orThrow()));
         for (Load<K, V> load : joined) {
-            LoadResult<V> result = load.await();
+            LoadResult<V> result = registry.await(load);
             if (!result.abandoned()) {
-                results.put(load.key, result.orThrow());
+                loaded.put(load.key, result.orThrow());
             }
         }
+    }
+
+    private Map<K, V> answers(long now) {
+        Map<K, V> found = new LinkedHashMap<>();
+        for (K key : wanted) {
+            Snapshot<K, V> hit = hits.get(key);
+            V value =
+                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(now);
+            if (value != null) {
+                found.put(key, value);
+            }
+        }
+        return Collections.unmodifiableMap(found);
     }
 }

@@ -2,16 +2,16 @@ package dev.lapse.engine.load;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.engine.background.Awaited;
+import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.ValueLease;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.List;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A waiter first registers and then checks for the result. The completing thread first sets the result and then
  * checks for waiters. So one of them always sees the other.
  */
-final class Load<K, V> {
+final class Load<K, V> implements Awaited {
     private static final VarHandle WAITERS = VarHandles.field(MethodHandles.lookup(), "waiters", Waiters.class);
 
     final K key;
@@ -29,72 +29,124 @@ final class Load<K, V> {
     /** The entry and value that this load is to replace; null after a miss. */
     final @Nullable Snapshot<K, V> refreshed;
 
+    final @Nullable LoadTimeout timeout;
+
     /**
-     * The thread that is running the loader. If it waited for this load, it would wait for ever. Only that thread
-     * writes the field or can find itself in it, so it need not be volatile.
+     * The thread that is running the loader. It need not be volatile: another thread relies on it only after it has
+     * seen the owner's later entry in {@link Waits}.
      */
     @Nullable
     Thread owner = Thread.currentThread();
 
+    /** The callers that have not given up. Only for the holder of the segment's lock. */
+    int callers = 1;
+
     /**
-     * Set by the method that registered the load if an error ends that method. The error may be a stack overflow, after
-     * which no call is safe, so this is a field that waiting threads poll.
+     * Set by the method that runs the load if an error in the cache's own code ends that method. The error may be a
+     * stack overflow, after which no call is safe, so this is a field that waiting threads poll.
      */
-    volatile boolean orphaned;
+    volatile @Nullable Throwable error;
+
+    /** In a cache that releases its values, the load's own lease on its value. */
+    private volatile @Nullable ValueLease<K, V> lease;
 
     private volatile @Nullable LoadResult<V> result;
-    private volatile @Nullable Waiters<V> waiters;
+    private volatile @Nullable Waiters<K, V> waiters;
 
-    Load(K key, int segmentIndex, @Nullable Snapshot<K, V> refreshed) {
+    Load(K key, int segmentIndex, @Nullable Snapshot<K, V> refreshed, @Nullable LoadTimeout timeout) {
         this.key = key;
         this.segmentIndex = segmentIndex;
         this.refreshed = refreshed;
+        this.timeout = timeout;
     }
 
     /** Returns a load of the same key whose answer is known without a loader. */
     Load<K, V> completedCopy(@Nullable V value) {
-        Load<K, V> copy = new Load<>(key, segmentIndex, null);
+        Load<K, V> copy = new Load<>(key, segmentIndex, null, null);
         copy.complete(LoadResult.of(value, Deadlines.NEVER));
         return copy;
     }
 
-    boolean isDone() {
-        return result != null || orphaned;
+    @Override
+    public boolean isDone() {
+        return result != null || error != null || (timeout != null && timeout.hasPassed());
     }
 
-    /** Wakes the waiting threads. Runs no callback. */
+    @Override
+    public @Nullable Thread owner() {
+        return owner;
+    }
+
+    /** Keeps a lease on the loaded value until {@link #afterCompletion}, and lets the callers take their own. */
+    void holdValue(ValueLease<K, V> own) {
+        lease = own;
+        Waiters<K, V> known = waiters;
+        if (known != null) {
+            known.offer(own.tracked);
+        }
+    }
+
+    @Nullable
+    ValueLease<K, V> lease() {
+        return lease;
+    }
+
+    /** Wakes the waiting threads. Runs none of the user's code. */
     void complete(LoadResult<V> result) {
+        // A waiter that loads the key again must find a value that was not stored ready for its release.
+        ValueLease<K, V> own = lease;
+        if (own != null) {
+            own.end();
+        }
         this.result = result;
-        Waiters<V> known = waiters;
+        wake();
+    }
+
+    private void wake() {
+        Waiters<K, V> known = waiters;
         if (known != null) {
             known.completed.countDown();
         }
     }
 
-    /** Runs the callbacks of a load that is done. */
-    void runCallbacks() {
-        Waiters<V> known = waiters;
-        List<Consumer<LoadResult<V>>> callbacks = known == null ? List.of() : known.takeAll();
-        if (!callbacks.isEmpty()) {
-            NestingGuard.runCallbacks(() -> callbacks.forEach(callback -> callback.accept(await())));
+    /** Runs the callbacks of a load that is done, and releases a value that was neither stored nor leased. */
+    void afterCompletion() {
+        try {
+            runCallbacks();
+        } finally {
+            ValueLease<K, V> own = lease;
+            if (own != null) {
+                own.close();
+            }
         }
     }
 
-    /** Runs the callback at once if the load is done. The callback must not throw. */
-    void addCallback(Consumer<LoadResult<V>> callback) {
-        if (!isDone()) {
-            Waiters<V> known = waiters();
-            known.add(callback);
-            if (!isDone() || !known.remove(callback)) {
-                return;
-            }
+    void runCallbacks() {
+        Waiters<K, V> known = waiters;
+        if (known != null) {
+            wake();
+            NestingGuard.runCallbacks(known);
         }
-        callback.accept(await());
+    }
+
+    /** Runs the callback at once if the load is done. */
+    void addCallback(Callback<K, V> callback) {
+        Waiters<K, V> known = isDone() ? null : waiters();
+        if (known != null) {
+            known.add(callback);
+        }
+        ValueLease<K, V> own = lease;
+        if (own != null) {
+            callback.onValue(own.tracked);
+        }
+        if (known == null || (isDone() && known.remove(callback))) {
+            callback.onDone();
+        }
     }
 
     /** Drops a caller that has given up, so that a load that hangs does not accumulate callers. */
-    void removeCallback(Consumer<LoadResult<V>> callback) {
-        Waiters<V> known = waiters;
+    void removeCallback(Callback<K, V> callback) {
+        Waiters<K, V> known = waiters;
         if (known != null) {
             known.remove(callback);
         }
@@ -106,29 +158,40 @@ final class Load<K, V> {
         }
     }
 
-    LoadResult<V> await() {
-        if (!isDone()) {
+    /** Waits until the load is done, and returns its {@link #outcome}. */
+    LoadResult<V> await() throws InterruptedException {
+        while (!isDone()) {
             checkNotOwn();
-            awaitCompletion(waiters().completed);
-        }
-        LoadResult<V> known = result;
-        return known == null ? new LoadResult<>(null, Deadlines.NEVER, null, true) : known;
-    }
-
-    private void awaitCompletion(CountDownLatch completed) {
-        try {
-            while (!isDone()) {
-                completed.await(1, TimeUnit.SECONDS);
+            if (Waits.await(this, false, LoadTimeout.nanosLeft(timeout)) == Waits.Outcome.DEADLOCK) {
+                throw new IllegalStateException("loaders on several threads each asked for a key that another of them"
+                        + " is loading, and would have waited for ever");
             }
-        } catch (InterruptedException interrupt) {
-            Thread.currentThread().interrupt();
-            throw new CompletionException("interrupted while waiting for another caller's load", interrupt);
+        }
+        return outcome();
+    }
+
+    @Override
+    public void pause(int attempt, long maxNanos) throws InterruptedException {
+        CountDownLatch completed = waiters().completed;
+        if (!isDone()) {
+            completed.await(maxNanos, TimeUnit.NANOSECONDS);
         }
     }
 
-    private Waiters<V> waiters() {
+    /** Returns how a load that is done has ended, for the callers that waited for it. */
+    LoadResult<V> outcome() {
+        return timeout != null && timeout.hasPassed() ? LoadResult.failed(timeout.exception(), false) : ownResult();
+    }
+
+    /** As {@link #outcome}, for the thread that ran the loader, which gets even a late result. */
+    LoadResult<V> ownResult() {
+        LoadResult<V> known = result;
+        return known == null ? LoadResult.failed(error, true) : known;
+    }
+
+    Waiters<K, V> waiters() {
         if (waiters == null) {
-            WAITERS.compareAndSet(this, null, new Waiters<V>());
+            WAITERS.compareAndSet(this, null, new Waiters<K, V>());
         }
         return requireNonNull(waiters);
     }

@@ -17,6 +17,10 @@ record LoadResult<V>(
         return new LoadResult<>(value, expiresAt, null, false);
     }
 
+    static <V> LoadResult<V> failed(@Nullable Throwable failure, boolean abandoned) {
+        return new LoadResult<>(null, Deadlines.NEVER, failure, abandoned);
+    }
+
     /** Returns the value unless it has expired by now, or throws the failure. */
     @Nullable
     V get(Time time) {

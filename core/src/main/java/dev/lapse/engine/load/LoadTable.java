@@ -47,7 +47,16 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
     /** Returns the key's running load, which is the given one if there was none. */
     Load<K, V> joinOrRegister(Load<K, V> load) {
         Load<K, V> other = running.get(load.key);
-        return other != null && !other.isDone() ? other : register(load);
+        if (other == null || other.isDone()) {
+            return register(load);
+        }
+        other.callers++;
+        return other;
+    }
+
+    /** Counts a caller that has given up, and forgets a load that has none left. */
+    boolean leave(Load<K, V> load) {
+        return --load.callers == 0 && unregister(load);
     }
 
     Load<K, V> register(Load<K, V> load) {

@@ -39,16 +39,23 @@ final class NestingGuard {
 
     /** Callbacks can complete further loads, without limit. Deep in such a chain they are queued instead of nested. */
     static void runCallbacks(Runnable callbacks) {
-        if (isDeep()) {
-            runQueued(callbacks);
-        } else {
-            call(NestingGuard::run, callbacks);
+        int[] depth;
+        try {
+            depth = DEPTH.get();
+        } catch (OutOfMemoryError firstUseOnThisThread) {
+            callbacks.run();
+            return;
         }
-    }
-
-    private static @Nullable Void run(Runnable callbacks) {
-        callbacks.run();
-        return null;
+        if (depth[0] >= DEEP) {
+            runQueued(callbacks);
+            return;
+        }
+        depth[0]++;
+        try {
+            callbacks.run();
+        } finally {
+            depth[0]--;
+        }
     }
 
     private static void runQueued(Runnable callbacks) {

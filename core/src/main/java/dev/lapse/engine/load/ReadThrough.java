@@ -1,6 +1,6 @@
 package dev.lapse.engine.load;
 
-import dev.lapse.engine.background.SharedThreads;
+import dev.lapse.Lease;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -23,150 +22,140 @@ import org.jspecify.annotations.Nullable;
  * new one and run it; then take its result, or start again if its thread abandoned it. Any thread.
  */
 public final class ReadThrough<K, V> {
+    private final Store<K, V> store;
     private final Reader<K, V> reader;
     private final Time time;
     private final @Nullable Stats stats;
     private final LoadRegistry<K, V> registry;
     private final LoadRunner<K, V> runner;
     private final @Nullable Refresher<K, V> refresher;
-    private final BulkReadThrough<K, V> bulk;
 
     /** Takes the tables that the store was created with. */
     public ReadThrough(Settings<K, V> settings, Store<K, V> store, List<LoadTable<K, V>> tables) {
+        this.store = store;
         reader = store.reader;
         time = store.time;
         stats = store.stats;
-        registry = new LoadRegistry<>(store, tables);
+        registry = new LoadRegistry<>(settings, store, tables);
         runner = new LoadRunner<>(store, registry);
-        Executor executor = settings.executor == null ? SharedThreads.LOADERS : settings.executor;
-        refresher = settings.refreshAt == 0 ? null : new Refresher<>(time, registry, executor);
-        bulk = new BulkReadThrough<>(store, registry, runner, refresher);
+        refresher = settings.refreshAt == 0 ? null : new Refresher<>(time, registry, settings.executor);
     }
 
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         V value = readIfFresh(key);
         if (value == null && refresher != null) {
-            value = readAndRefresh(key, refresher, load -> runner.runOne(load, loader));
+            value = valueOf(readAndRefresh(key, load -> runner.runOne(load, loader)));
         }
         return Stats.recordRead(stats, value) != null ? value : load(key, loader);
+    }
+
+    /** As {@link #get}, with a lease on the value, in a store that releases its values. */
+    public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
+        Lease<V> lease = Stats.recordRead(stats, leaseIfLive(key, loader));
+        while (lease == null) {
+            LeaseRequest<K, V> request = new LeaseRequest<>();
+            V value = null;
+            boolean abandoned;
+            try {
+                LoadResult<V> result = tryLoad(key, loader, request);
+                abandoned = result == null;
+                value = result == null ? null : result.get(time);
+            } finally {
+                lease = request.end(value);
+            }
+            if (value == null && !abandoned) {
+                return null;
+            }
+            if (lease == null) {
+                lease = leaseIfLive(key, loader);
+            }
+        }
+        return lease;
+    }
+
+    /** Forgets the asynchronous loads that can never end. */
+    public void cleanUp() {
+        runner.forgetLostLoads();
     }
 
     public CompletableFuture<@Nullable V> getAsync(
             K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
         V value = readIfFresh(key);
         if (value == null && refresher != null) {
-            value = readAndRefresh(key, refresher, load -> runner.runAsync(load, loader));
+            value = valueOf(readAndRefresh(key, load -> runner.runAsync(load, loader)));
         }
         if (Stats.recordRead(stats, value) != null) {
             return CompletableFuture.completedFuture(value);
         }
         CompletableFuture<@Nullable V> future = new CompletableFuture<>();
-        loadAsync(key, loader, future);
+        new AsyncCall<K, V>(registry, time, key, load -> runner.runAsync(load, loader), future).start();
         return future;
     }
 
     public Map<K, V> getAll(
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        return bulk.getAll(keys, loader);
+        return new BulkReadThrough<>(store, registry, runner, refresher, loader).getAll(keys);
     }
 
     private @Nullable V readIfFresh(K key) {
         return reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
     }
 
-    private @Nullable V readAndRefresh(K key, Refresher<K, V> refresher, Consumer<Load<K, V>> reload) {
+    private @Nullable Lease<V> leaseIfLive(K key, Function<? super K, ? extends @Nullable V> loader) {
+        Snapshot<K, V> hit = readAndRefresh(key, load -> runner.runOne(load, loader));
+        Lease<V> lease = hit == null ? null : hit.tryLease();
+        return hit != null && lease == null ? reader.lease(key, Reader.Mode.USE) : lease;
+    }
+
+    private @Nullable Snapshot<K, V> readAndRefresh(K key, Consumer<Load<K, V>> reload) {
         Snapshot<K, V> hit = reader.snapshot(key, Reader.Mode.USE);
-        if (hit == null) {
-            return null;
+        if (hit == null || refresher == null) {
+            return hit;
         }
         boolean started = refresher.startIfDue(List.of(hit), loads -> loads.forEach(reload));
         // The executor may have run the whole refresh on this thread, past the old value's deadline.
-        return started && Deadlines.isExpired(hit.deadline(), time.now()) ? null : hit.value();
+        return started && Deadlines.isExpired(hit.deadline(), time.now()) ? null : hit;
+    }
+
+    private @Nullable V valueOf(@Nullable Snapshot<K, V> hit) {
+        return hit == null ? null : hit.value();
     }
 
     private @Nullable V load(K key, Function<? super K, ? extends @Nullable V> loader) {
         while (true) {
-            Load<K, V> own = registry.newLoad(key, null);
-            Load<K, V> load;
-            try {
-                load = begin(own);
-                if (load == own) {
-                    runner.runOne(own, loader);
-                }
-            } catch (Throwable failure) {
-                own.orphaned = true;
-                own.runCallbacks();
-                throw failure;
-            }
-            LoadResult<V> result = load.await();
-            if (load == own || !result.abandoned()) {
+            LoadResult<V> result = tryLoad(key, loader, null);
+            if (result != null) {
                 return result.get(time);
             }
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // Removing the callback cannot fail.
-    private void loadAsync(
-            K key,
-            Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader,
-            CompletableFuture<@Nullable V> future) {
-        Load<K, V> own = registry.newLoad(key, null);
+    /** Runs or joins the key's load. Returns null if the thread of a joined load abandoned it. */
+    private @Nullable LoadResult<V> tryLoad(
+            K key, Function<? super K, ? extends @Nullable V> loader, @Nullable LeaseRequest<K, V> request) {
+        Load<K, V> own = registry.newLoad(key, registry.newTimeout());
         Load<K, V> load;
         try {
-            load = begin(own);
+            load = registry.begin(own);
+            if (request != null) {
+                load.addCallback(request);
+            }
             if (load == own) {
-                runner.runAsync(own, loader);
-            } else {
-                load.checkNotOwn();
+                runner.runOne(own, loader);
+                return own.ownResult();
             }
         } catch (Throwable failure) {
-            own.orphaned = true;
-            own.runCallbacks();
-            future.completeExceptionally(failure);
-            return;
+            own.error = failure;
+            own.afterCompletion();
+            throw failure;
         }
-        Consumer<LoadResult<V>> callback = result -> {
-            try {
-                if (load == own || !result.abandoned()) {
-                    future.complete(result.get(time));
-                } else {
-                    withoutInterrupt(() -> loadAsync(key, loader, future));
-                }
-            } catch (Throwable failure) {
-                future.completeExceptionally(failure);
-            }
-        };
-        load.addCallback(callback);
-        future.whenComplete((value, failure) -> load.removeCallback(callback));
-    }
-
-    /**
-     * An async caller takes over on the thread that abandoned the load. That thread's interrupt was not meant for it.
-     */
-    private static void withoutInterrupt(Runnable step) {
-        boolean interrupted = Thread.interrupted();
         try {
-            step.run();
+            LoadResult<V> result = registry.await(load);
+            return result.abandoned() ? null : result;
         } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    /**
-     * As {@link LoadRegistry#joinOrRegister}, but returns a completed load if the key has got a value since the miss.
-     */
-    private Load<K, V> begin(Load<K, V> own) {
-        while (true) {
-            Load<K, V> load = registry.joinOrRegister(own);
-            if (load != null) {
-                return load;
-            }
-            V value = reader.get(own.key, Reader.Mode.USE);
-            if (value != null) {
-                return own.completedCopy(value);
+            if (request != null) {
+                load.removeCallback(request);
             }
         }
     }

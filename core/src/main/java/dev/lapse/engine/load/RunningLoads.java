@@ -1,7 +1,6 @@
 package dev.lapse.engine.load;
 
-import java.util.HashMap;
-import java.util.Map;
+import dev.lapse.engine.base.ShrinkingMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +12,7 @@ final class RunningLoads<K, V> {
     private int firstHash;
 
     /** Null while it would be empty. It never has the key of {@link #first}. */
-    private @Nullable Map<K, Load<K, V>> others;
+    private @Nullable ShrinkingMap<K, Load<K, V>> others;
 
     @Nullable
     Load<K, V> get(K key) {
@@ -32,7 +31,7 @@ final class RunningLoads<K, V> {
             return;
         }
         if (others == null) {
-            others = new HashMap<>();
+            others = new ShrinkingMap<>();
         }
         others.put(load.key, load);
     }

@@ -1,32 +1,69 @@
 package dev.lapse.engine.load;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
+import static java.util.Objects.requireNonNull;
 
-/** The callers that wait for one {@link Load}. Most loads have none, and never create this. Any thread. */
-final class Waiters<V> {
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.engine.store.TrackedValue;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The callers that wait for one {@link Load}. Most loads have none, and never create this. Running the callbacks
+ * allocates nothing, so a full heap cannot lose them. Any thread.
+ */
+final class Waiters<K, V> implements Runnable {
     /** Waiting threads do not use callbacks, so that a slow callback delays none of them. */
     final CountDownLatch completed = new CountDownLatch(1);
 
-    @GuardedBy("this")
-    private final Set<Consumer<LoadResult<V>>> callbacks = new LinkedHashSet<>();
+    /** Keeps alive the reference through which {@link LostStages} watches the load. */
+    @Nullable
+    Object watch;
 
-    synchronized void add(Consumer<LoadResult<V>> callback) {
-        callbacks.add(callback);
+    /** The head of a circular list. */
+    @GuardedBy("this")
+    private final Callback<K, V> head = new Callback<>() {};
+
+    Waiters() {
+        link(head, head);
+    }
+
+    synchronized void add(Callback<K, V> callback) {
+        link(requireNonNull(head.previous), callback);
+        link(callback, head);
     }
 
     /** Returns false if the callback has already been taken. */
-    synchronized boolean remove(Consumer<LoadResult<V>> callback) {
-        return callbacks.remove(callback);
+    synchronized boolean remove(Callback<K, V> callback) {
+        if (callback.previous == null) {
+            return false;
+        }
+        link(callback.previous, requireNonNull(callback.next));
+        callback.previous = null;
+        callback.next = null;
+        return true;
     }
 
-    synchronized List<Consumer<LoadResult<V>>> takeAll() {
-        List<Consumer<LoadResult<V>>> taken = List.copyOf(callbacks);
-        callbacks.clear();
-        return taken;
+    synchronized void offer(TrackedValue<K, V> value) {
+        for (Callback<K, V> callback = head.next; callback != null && callback != head; callback = callback.next) {
+            callback.onValue(value);
+        }
+    }
+
+    /** Takes and runs the callbacks. */
+    @Override
+    public void run() {
+        for (Callback<K, V> callback = poll(); callback != null; callback = poll()) {
+            callback.onDone();
+        }
+    }
+
+    private synchronized @Nullable Callback<K, V> poll() {
+        Callback<K, V> first = requireNonNull(head.next);
+        return first != head && remove(first) ? first : null;
+    }
+
+    private void link(Callback<K, V> first, Callback<K, V> second) {
+        first.next = second;
+        second.previous = first;
     }
 }

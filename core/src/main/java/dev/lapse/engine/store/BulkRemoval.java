@@ -25,7 +25,7 @@ final class BulkRemoval<K, V> {
             for (Segment<K, V> segment : store.segments.all) {
                 segment.invalidateAllLoads();
                 Iterator<Entry<K, V>> entries =
-                        (tag == null ? segment.map.values() : segment.entriesWith(tag)).iterator();
+                        (tag == null ? segment.map.current().values() : segment.entriesWith(tag)).iterator();
                 while (entries.hasNext()) {
                     clearBatch(segment, entries);
                     // Closing must not wait for the listener. The backlog stays bounded, as nothing more is stored.
@@ -35,7 +35,11 @@ final class BulkRemoval<K, V> {
                 }
             }
         } finally {
-            store.removals.dispatch();
+            if (store.isClosed()) {
+                store.removals.close();
+            } else {
+                store.removals.dispatch();
+            }
         }
     }
 
@@ -64,7 +68,7 @@ final class BulkRemoval<K, V> {
             Entry<K, V> entry = segment.find(left.key);
             return entry != null && (tag == null || TagIndex.carries(entry, tag)) ? entry : null;
         } catch (Throwable keyFailed) {
-            store.removals.postKeyFailure(keyFailed);
+            store.removals.warnings.postKeyFailure(keyFailed);
             return null;
         }
     }

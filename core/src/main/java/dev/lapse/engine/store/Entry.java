@@ -78,6 +78,11 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         return 1;
     }
 
+    /** Returns null unless the store releases its values. The value of such an entry never changes. */
+    final @Nullable TrackedValue<K, V> tracked() {
+        return this instanceof ExtendedEntry<K, V> extended ? extended.tracked : null;
+    }
+
     /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
     final long refreshAt() {
         return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.storedRefreshAt() : Deadlines.NEVER;
@@ -144,6 +149,10 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
             timed.tryRaiseDeadline(deadline);
         }
         content = value;
+    }
+
+    final boolean isBeingWritten() {
+        return lock == WRITING;
     }
 
     final void endWrite() {

@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  * IdleEntry             48      idle deadline
  * WeightedTimedEntry    56      weight, deadline
  * CompactRefreshEntry   56      deadline, refresh
- * ExtendedEntry         96      all of these, and tags
+ * ExtendedEntry         96      all of these, tags and release
  * </pre>
  */
 final class EntryFactory<K, V> {
     private final Time time;
     private final long idleTimeout;
     private final double refreshFraction;
-    private final boolean hasTags;
+    private final boolean alwaysExtended;
 
     /** Without a default TTL, a refreshed value may take over the old one's lifetime, so entries must store that. */
     private final boolean refreshNeedsLifetime;
@@ -34,7 +34,7 @@ final class EntryFactory<K, V> {
         this.time = time;
         idleTimeout = settings.idleMillis();
         refreshFraction = settings.refreshAt;
-        hasTags = options.hasTags();
+        alwaysExtended = options.needsNewEntries();
         refreshNeedsLifetime = options.defaultTtl == Deadlines.NEVER;
     }
 
@@ -49,10 +49,10 @@ final class EntryFactory<K, V> {
         long endOfLife = write.kind().endOfLife(old, write.ttl(), write.latestDeadline(), now);
         long deadline = deadline(endOfLife, now);
         long refreshAt = refreshAt(write.kind(), old, endOfLife, now);
-        if (!hasTags && !time.canReach(deadline)) {
+        if (!alwaysExtended && !time.canReach(deadline)) {
             return weight == 1 ? new Entry<>(key, value) : new WeightedEntry<>(key, value, weight);
         }
-        if (!hasTags && !hasIdleTimeout()) {
+        if (!alwaysExtended && !hasIdleTimeout()) {
             if (refreshFraction == 0) {
                 return weight == 1
                         ? new TimedEntry<>(key, value, deadline)
@@ -61,11 +61,14 @@ final class EntryFactory<K, V> {
             if (weight == 1 && !refreshNeedsLifetime && CompactRefreshEntry.canHold(refreshAt, deadline)) {
                 return new CompactRefreshEntry<>(key, value, deadline, refreshAt);
             }
-        } else if (!hasTags && weight == 1 && endOfLife == Deadlines.NEVER) {
+        } else if (!alwaysExtended && weight == 1 && endOfLife == Deadlines.NEVER) {
             return new IdleEntry<>(key, value, deadline);
         }
         long lifetime = lifetime(write.kind(), old, endOfLife, now);
-        return new ExtendedEntry<>(key, value, deadline, endOfLife, lifetime, weight, refreshAt);
+        ExtendedEntry<K, V> entry = new ExtendedEntry<>(key, value, deadline, endOfLife, lifetime, weight, refreshAt);
+        ValueLease<K, V> lease = write.lease();
+        entry.tracked = lease == null ? null : lease.tracked;
+        return entry;
     }
 
     /**

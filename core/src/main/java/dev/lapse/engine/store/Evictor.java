@@ -34,8 +34,9 @@ final class Evictor<K, V> {
 
     /** Records a new entry's deadline, which its segment's {@link Segment#nextDue} must already take into account. */
     void onNewDeadline(long deadline) {
-        if (deadline < earliestDeadline.get()) {
-            earliestDeadline.accumulateAndGet(deadline, Math::min);
+        long seen = earliestDeadline.get();
+        while (deadline < seen && !earliestDeadline.compareAndSet(seen, deadline)) {
+            seen = earliestDeadline.get();
         }
     }
 

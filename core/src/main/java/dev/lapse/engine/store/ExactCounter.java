@@ -57,7 +57,7 @@ final class ExactCounter {
                     return sum;
                 }
                 for (Segment<K, V> segment : segments.all) {
-                    segment.expireBatchLocked(now);
+                    segment.expireBatchLocked(now, true);
                 }
             }
         } finally {

@@ -15,8 +15,11 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     private volatile long refreshAt;
     private long retryDelay;
 
-    /** Set before the entry is published. */
+    /** This field and the next are set before the entry is published. */
     TagIndex.@Nullable Link<K, V> tags;
+
+    @Nullable
+    TrackedValue<K, V> tracked;
 
     ExtendedEntry(K key, V value, long deadline, long endOfLife, long lifetime, long weight, long refreshAt) {
         super(key, value, deadline);

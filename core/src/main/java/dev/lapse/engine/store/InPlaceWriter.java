@@ -1,6 +1,7 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
@@ -44,7 +45,7 @@ final class InPlaceWriter<K, V> {
             long weight,
             @Nullable V expected,
             long start) {
-        Entry<K, V> entry = segments.maps[index].get(key);
+        Entry<K, V> entry = segments.map(index).get(key);
         if (entry == null || entry.weight() != weight) {
             return null;
         }
@@ -54,6 +55,7 @@ final class InPlaceWriter<K, V> {
             // The lock's holder may be expiring entries by a reading from before the clock stepped back.
             segments.all[index].awaitCurrentHolder();
         }
+        Notification<K, V> notification = removals.prepare();
         if (!entry.beginWrite()) {
             return null;
         }
@@ -71,7 +73,7 @@ final class InPlaceWriter<K, V> {
             entry.endWrite();
         }
         if (old != value) {
-            removals.post(entry.key, old, RemovalCause.REPLACED);
+            removals.post(notification, entry.key, old, RemovalCause.REPLACED, null);
         }
         reader.recordHit(index, entry);
         return WriteResult.STORED;

@@ -5,7 +5,6 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Reader<K, V> {
     private final Segments<K, V> segments;
-    private final ConcurrentHashMap<K, Entry<K, V>>[] maps;
+
     private final Time time;
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable EvictionPolicy policy;
@@ -38,7 +37,7 @@ public final class Reader<K, V> {
             RemovalDispatcher<K, V> removals,
             @Nullable EvictionPolicy policy) {
         this.segments = segments;
-        this.maps = segments.maps;
+
         this.time = time;
         this.removals = removals;
         this.policy = policy;
@@ -53,7 +52,7 @@ public final class Reader<K, V> {
     /** Returns a key's live value. */
     public @Nullable V get(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
-        Entry<K, V> entry = maps[index].get(key);
+        Entry<K, V> entry = segments.map(index).get(key);
         while (entry != null) {
             // The deadline must be read before the value. The clock goes between them because reading it stalls the
             // processor until all earlier loads are done, and the value's load is often a cache miss.
@@ -76,7 +75,7 @@ public final class Reader<K, V> {
     /** As {@link #get(Object, Mode)}, with the value's deadline. */
     public @Nullable Snapshot<K, V> snapshot(K key, Mode mode) {
         int index = segments.indexOf(key);
-        Entry<K, V> entry = maps[index].get(key);
+        Entry<K, V> entry = segments.map(index).get(key);
         while (entry != null) {
             Snapshot<K, V> seen = entry.snapshot();
             if (seen == null) {
@@ -91,6 +90,17 @@ public final class Reader<K, V> {
             }
         }
         recordMiss(index, key, mode);
+        return null;
+    }
+
+    /** As {@link #get(Object, Mode)}, with a lease on the value, in a store that releases its values. */
+    public @Nullable ValueLease<K, V> lease(K key, Mode mode) {
+        for (Snapshot<K, V> hit = snapshot(key, mode); hit != null; hit = snapshot(key, mode)) {
+            ValueLease<K, V> lease = hit.tryLease();
+            if (lease != null) {
+                return lease;
+            }
+        }
         return null;
     }
 
@@ -130,7 +140,7 @@ public final class Reader<K, V> {
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */
     private @Nullable Entry<K, V> successor(int index, K key, Entry<K, V> entry) {
-        Entry<K, V> current = maps[index].get(key);
+        Entry<K, V> current = segments.map(index).get(key);
         return current == entry ? null : current;
     }
 

@@ -2,6 +2,7 @@ package dev.lapse.engine.store;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Invariants;
@@ -13,13 +14,12 @@ import dev.lapse.engine.timer.TimerWheel;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index in step under one lock,
  * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #takeOut} unless
- * {@code put} replaces it.
+ * {@code put} replaces it. Each allocates what it needs before it changes anything, so a full heap does no damage.
  *
  * <p>Any thread. A method that is not marked as guarded takes the lock if it needs it, so its caller must not hold it.
  */
@@ -33,8 +33,7 @@ final class Segment<K, V> extends SegmentLock {
     /** Writers of a single segment collide all the time, and get more done if each has it to itself for a while. */
     private static final int BACKOFF_IF_ONLY = 512;
 
-    /** Any thread may read it; only the lock's holder changes it. */
-    final ConcurrentHashMap<K, Entry<K, V>> map = new ConcurrentHashMap<>();
+    final EntryMap<K, V> map;
 
     /**
      * The capacity of the entries that left, or are about to arrive, under the lock. Unlocking releases what remains.
@@ -59,7 +58,7 @@ final class Segment<K, V> extends SegmentLock {
     private final @Nullable Stats stats;
 
     @GuardedBy("this")
-    private long size;
+    private int size;
 
     /** True if {@link #finishRemovals} must recompute {@link #nextDue} and let go of the entries that have left. */
     @GuardedBy("this")
@@ -70,6 +69,7 @@ final class Segment<K, V> extends SegmentLock {
 
     Segment(
             Settings<K, V> settings,
+            EntryMap<K, V> map,
             Time time,
             RemovalDispatcher<K, V> removals,
             @Nullable Stats stats,
@@ -77,7 +77,8 @@ final class Segment<K, V> extends SegmentLock {
             @Nullable EvictionOrder order,
             @Nullable LoadTracker<K> loads) {
         super(settings.segmentCount() == 1 ? BACKOFF_IF_ONLY : BACKOFF_AMONG_MANY);
-        this.tags = settings.tags == null ? null : new TagIndex<>(removals);
+        this.map = map;
+        this.tags = settings.tags == null ? null : new TagIndex<>(removals.warnings);
         this.time = time;
         this.removals = removals;
         this.stats = stats;
@@ -101,6 +102,7 @@ final class Segment<K, V> extends SegmentLock {
         reservation.release();
         if (needsUpkeep) {
             needsUpkeep = false;
+            map.compact(size);
             if (order != null) {
                 order.dropRemovedNodes();
             }
@@ -124,7 +126,7 @@ final class Segment<K, V> extends SegmentLock {
     /** Returns the key's entry, live or expired. Without the lock, the answer may be out of date. */
     @Nullable
     Entry<K, V> find(K key) {
-        Entry<K, V> entry = map.get(key);
+        Entry<K, V> entry = map.current().get(key);
         return entry == null || entry.hasLeft() ? null : entry;
     }
 
@@ -148,22 +150,23 @@ final class Segment<K, V> extends SegmentLock {
     void put(Entry<K, V> entry, Set<?> entryTags, @Nullable Entry<K, V> old, long now) {
         long deadline = entry.deadline();
         V value = entry.value();
+        Notification<K, V> notification = old == null ? null : removals.prepare();
         invalidateLoad(entry.key);
         try {
             if (tags != null) {
                 tags.add(entry, entryTags);
             }
             if (old == null) {
-                map.put(entry.key, entry);
+                map.add(entry, size);
             } else {
                 // The new entry becomes visible before the old one leaves, so that no reader finds the key absent.
-                map.replace(old.key, entry);
+                map.replace(old, entry);
             }
-        } catch (Throwable keyFailed) {
+        } catch (Throwable keyOrHeapFailed) {
             // The map may have linked the entry before a comparison of keys threw.
             entry.take();
             untag(entry);
-            throw keyFailed;
+            throw keyOrHeapFailed;
         }
         reservation.spend(entry.weight());
         updateOrder(old, entry);
@@ -177,7 +180,7 @@ final class Segment<K, V> extends SegmentLock {
         if (old != null) {
             RemovalCause cause = pinAndCheckExpired(old, now) ? RemovalCause.EXPIRED : RemovalCause.REPLACED;
             V replaced = old.take();
-            onLeft(old, replaced, cause, replaced != value || cause == RemovalCause.EXPIRED);
+            onLeft(old, replaced != value || cause == RemovalCause.EXPIRED ? replaced : null, cause, notification);
         }
     }
 
@@ -207,8 +210,9 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     @Nullable
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
+        Notification<K, V> notification = removals.prepare();
         boolean expired = pinAndCheckExpired(entry, now);
-        V value = takeOut(entry, expired ? RemovalCause.EXPIRED : causeIfLive);
+        V value = takeOut(entry, expired ? RemovalCause.EXPIRED : causeIfLive, notification);
         return expired ? null : value;
     }
 
@@ -227,11 +231,12 @@ final class Segment<K, V> extends SegmentLock {
         if (entry.hasLeft() || !Deadlines.isExpired(entry.deadline(), now)) {
             return false;
         }
+        Notification<K, V> notification = removals.prepare();
         if (!pinAndCheckExpired(entry, now)) {
             entry.unpin();
             return false;
         }
-        takeOut(entry, RemovalCause.EXPIRED);
+        takeOut(entry, RemovalCause.EXPIRED, notification);
         return true;
     }
 
@@ -249,16 +254,17 @@ final class Segment<K, V> extends SegmentLock {
         }
         lock();
         try {
-            return expireBatchLocked(time.confirm(now));
+            return expireBatchLocked(time.confirm(now), true);
         } finally {
             unlock();
         }
     }
 
+    /** Takes whether to wait for an in-place writer. Otherwise the batch ends at that writer's entry. */
     @GuardedBy("this")
-    boolean expireBatchLocked(long now) {
+    boolean expireBatchLocked(long now, boolean mayWait) {
         TimedEntry<K, V> entry = wheel.peek(now);
-        for (int i = 0; i < BATCH && entry != null; i++) {
+        for (int i = 0; i < BATCH && entry != null && (mayWait || !entry.isBeingWritten()); i++) {
             if (!expireLocked(entry, now)) {
                 wheel.cancel(entry);
                 schedule(entry, entry.deadline(), now);
@@ -269,6 +275,12 @@ final class Segment<K, V> extends SegmentLock {
         needsUpkeep = true;
         finishRemovals();
         return entry != null;
+    }
+
+    @GuardedBy("this")
+    boolean isNextTimerBeingWritten(long now) {
+        TimedEntry<K, V> entry = wheel.peek(now);
+        return entry != null && entry.isBeingWritten();
     }
 
     /** Returns the entries that carry a tag, expired ones included. */
@@ -301,23 +313,23 @@ final class Segment<K, V> extends SegmentLock {
 
     /** Removes an entry that has no successor, and returns its value. */
     @GuardedBy("this")
-    private V takeOut(Entry<K, V> entry, RemovalCause cause) {
+    private V takeOut(Entry<K, V> entry, RemovalCause cause, @Nullable Notification<K, V> notification) {
         V value = entry.take();
         updateOrder(entry, null);
         try {
             invalidateLoad(entry.key);
-            map.remove(entry.key, entry);
         } catch (Throwable keyFailed) {
-            // The entry has left all the same. It stays in the map, without a value, until the key is written again.
-            removals.postKeyFailure(keyFailed);
+            removals.warnings.postKeyFailure(keyFailed);
         }
-        onLeft(entry, value, cause, true);
+        needsUpkeep |= !map.remove(entry, removals.warnings);
+        onLeft(entry, value, cause, notification);
         return value;
     }
 
-    /** Accounts for an entry that has left, for whatever cause. Its value has not left if a successor holds it. */
+    /** Accounts for an entry that has left, for whatever cause. The value is null if a successor holds it. */
     @GuardedBy("this")
-    private void onLeft(Entry<K, V> entry, V value, RemovalCause cause, boolean valueLeft) {
+    private void onLeft(
+            Entry<K, V> entry, @Nullable V value, RemovalCause cause, @Nullable Notification<K, V> notification) {
         size--;
         // Evictions are too frequent to recompute nextDue, which remains a lower bound.
         needsUpkeep |= cause != RemovalCause.EVICTED;
@@ -330,9 +342,8 @@ final class Segment<K, V> extends SegmentLock {
         if (stats != null) {
             stats.recordRemoval(cause);
         }
-        if (valueLeft) {
-            removals.post(entry.key, value, cause);
-        }
+        TrackedValue<K, V> tracked = entry.tracked();
+        removals.post(notification, entry.key, value, cause, tracked != null && tracked.removeUser() ? tracked : null);
     }
 
     /**
@@ -374,7 +385,7 @@ final class Segment<K, V> extends SegmentLock {
      */
     @SuppressWarnings("GuardedBy")
     long validate() {
-        Set<Entry<K, V>> present = new HashSet<>(map.values());
+        Set<Entry<K, V>> present = new HashSet<>(map.current().values());
         present.removeIf(Entry::hasLeft);
         Invariants.check(size == present.size(), "a segment's size is not that of its map");
 

@@ -22,6 +22,7 @@ class SegmentLock implements Lock {
     private static final int FIRST_PRIORITY_SPINS = 256;
     private static final int MAX_PRIORITY_DOUBLINGS = 5;
     private static final int SLEEPS_BEFORE_PRIORITY = 3;
+    private static final int SLEEPS_IN_SHORT_WAIT = 6;
 
     private final int firstBackoff;
 
@@ -39,18 +40,24 @@ class SegmentLock implements Lock {
     @Override
     public final void lock() {
         if (wanted || !tryLock()) {
-            waitAndLock();
+            waitAndLock(Integer.MAX_VALUE);
         }
     }
 
-    private void waitAndLock() {
-        for (int attempt = 0; ; attempt++) {
+    /** As {@link #lock}, but returns false if the lock stays held for about a millisecond. */
+    final boolean tryLockSoon() {
+        return (!wanted && tryLock()) || waitAndLock(SLEEPS_IN_SHORT_WAIT);
+    }
+
+    private boolean waitAndLock(int maxSleeps) {
+        for (int attempt = 0; Backoff.sleeps(attempt, firstBackoff) <= maxSleeps; attempt++) {
             Backoff.pause(attempt, firstBackoff);
             int longWaits = Backoff.sleeps(attempt, firstBackoff) - SLEEPS_BEFORE_PRIORITY;
             if (longWaits >= 0 ? tryLockWithPriority(longWaits) : !wanted && tryLock()) {
-                return;
+                return true;
             }
         }
+        return false;
     }
 
     /** Spins twice as long after each failure, in case the holders keep the lock for long. */

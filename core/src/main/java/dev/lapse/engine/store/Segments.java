@@ -2,7 +2,7 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.IntFunction;
+import java.util.function.BiFunction;
 
 /** A cache's segments: which one holds a key, and the steps that go through all of them. Any thread. */
 final class Segments<K, V> {
@@ -12,16 +12,30 @@ final class Segments<K, V> {
     final Segment<K, V>[] all;
 
     /** The segments' maps. Readers use this array, because writers keep changing the cache line of a segment itself. */
-    final ConcurrentHashMap<K, Entry<K, V>>[] maps;
+    private volatile ConcurrentHashMap<K, Entry<K, V>>[] maps;
 
     @SuppressWarnings("unchecked")
-    Segments(int count, IntFunction<Segment<K, V>> factory) {
+    Segments(int count, BiFunction<Integer, EntryMap<K, V>, Segment<K, V>> factory) {
         all = (Segment<K, V>[]) new Segment<?, ?>[count];
-        maps = (ConcurrentHashMap<K, Entry<K, V>>[]) new ConcurrentHashMap<?, ?>[count];
+        ConcurrentHashMap<K, Entry<K, V>>[] first =
+                (ConcurrentHashMap<K, Entry<K, V>>[]) new ConcurrentHashMap<?, ?>[count];
         for (int index = 0; index < count; index++) {
-            all[index] = factory.apply(index);
-            maps[index] = all[index].map;
+            all[index] = factory.apply(index, new EntryMap<>(this, index));
+            first[index] = all[index].map.current();
         }
+        maps = first;
+    }
+
+    /** Returns a segment's map, to read without the lock. */
+    ConcurrentHashMap<K, Entry<K, V>> map(int index) {
+        return maps[index];
+    }
+
+    /** Gives readers a segment's new map. */
+    synchronized void publish(int index, ConcurrentHashMap<K, Entry<K, V>> map) {
+        ConcurrentHashMap<K, Entry<K, V>>[] changed = maps.clone();
+        changed[index] = map;
+        maps = changed;
     }
 
     Segment<K, V> of(K key) {
@@ -56,20 +70,14 @@ final class Segments<K, V> {
         return earliest;
     }
 
-    /** Handles one batch of due timers in each segment. Returns true if more are due. */
-    boolean expireRound(long now) {
-        boolean more = false;
-        for (Segment<K, V> segment : all) {
-            more |= segment.expireBatch(now);
-        }
-        return more;
-    }
-
     /** Goes round the segments rather than finishing each, so that a writer that waits for one gets its turn. */
     void expireAll(long now) {
         boolean more = true;
         while (more) {
-            more = expireRound(now);
+            more = false;
+            for (Segment<K, V> segment : all) {
+                more |= segment.expireBatch(now);
+            }
         }
     }
 }

@@ -1,6 +1,9 @@
 package dev.lapse.engine.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.engine.base.Deadlines;
+import org.jspecify.annotations.Nullable;
 
 /** A value with its own deadline, as one read saw them, and what the layers above may do with its entry. Any thread. */
 public final class Snapshot<K, V> {
@@ -30,6 +33,11 @@ public final class Snapshot<K, V> {
     /** Tells whether the entry is still in the cache and has not expired. */
     public boolean isLive(long now) {
         return !entry.hasLeft() && !Deadlines.isExpired(entry.deadline(), now);
+    }
+
+    /** Returns null if the value has left and has no lease. The store must release its values. */
+    public @Nullable ValueLease<K, V> tryLease() {
+        return requireNonNull(entry.tracked()).tryLease();
     }
 
     /** Returns when the entry's refresh is due, which is never if it has none or one is running. */

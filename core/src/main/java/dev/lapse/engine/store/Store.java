@@ -1,6 +1,6 @@
 package dev.lapse.engine.store;
 
-import dev.lapse.engine.background.Reapable;
+import dev.lapse.Releaser;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Settings;
@@ -11,13 +11,14 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The entries of one cache. It assembles the parts of this package, and has the operations other than reading and
  * writing a key. Any thread that holds no lock. {@link Time} explains the argument {@code callerTime}.
  */
-public final class Store<K, V> implements Reapable {
+public final class Store<K, V> {
     public final Time time;
     public final Reader<K, V> reader;
     public final Writer<K, V> writer;
@@ -33,6 +34,12 @@ public final class Store<K, V> implements Reapable {
 
     /** Null in a store with no clock. */
     final @Nullable ReaperTask reaperTask;
+
+    /** One table for each segment; null in a store that does not release its values. */
+    final @Nullable List<ReleaseTable<K, V>> releases;
+
+    /** The reaper holds this weakly. */
+    private final BackgroundExpiry<K, V> expiry = new BackgroundExpiry<>(this);
 
     /** Creates an empty store that has no loads. */
     public Store(Settings<K, V> settings) {
@@ -52,8 +59,9 @@ public final class Store<K, V> implements Reapable {
                 : null;
         segments = new Segments<>(
                 count,
-                index -> new Segment<>(
+                (index, map) -> new Segment<>(
                         settings,
+                        map,
                         time,
                         removals,
                         stats,
@@ -61,7 +69,13 @@ public final class Store<K, V> implements Reapable {
                         policy == null ? null : policy.order(index),
                         loads.isEmpty() ? null : loads.get(index)));
         evictor = policy == null ? null : new Evictor<>(segments, policy, time);
-        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(this) : null;
+        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(expiry) : null;
+        Releaser<? super K, ? super V> releaser = settings.releaser;
+        releases = releaser == null
+                ? null
+                : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
+                        .limit(count)
+                        .toList();
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
     }
@@ -86,6 +100,16 @@ public final class Store<K, V> implements Reapable {
     public void purge(long now) {
         segments.expireAll(now);
         removals.dispatch();
+    }
+
+    /** Removes every expired entry, and returns once the notifications so far have run. */
+    public void cleanUp() {
+        segments.expireAll(now());
+        // A thread that has just removed an entry queues the notification before it unlocks.
+        for (Segment<K, V> segment : segments.all) {
+            segment.awaitCurrentHolder();
+        }
+        removals.flush();
     }
 
     public void clear() {
@@ -131,7 +155,16 @@ public final class Store<K, V> implements Reapable {
 
     /** Returns a weakly consistent iterator over a segment's keys, expired ones included. */
     public Iterator<K> keys(int segmentIndex) {
-        return segments.maps[segmentIndex].keySet().iterator();
+        return segments.map(segmentIndex).keySet().iterator();
+    }
+
+    public boolean releasesValues() {
+        return releases != null;
+    }
+
+    /** Returns the table that tracks a key's values, or null if the store does not release its values. */
+    public @Nullable ReleaseTable<K, V> releasesOf(K key) {
+        return releases == null ? null : releases.get(segments.indexOf(key));
     }
 
     /** Tells whether a key has an entry, live or expired. The answer holds for as long as the segment is locked. */
@@ -150,30 +183,17 @@ public final class Store<K, V> implements Reapable {
         }
     }
 
-    @Override
     public boolean isClosed() {
         return writer.isClosed();
     }
 
-    @Override
     public long now() {
         return time.now();
     }
 
-    @Override
-    public long nextDue() {
-        return segments.nextDue();
-    }
-
-    @Override
+    /** For tests: runs one step of the reaper on this thread. Returns true if more timers are due. */
     public boolean reap(long now) {
-        boolean more = segments.expireRound(now);
-        if (reaperTask == null) {
-            removals.dispatch();
-        } else {
-            removals.dispatchFromReaper();
-        }
-        return more;
+        return expiry.reap(now);
     }
 
     /**

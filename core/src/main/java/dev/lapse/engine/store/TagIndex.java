@@ -1,11 +1,10 @@
 package dev.lapse.engine.store;
 
-import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Invariants;
+import dev.lapse.engine.base.ShrinkingMap;
+import dev.lapse.engine.base.Warnings;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -14,11 +13,11 @@ import org.jspecify.annotations.Nullable;
  * leaves without a search, and a tag with one entry costs no set of its own.
  */
 final class TagIndex<K, V> {
-    private final Map<Object, Link<K, V>> heads = new HashMap<>();
-    private final RemovalDispatcher<K, V> removals;
+    private final ShrinkingMap<Object, Link<K, V>> heads = new ShrinkingMap<>();
+    private final Warnings warnings;
 
-    TagIndex(RemovalDispatcher<K, V> removals) {
-        this.removals = removals;
+    TagIndex(Warnings warnings) {
+        this.warnings = warnings;
     }
 
     /** An entry's place in one tag's list, or that list's head. */
@@ -54,11 +53,15 @@ final class TagIndex<K, V> {
     /** If a tag throws, the entry stays indexed under the earlier tags, and the caller must {@link #remove} it. */
     void add(Entry<K, V> entry, Set<?> tags) {
         for (Object tag : tags) {
-            Link<K, V> head = heads.computeIfAbsent(tag, first -> new Link<>(first, null, null));
+            Link<K, V> known = heads.get(tag);
+            Link<K, V> head = known != null ? known : new Link<>(tag, null, null);
             Link<K, V> link = new Link<>(head.tag, entry, extended(entry).tags);
             join(head.previous, link);
             join(link, head);
             extended(entry).tags = link;
+            if (known == null) {
+                heads.put(tag, head);
+            }
         }
     }
 
@@ -69,9 +72,11 @@ final class TagIndex<K, V> {
             join(link, link);
             if (previous.next == previous) {
                 try {
-                    heads.remove(link.tag, previous);
+                    if (heads.get(link.tag) == previous) {
+                        heads.remove(link.tag);
+                    }
                 } catch (Throwable tagFailed) {
-                    removals.postKeyFailure(tagFailed);
+                    warnings.postKeyFailure(tagFailed);
                 }
             }
         }

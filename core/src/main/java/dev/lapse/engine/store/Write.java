@@ -10,9 +10,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param value null to remove the key
  * @param ttl the lifetime ends after this time or at {@code latestDeadline}, whichever comes first
+ * @param lease in a store that releases its values, the writer's lease on the value
  */
 public record Write<K, V>(
-        Kind kind, K key, @Nullable V value, long ttl, long latestDeadline, long weight, Set<?> tags) {
+        Kind kind,
+        K key,
+        @Nullable V value,
+        long ttl,
+        long latestDeadline,
+        long weight,
+        Set<?> tags,
+        @Nullable ValueLease<K, V> lease) {
     public enum Kind {
         /** Starts a new lifetime. */
         SET,
@@ -30,7 +38,7 @@ public record Write<K, V>(
     }
 
     public Write<K, V> withTtl(long newTtl) {
-        return new Write<>(kind, key, value, newTtl, latestDeadline, weight, tags);
+        return new Write<>(kind, key, value, newTtl, latestDeadline, weight, tags, lease);
     }
 
     /** Returns why the old value leaves if this write stores nothing in its place. */

@@ -23,26 +23,41 @@ public final class WriteOptions<K, V> {
     private final @Nullable ToLongBiFunction<? super K, ? super V> weigher;
     private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<?>> tags;
 
+    private final boolean releasesValues;
+
     WriteOptions(Settings<K, V> settings) {
         defaultTtl = settings.defaultTtl == null ? Deadlines.NEVER : Deadlines.millis(settings.defaultTtl);
         jitter = settings.jitter;
         expiresAt = settings.expiresAt;
         weigher = settings.weigher();
         tags = settings.tags;
+        releasesValues = settings.releaser != null;
     }
 
     public boolean hasTags() {
         return tags != null;
     }
 
+    /** Tells whether each value needs an entry of its own, with the fields for its tags or its release. */
+    boolean needsNewEntries() {
+        return tags != null || releasesValues;
+    }
+
     /** Returns a write with the default TTL, or a removal if the value is null. */
-    public Write<K, V> prepare(K key, @Nullable V value) {
+    public Write<K, V> prepare(K key, @Nullable V value, @Nullable ValueLease<K, V> lease) {
         if (value == null) {
-            return new Write<>(Write.Kind.SET, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of());
+            return new Write<>(Write.Kind.SET, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of(), null);
         }
         long latest = ownExpiry(key, value);
         return new Write<>(
-                Write.Kind.SET, key, value, withJitter(defaultTtl), latest, weigh(key, value), tagsOf(key, value));
+                Write.Kind.SET,
+                key,
+                value,
+                withJitter(defaultTtl),
+                latest,
+                weigh(key, value),
+                tagsOf(key, value),
+                lease);
     }
 
     long ownExpiry(K key, V value) {

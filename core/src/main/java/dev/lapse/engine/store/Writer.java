@@ -9,6 +9,7 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +29,7 @@ public final class Writer<K, V> {
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable Stats stats;
     private final @Nullable ReaperTask reaperTask;
+    private final @Nullable List<ReleaseTable<K, V>> releases;
     private volatile boolean closed;
 
     /** Takes its collaborators from a store that has created them. */
@@ -42,6 +44,7 @@ public final class Writer<K, V> {
         removals = store.removals;
         stats = store.stats;
         reaperTask = store.reaperTask;
+        releases = store.releases;
     }
 
     /** Rejects all later inserts. */
@@ -55,18 +58,40 @@ public final class Writer<K, V> {
 
     /** Stores a value until a TTL has passed or until a deadline, whichever comes first. */
     public void set(K key, V value, long ttl, long deadline, long callerTime) {
-        write(Write.Kind.SET, key, value, ttl, deadline, false, null, callerTime);
+        if (releases == null) {
+            write(Write.Kind.SET, key, value, ttl, deadline, false, null, null, callerTime);
+            return;
+        }
+        try (ValueLease<K, V> lease = releases.get(segments.indexOf(key)).track(key, value)) {
+            write(Write.Kind.SET, key, value, ttl, deadline, false, null, lease, callerTime);
+            lease.takeOwnership();
+        }
     }
 
-    /** As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic. */
-    public WriteResult writeIf(Write.Kind kind, K key, V value, long ttl, long deadline, @Nullable V expected) {
-        return write(kind, key, value, ttl, deadline, true, expected, Time.UNREAD);
+    /**
+     * As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic.
+     *
+     * @param lease in a store that releases its values, a lease on the value, which the caller closes afterwards
+     */
+    public WriteResult writeIf(
+            Write.Kind kind,
+            K key,
+            V value,
+            long ttl,
+            long deadline,
+            @Nullable V expected,
+            @Nullable ValueLease<K, V> lease) {
+        return write(kind, key, value, ttl, deadline, true, expected, lease, Time.UNREAD);
     }
 
     /** Removes a key under the condition of {@link #writeIf}. */
     public WriteResult removeIf(K key, @Nullable V expected) {
         try {
-            return apply(segments.of(key), options.prepare(key, null), new Precondition<>(expected, null), Time.UNREAD);
+            return apply(
+                    segments.of(key),
+                    options.prepare(key, null, null),
+                    new Precondition<>(expected, null),
+                    Time.UNREAD);
         } finally {
             removals.afterWrite();
         }
@@ -85,6 +110,7 @@ public final class Writer<K, V> {
             long deadline,
             boolean conditional,
             @Nullable V expected,
+            @Nullable ValueLease<K, V> lease,
             long callerTime) {
         long latest = Math.min(deadline, options.ownExpiry(key, value));
         long ttl = options.withJitter(givenTtl);
@@ -92,13 +118,13 @@ public final class Writer<K, V> {
         Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
         try {
-            boolean mayOverwrite = !options.hasTags() && (!conditional || expected != null);
+            boolean mayOverwrite = !options.needsNewEntries() && (!conditional || expected != null);
             long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
             WriteResult result = mayOverwrite
                     ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now)
                     : null;
             if (result == null) {
-                Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags);
+                Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags, lease);
                 Segment<K, V> segment = segments.all[index];
                 result = conditional
                         ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
@@ -112,8 +138,11 @@ public final class Writer<K, V> {
 
     /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
     private long readIfTimed(long ttl, long latestDeadline, long known) {
-        boolean timed = ttl != Deadlines.NEVER || latestDeadline != Deadlines.NEVER || entries.hasIdleTimeout();
-        return timed ? time.ensureRead(known) : known;
+        return isTimed(ttl, latestDeadline) ? time.ensureRead(known) : known;
+    }
+
+    private boolean isTimed(long ttl, long latestDeadline) {
+        return ttl != Deadlines.NEVER || latestDeadline != Deadlines.NEVER || entries.hasIdleTimeout();
     }
 
     private WriteResult recordInStats(Write.Kind kind, WriteResult result) {
@@ -126,6 +155,9 @@ public final class Writer<K, V> {
     /** A conditional write passes {@link Time#UNREAD}, because it must read the clock under the lock. */
     private WriteResult apply(
             Segment<K, V> segment, Write<K, V> write, @Nullable Precondition<V> precondition, long now) {
+        if (reaperTask != null && write.value() != null && isTimed(write.ttl(), write.latestDeadline()) && !closed) {
+            reaperTask.ensureScheduled();
+        }
         WriteResult result = tryApply(segment, write, precondition, now, null);
         if (result == null) {
             result = applyAfterFreeing(segment, write, precondition, now);
@@ -243,6 +275,10 @@ public final class Writer<K, V> {
             return null;
         }
         segment.put(entry, write.tags(), old, now);
+        ValueLease<K, V> lease = write.lease();
+        if (lease != null) {
+            lease.handOverToEntry();
+        }
         return WriteResult.STORED;
     }
 

@@ -164,7 +164,8 @@ class RemovalListenerTest extends CacheFixture {
         Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
         Cache<Integer, Integer> cache = build(this.<Integer, Integer>builder().executor(tasks::add));
         fill(cache, 0, 10_000);
-        cache.close();
+        cache.clear();
+        notifications.clear();
         tasks.remove().run();
         assertThat(notifications).hasSizeBetween(1, 1024);
         assertThat(tasks).hasSize(1);

@@ -24,8 +24,9 @@ class AsyncLoadingTest extends CacheFixture {
     @Test
     void callerThatCancelsOrCompletesItsFutureAffectsNobodyElse() {
         Cache<String, String> cache = unbounded();
-        cache.getAsync("a", key -> source).cancel(true);
+        CompletableFuture<String> first = cache.getAsync("a", key -> source);
         cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync).complete("forged");
+        first.cancel(true);
         CompletableFuture<String> third = cache.getAsync("a", AsyncLoadingTest::mustNotLoadAsync);
         assertThat(third).isNotDone();
         source.complete("1");
@@ -86,6 +87,7 @@ class AsyncLoadingTest extends CacheFixture {
     @Test
     void hungLoadDoesNotRetainCancelledFutures() {
         Cache<String, String> cache = unbounded();
+        CompletableFuture<String> patient = cache.getAsync("a", key -> source);
         WeakReference<Future<String>> caller = new WeakReference<>(cache.getAsync("a", key -> source));
         caller.get().cancel(true);
         soon().until(() -> {
@@ -93,6 +95,7 @@ class AsyncLoadingTest extends CacheFixture {
             return caller.get() == null;
         });
         source.complete("1");
+        assertThat(patient).isCompletedWithValue("1");
         assertThat(cache.get("a")).isEqualTo("1");
     }
 

@@ -1,0 +1,98 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.engine.background.Awaited;
+import dev.lapse.engine.base.VarHandles;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A value that must be released, and the number of its users: its entry, if it has one, and its open {@link
+ * ValueLease}s. When that number falls to zero, any thread may {@link #run} the release, and exactly one does. Until
+ * then, writing the value again saves it. Any thread.
+ */
+public final class TrackedValue<K, V> implements Runnable, Awaited {
+    private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
+    private static final int RELEASE_BEGUN = -1;
+
+    final K key;
+    final V value;
+
+    /** The same key's next older value. It changes under the table's lock. */
+    @Nullable
+    TrackedValue<K, V> older;
+
+    private final ReleaseTable<K, V> table;
+    private volatile int users = 1;
+
+    /** False while the value still belongs to a caller whose write may be turned down. */
+    private volatile boolean owned;
+
+    private volatile @Nullable Thread releasingThread;
+    private volatile boolean done;
+
+    /** Starts with one user. */
+    TrackedValue(K key, V value, ReleaseTable<K, V> table) {
+        this.key = key;
+        this.value = value;
+        this.table = table;
+    }
+
+    /** Returns a new lease, or null if the value has no user left. */
+    public @Nullable ValueLease<K, V> tryLease() {
+        ValueLease<K, V> lease = new ValueLease<>(this);
+        return tryAddUser(1) ? lease : null;
+    }
+
+    /** Adds a user if there are at least the given number, which may be 0. */
+    boolean tryAddUser(int atLeast) {
+        for (int seen = users; seen >= atLeast; seen = users) {
+            if (USERS.compareAndSet(this, seen, seen + 1)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Returns true if that was the last user. The caller must then see to it that the release runs. */
+    boolean removeUser() {
+        return (int) USERS.getAndAdd(this, -1) == 1;
+    }
+
+    void takeOwnership() {
+        owned = true;
+    }
+
+    /** Tells whether the release is due or running. */
+    boolean isBeingReleased() {
+        return users <= 0 && !done;
+    }
+
+    /** Releases the value, unless it has a user or another thread has begun to. The caller holds no lock. */
+    @Override
+    public void run() {
+        if (!USERS.compareAndSet(this, 0, RELEASE_BEGUN)) {
+            return;
+        }
+        try {
+            releasingThread = Thread.currentThread();
+            if (owned) {
+                table.release(key, value);
+            }
+        } finally {
+            done = true;
+            table.forget(this);
+        }
+    }
+
+    /** A value that has been saved from its release counts as done, as there is nothing to wait for. */
+    @Override
+    public boolean isDone() {
+        return users != RELEASE_BEGUN || done;
+    }
+
+    @Override
+    public @Nullable Thread owner() {
+        return releasingThread;
+    }
+}
