@@ -67,6 +67,7 @@ final class BulkReadThrough<K, V> {
         for (int round = 1; !unanswered().isEmpty(); round++) {
             watchStoredValues();
             if (round == LAST_ROUND) {
+                loaded.values().removeIf(notStored -> notStored.value() != null);
                 List<K> all = unanswered();
                 all.addAll(expiringBy(Deadlines.NEVER - 1));
                 load(List.of(), all);

@@ -126,7 +126,12 @@ final class LoadRunner<K, V> {
                     requireNonNull(NestingGuard.call(loader, keys), "the loader returned no map");
             for (int i = 0; i < loads.size(); i++) {
                 values.add(loaded.get(loads.get(i).key));
-                takeOver(loads.get(i), values.get(i));
+                try {
+                    takeOver(loads.get(i), values.get(i));
+                } catch (OutOfMemoryError noMemory) {
+                    // That value has been released. The others must be too.
+                    failure = noMemory;
+                }
             }
             takeOverUnasked(loaded, values, unasked);
         } catch (Throwable thrown) {
