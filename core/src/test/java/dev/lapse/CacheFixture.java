@@ -49,6 +49,14 @@ public abstract class CacheFixture {
         return build(options.apply(builder()));
     }
 
+    /** Returns a cache that weighs, expires and releases resources, with a maximum weight of 10. */
+    protected Cache<String, Resource> releasing(UnaryOperator<CacheBuilder<String, Resource>> options) {
+        return build(options.apply(this.<String, Resource>builder()
+                .maximumWeight(10, (key, value) -> value.weight)
+                .expiresAt((key, value) -> value.expiry == Long.MAX_VALUE ? null : at(value.expiry))
+                .onRelease((key, value) -> value.release())));
+    }
+
     protected Cache<String, String> unbounded() {
         return build(builder());
     }

@@ -16,11 +16,15 @@ class DocsTest {
     private static final Pattern PRINTED = Pattern.compile("println\\(.*; +// (.*)");
     private static final String PROGRAM = """
             import dev.lapse.*;
+            import java.io.*;
+            import java.nio.channels.*;
+            import java.nio.file.*;
             import java.time.*;
             import java.util.*;
             import java.util.concurrent.*;
+            import java.util.concurrent.atomic.*;
             import java.util.function.*;
-            public class Example { public static void main(String[] args) { %s } }
+            public class Example { public static void main(String[] args) throws Exception { %s } }
             """;
 
     @ParameterizedTest
