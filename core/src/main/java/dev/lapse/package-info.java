@@ -37,10 +37,23 @@
  *       {@code equals} methods of keys and tags (and {@code compareTo}, when many hashes collide); these must not call
  *       the cache. An exception from a listener is logged to the {@link java.lang.System.Logger} named
  *       {@code dev.lapse}. Nothing that your code throws damages the cache, except a stack overflow that occurs inside
- *       the cache: that can leave a segment locked, as it could a {@code ReentrantLock}. The cache guards against
+ *       the cache: that can leave a segment locked, as it could a {@code ReentrantLock}, and then holds up only the
+ *       calls that need that segment. The cache guards against
  *       loaders that recurse without end, by checking for free stack space before a nested load. It does not guard
  *       against other recursion, such as through an update function.
  *   <li><b>One notification for each stored value that leaves.</b> See {@link dev.lapse.RemovalListener}.
+ *   <li><b>One release for each value that the cache owns.</b> With {@link dev.lapse.CacheBuilder#onRelease}, each
+ *       value that the cache was given or has loaded is released exactly once, after it has left the cache, or failed
+ *       to enter it, and its last {@link dev.lapse.Lease} has been closed. A lease changes neither a deadline nor the
+ *       bound. If a key's old value has no open lease, its release ends before the key's loader starts again.
+ *   <li><b>Bounded work.</b> No call is kept busy for as long as other threads make work for it, or handles more than a
+ *       bounded number of timers that are not due. A timer whose entry has been renewed is due at the old deadline. An
+ *       update is the exception: it runs again for as long as other writes come first.
+ *   <li><b>No deadlock of the cache's making.</b> Listeners, loaders and releasers may call any method of any cache.
+ *       Loaders that would wait for each other for ever get an {@link java.lang.IllegalStateException}.
+ *   <li><b>Failures stay contained.</b> A call that meets an {@link java.lang.OutOfMemoryError} has either taken effect
+ *       or not, and every promise holds afterwards. A cache whose lock is stuck, or whose listener or refreshes hang,
+ *       does not stop the expiry, notifications or refreshes of other caches.
  *   <li><b>Edge cases.</b> A write whose lifetime is already over removes the old value and stores nothing. So does
  *       every write to a cache whose maximum is zero. A lifetime that is too long to represent saturates instead of
  *       overflowing. A null argument or an invalid option throws at once, names the argument, and changes nothing.
@@ -48,8 +61,8 @@
  *       wall clock, a deadline still holds after the machine has been suspended, and setting the clock back lengthens
  *       TTLs; see {@link dev.lapse.Clocks#monotonic()}.
  *   <li><b>Nothing leaks.</b> All caches share one reaper, a daemon thread that refers to them weakly. The reaper wakes
- *       once a second while nothing is due, and ends when no cache has an expiry timer left. Closing a cache is
- *       optional.
+ *       once a second while nothing is due, and ends when no cache has an expiry timer left. A cache gives its
+ *       memory back once most of its entries have left. Closing a cache is optional, unless it has values to release.
  * </ol>
  *
  * <p><b>Implementation note:</b> a nested load checks for 10 to 35 KB of free stack.

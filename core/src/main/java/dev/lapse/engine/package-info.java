@@ -28,6 +28,7 @@
  * an entry leaves         store.Segment.takeOut, or store.Segment.put if a new entry replaces it
  * a victim is chosen      store.Evictor, which asks the policy
  * a missing key loads     load.ReadThrough
+ * a value is released     store.TrackedValue
  * </pre>
  *
  * <h2>An entry's states</h2>
@@ -47,7 +48,8 @@
  *
  * A thread may take an entry's lock while it holds a segment's, but never the reverse. Only {@code count} takes several
  * segments' locks, in ascending order. The only code of the user's that runs under a lock is the clock and the {@code
- * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock.
+ * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock. A thread waits for
+ * the user's code on another thread only through {@code background.Waits}, which finds cycles.
  *
  * <pre>
  * what                          written by                        read by
@@ -62,7 +64,14 @@
  * epoch counts, under LRU       writers, and sampled hits         anyone
  * the counter of an exact LRU   anyone, until threads contend     anyone
  * the capacity in use           a Reservation, by CAS             anyone
+ * a tracked value's users       anyone, by CAS                    anyone
  * </pre>
+ *
+ * <h2>When memory runs out</h2>
+ *
+ * A step allocates what it needs, such as a notification, before its first change. Between the first change and the
+ * last it calls only code that does not throw {@code OutOfMemoryError}: the wheel, the orders and the statistics catch
+ * it and make do. What follows a change, such as waking the reaper, is left to the next call if it fails.
  *
  * <h2>Where each operation takes effect</h2>
  *
