@@ -58,7 +58,8 @@ class BoundedWorkTest extends CacheFixture {
 
     @Test
     void bulkLoadReturnsNoValueThatItLoadedAndThatHasExpiredSince() {
-        assertThat(getAllWhileEntriesExpire(Stream.generate(() -> 70_000L).iterator())).isEqualTo(3);
+        assertThat(getAllWhileEntriesExpire(Stream.generate(() -> 70_000L).iterator()))
+                .isEqualTo(3);
     }
 
     @ParameterizedTest

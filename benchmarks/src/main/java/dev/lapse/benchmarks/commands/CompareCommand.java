@@ -52,7 +52,10 @@ public final class CompareCommand extends ReportingCommand {
     @Option(names = "--rounds", paramLabel = "N", description = "After half as many to warm up. Default: 30.")
     int rounds = 30;
 
-    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the results, as a PNG.")
+    @Option(
+            names = "--chart",
+            paramLabel = "FILE",
+            description = "Also draws the results, as an SVG if FILE ends in .svg, otherwise as a PNG.")
     @Nullable
     Path chartFile;
 

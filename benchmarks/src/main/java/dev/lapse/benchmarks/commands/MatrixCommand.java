@@ -50,7 +50,10 @@ public final class MatrixCommand extends ReportingCommand {
     @Nullable
     Path otherJar;
 
-    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the ratios, as a PNG.")
+    @Option(
+            names = "--chart",
+            paramLabel = "FILE",
+            description = "Also draws the ratios, as an SVG if FILE ends in .svg, otherwise as a PNG.")
     @Nullable
     Path chartFile;
 
