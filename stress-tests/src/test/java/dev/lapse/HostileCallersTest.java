@@ -18,6 +18,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Listeners that throw, block or call back, and callers that are interrupted or stall. */
 class HostileCallersTest {
     private static final int BACKLOG = 4096;
+    private static final int LISTENER_THREADS = 128;
 
     @RegisterExtension
     final LogCapture log = new LogCapture();
@@ -79,16 +80,17 @@ class HostileCallersTest {
     }
 
     @Test
-    void manyBlockedListenersTakeFewThreadsAndDoNotStopTheReaper() {
-        for (int i = 0; i < 200; i++) {
-            fill(cache(1, (key, value, cause) -> block()), 2);
+    void blockedListenersTakeOneThreadEachUpToALimitAndDoNotStopTheReaper() {
+        for (int i = 0; i < 2 * LISTENER_THREADS; i++) {
+            fill(cache(1, (key, value, cause) -> block()), 3);
+            int blocked = Math.min(i + 1, LISTENER_THREADS);
+            Threads.await().pollInterval(Duration.ofMillis(1)).until(() -> gate.getQueueLength() == blocked);
         }
         clock.now = 100;
         Threads.await()
                 .until(() -> caches.stream()
                         .allMatch(cache -> CacheFixture.store(cache).validate() == 0));
-        assertThat(Threads.threadsNamed("lapse-listener"))
-                .isBetween(1L, Math.max(8L, Runtime.getRuntime().availableProcessors()));
+        assertThat(Threads.threadsNamed("lapse-listener")).isEqualTo(LISTENER_THREADS);
     }
 
     @Test
