@@ -1,13 +1,19 @@
 package dev.lapse;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.engine.PlainLease;
+import dev.lapse.engine.base.Keys;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentMap;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * instant at which it expires. The {@linkplain dev.lapse package documentation} states the full contract.
  *
  * <pre>{@code
- * Cache<String, String> tokens = Cache.<String, String>builder().maximumSize(10_000).build();
+ * Cache<String, String> tokens = Cache.builder().maximumSize(10_000).build();
  * tokens.set("ada", "s3cret", Duration.ofMinutes(5));
  * tokens.get("ada");                      // "s3cret", for five minutes
  * tokens.get("bob", user -> issue(user)); // loads and stores the missing value
@@ -30,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Cache<K, V> extends AutoCloseable {
     /**
-     * Returns a new builder. By default a cache has no maximum, no expiry and no listener, and uses the wall clock.
+     * Returns a new builder. By default a cache has no maximum, no expiry and no listener, and uses the wall clock. The
+     * type arguments are needed only if an option's function uses the keys or values, as a weigher does.
      *
      * @param <K> the type of keys
      * @param <V> the type of values
@@ -48,6 +55,37 @@ public interface Cache<K, V> extends AutoCloseable {
      */
     @Nullable
     V get(K key);
+
+    /**
+     * Returns the value of a key without counting as a read: it changes neither the order of eviction, nor the idle
+     * timeout, nor the statistics.
+     *
+     * <p>The default implementation, for classes outside Lapse, calls {@link #get(Object)}.
+     *
+     * @param key the key to look up
+     * @return the value, or null if the key is missing or has expired
+     */
+    default @Nullable V peek(K key) {
+        return get(key);
+    }
+
+    /**
+     * Returns the values of several keys, without loading any. Each distinct key is read once, as by
+     * {@link #get(Object)}.
+     *
+     * @param keys the keys to look up
+     * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
+     */
+    default Map<K, V> getAll(Iterable<? extends K> keys) {
+        Map<K, V> found = new LinkedHashMap<>();
+        for (K key : Keys.<K>copyOf(keys)) {
+            V value = get(key);
+            if (value != null) {
+                found.put(key, value);
+            }
+        }
+        return Collections.unmodifiableMap(found);
+    }
 
     /**
      * Returns the value of a key together with its deadline, both from the same read. Otherwise the same as
@@ -209,11 +247,12 @@ public interface Cache<K, V> extends AutoCloseable {
     /**
      * Atomically replaces the value of a key with a function of that value. The function runs outside every lock, and
      * <b>runs again</b> if the key changes or expires in the meantime. It must therefore have no side effects: return a
-     * new value instead of modifying the old value.
+     * new value instead of modifying the old value. For a function with side effects, use {@code compute} on
+     * {@link #asMap}.
      *
      * <p>An existing entry keeps its deadline, and a new entry gets the default TTL. The new value's
      * {@linkplain CacheBuilder#expiresAt own expiry} applies if it is earlier. If that expiry has passed, the key is
-     * removed and the result is null.
+     * removed and the result is null. With {@link CacheBuilder#renewOnUpdate}, every update starts a new lifetime.
      *
      * @param key the key to update
      * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
@@ -223,6 +262,21 @@ public interface Cache<K, V> extends AutoCloseable {
      */
     @Nullable
     V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function);
+
+    /**
+     * As {@link #update(Object, Function)}, but the new value starts a new lifetime, whether or not the key had a value.
+     *
+     * @param key the key to update
+     * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
+     *     remove the key
+     * @param ttl the lifetime of the new value; less than a millisecond leaves the key absent
+     * @return the new value, or null if there is none
+     * @throws IllegalStateException if the cache is closed
+     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
+     */
+    default @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl) {
+        throw new UnsupportedOperationException("update with a TTL");
+    }
 
     /**
      * Moves the deadline of a live entry earlier or later, but not past the value's {@linkplain CacheBuilder#expiresAt
@@ -245,11 +299,88 @@ public interface Cache<K, V> extends AutoCloseable {
     V remove(K key);
 
     /**
+     * Removes several keys, each as {@link #remove} does.
+     *
+     * @param keys the keys to remove
+     */
+    default void removeAll(Iterable<? extends K> keys) {
+        Keys.<K>copyOf(keys).forEach(this::remove);
+    }
+
+    /**
+     * Removes the entries that match a filter, by scanning the cache. This is not atomic: a value that is written during
+     * the call may remain.
+     *
+     * <p>A value that is still loading is not stored if it turns out to match. The filter is then called on the loading
+     * thread, perhaps <b>after this method has returned</b>, so it must be thread-safe and have no side effects. A caller
+     * that comes after this call does not share a load that began before it. This method also forgets which keys were
+     * {@linkplain CacheBuilder#absentTtl found absent}.
+     *
+     * @param filter takes a key and its value, and returns true to remove them
+     * @return true if any entry was removed
+     */
+    default boolean removeIf(BiPredicate<? super K, ? super V> filter) {
+        requireNonNull(filter, "filter");
+        return asMap().entrySet().removeIf(entry -> filter.test(entry.getKey(), entry.getValue()));
+    }
+
+    /**
      * Returns the exact number of live entries, without scanning them.
      *
      * @return the number of live entries at one instant during the call
      */
     long count();
+
+    /**
+     * Returns the exact total weight of the live entries, without scanning them. Without a weigher, it is the
+     * {@link #count}.
+     *
+     * @return the total weight at one instant during the call
+     */
+    default long weight() {
+        return count();
+    }
+
+    /**
+     * Returns the cache's maximum size, or its maximum weight if it has a weigher.
+     *
+     * @return the current maximum, or {@link Long#MAX_VALUE} if the cache has none
+     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
+     */
+    default long maximum() {
+        throw new UnsupportedOperationException("maximum");
+    }
+
+    /**
+     * Raises or lowers the maximum size or weight, while other threads go on using the cache. The calling thread evicts
+     * what no longer fits. Once this method has returned, no caller sees the new maximum exceeded.
+     *
+     * <p>The number of segments is chosen for the maximum that the cache was built with. So a cache that was built with
+     * a maximum above 1,000 keeps an approximate order of eviction, and one that was built small keeps a single lock
+     * for its inserts.
+     *
+     * @param maximum the new maximum
+     * @throws IllegalArgumentException if {@code maximum} is negative
+     * @throws IllegalStateException if the cache was built without a maximum
+     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
+     */
+    default void setMaximum(long maximum) {
+        throw new UnsupportedOperationException("setMaximum");
+    }
+
+    /**
+     * Returns the live entries that the cache would evict last, for example to warm up the next instance. The order is
+     * as exact as the order of eviction. This method scans the cache, and does not count as a use of any entry.
+     *
+     * @param limit the most entries to return
+     * @return an unmodifiable copy, which starts with the entry that would be evicted last
+     * @throws IllegalArgumentException if {@code limit} is negative
+     * @throws IllegalStateException if the cache was built without a maximum, and so keeps no order
+     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
+     */
+    default Map<K, V> hottest(int limit) {
+        throw new UnsupportedOperationException("hottest");
+    }
 
     /**
      * Returns a view of the entries that have a tag. Entries that have been evicted are not in the view.
@@ -275,11 +406,17 @@ public interface Cache<K, V> extends AutoCloseable {
      *   <li>{@code put}, {@code putIfAbsent} and {@code replace} start a new lifetime of the default TTL. Unlike
      *       {@code setIfAbsent}, {@code putIfAbsent} cannot report that its value could not be stored.
      *   <li>{@code computeIfAbsent} is a {@linkplain #get(Object, Function) load}.
-     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} are {@linkplain #update
-     *       updates}: they keep the deadline and may run their function again.
+     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} keep or renew the deadline as
+     *       an {@linkplain #update(Object, Function) update} does, but run one at a time for each key, so the function
+     *       may have side effects. No other call waits for the function. It runs again only if the key is meanwhile
+     *       written by another kind of call, is removed or evicted, or expires.
+     *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them goes
+     *       on without waiting, which counts as a write. A function that keeps computing its own key gets an {@link
+     *       IllegalStateException}.
+     *   <li>{@code removeIf}, {@code removeAll} and {@code retainAll} on the keys, values and entries also apply to running
+     *       loads, as {@link #removeIf} does.
      *   <li>Iterators are weakly consistent. An element is live at the moment when {@code hasNext} finds it, or
-     *       {@code next} if {@code hasNext} was not called. A key that is still loading is not an element, so
-     *       {@code removeIf} does not invalidate its load.
+     *       {@code next} if {@code hasNext} was not called. A key that is still loading is not an element.
      *   <li>Iteration and {@code containsKey} do not count as uses of an entry.
      * </ul>
      *

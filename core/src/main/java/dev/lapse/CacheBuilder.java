@@ -3,6 +3,7 @@ package dev.lapse;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.EngineLoadingCache;
 import dev.lapse.engine.base.Settings;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,10 +15,10 @@ import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A builder of {@link Cache} instances, returned by {@link Cache#builder()}.
+ * A builder of {@link Cache} and {@link LoadingCache} instances, returned by {@link Cache#builder()}.
  *
  * <pre>{@code
- * Cache<Long, User> users = Cache.<Long, User>builder()
+ * Cache<Long, User> users = Cache.builder()
  *         .maximumSize(10_000)
  *         .defaultTtl(Duration.ofMinutes(10))
  *         .recordStats()
@@ -144,7 +145,8 @@ public final class CacheBuilder<K, V> {
      * <p>Absent markers are not entries: they are never counted or listed, and they evict nothing. A cache keeps a
      * bounded number of markers and drops the oldest first.
      *
-     * <p><b>Implementation note:</b> a cache keeps up to 4,096 markers.
+     * <p><b>Implementation note:</b> a cache keeps about as many markers as its maximum size, and at least 4,096. Without a
+     * maximum size it keeps at most 65,536.
      *
      * @param absentTtl how long to remember an absent key; with zero, the default, no markers are kept
      * @return this builder
@@ -156,9 +158,10 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Makes the cache reload an entry in the background once the given fraction of the entry's lifetime has passed.
+     * Makes the cache reload an entry in the background once the given time has passed since it was loaded or set.
      * After that point, the first read with a loader returns the current value and starts that loader on the
-     * {@link #executor}. An entry with an unlimited lifetime is never refreshed.
+     * {@link #executor}. A {@link LoadingCache} calls {@link Loader#reload}. An entry that nobody reads is not
+     * refreshed. An update does not postpone a refresh, except with {@link #renewOnUpdate}.
      *
      * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
      * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
@@ -166,10 +169,45 @@ public final class CacheBuilder<K, V> {
      *
      * <p>A failed refresh is logged, and a later read tries again after a delay that grows with each failure. The old
      * value still expires at its deadline. The result of a refresh that is still running at that deadline is dropped,
-     * and a later miss starts a load of its own.
+     * and a later miss starts a load of its own. Only a {@link #loadTimeout} ends a refresh that hangs before that.
      *
-     * <p><b>Implementation note:</b> the first delay is a sixteenth of the time left, and each further delay is twice
-     * as long. A read that is nested in 16 or more loaders or their callbacks leaves the refresh to a later read.
+     * <p><b>Implementation note:</b> the first delay is a second, or a sixteenth of the time left if that is less. Each
+     * further delay is twice as long, up to five minutes. A read that is nested in 16 or more loaders or their
+     * callbacks leaves the refresh to a later read.
+     *
+     * @param refreshAfter the age at which a value is refreshed; it works with or without a TTL
+     * @return this builder
+     * @throws IllegalArgumentException if {@code refreshAfter} is not positive
+     */
+    public CacheBuilder<K, V> refreshAfter(Duration refreshAfter) {
+        settings.refreshAfter = positive(refreshAfter, "refreshAfter");
+        return this;
+    }
+
+    /**
+     * Makes a read with a loader that finds a refresh due wait for the new value. The read returns the old value if the
+     * refresh fails or takes longer than the given time, or if the thread is interrupted. So a stale value is served
+     * only while its source is down or slow, and still never past its deadline: if the old value expires during the
+     * wait, the read is a miss.
+     *
+     * <p>Every such read waits for as long as the refresh is running. After a failure, reads return the old value at
+     * once until the next attempt is due. {@code getAll} waits once for all its keys, and {@code getAsync} delays its
+     * future. The time is measured by {@link System#nanoTime}. This option has no effect without {@link #refreshAfter}
+     * or {@link #refreshAt}.
+     *
+     * @param refreshWait the longest that a read waits; with zero, the default, it returns the old value at once
+     * @return this builder
+     * @throws IllegalArgumentException if {@code refreshWait} is negative
+     */
+    public CacheBuilder<K, V> refreshWait(Duration refreshWait) {
+        settings.refreshWait = notNegative(refreshWait, "refreshWait");
+        return this;
+    }
+
+    /**
+     * As {@link #refreshAfter}, but the refresh is due once a fraction of each entry's own lifetime has passed. This
+     * suits values whose lifetimes differ, such as tokens. An entry that never expires is not refreshed by this option,
+     * and the cache logs one warning if it stores such an entry. With both options, the earlier time applies.
      *
      * @param fraction the part of an entry's lifetime after which the entry is refreshed
      * @return this builder
@@ -193,6 +231,48 @@ public final class CacheBuilder<K, V> {
      */
     public CacheBuilder<K, V> expiresAt(BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt) {
         settings.expiresAt = requireNonNull(expiresAt, "expiresAt");
+        return this;
+    }
+
+    /**
+     * Makes every update start a new lifetime, as {@link Cache#set(Object, Object)} of the new value would: the default
+     * TTL and the new value's {@linkplain #expiresAt own expiry} apply, and the old deadline does not. This covers
+     * {@link Cache#update}, and {@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} on the
+     * map view, which then behave as in Caffeine and Guava.
+     *
+     * <p>Without this option an update keeps the entry's deadline, as a counter for a fixed window needs. The cache then
+     * logs one warning if an old value's own expiry cuts a new value's short.
+     *
+     * @return this builder
+     */
+    public CacheBuilder<K, V> renewOnUpdate() {
+        settings.renewOnUpdate = true;
+        return this;
+    }
+
+    /**
+     * Sets options from a string in the format of Caffeine's {@code CaffeineSpec}, such as
+     * {@code "maximumSize=10000,expireAfterWrite=10m,recordStats"}. A duration is a whole number followed by {@code d},
+     * {@code h}, {@code m} or {@code s}, or is in ISO 8601's form, such as {@code PT0.5S}.
+     *
+     * <ul>
+     *   <li>{@code maximumSize} and {@code recordStats} are the options of the same name.
+     *   <li>{@code maximumWeight} replaces the maximum of an earlier call to {@link #maximumWeight}, and keeps its
+     *       weigher.
+     *   <li>{@code expireAfterWrite} is {@link #defaultTtl}, and {@code refreshAfterWrite} is {@link #refreshAfter}. Both
+     *       also set {@link #renewOnUpdate}, because Caffeine counts an update as a write.
+     *   <li>{@code expireAfterAccess} is {@link #idleTimeout}.
+     *   <li>{@code initialCapacity} is checked and has no effect, as the cache grows when it needs to.
+     * </ul>
+     *
+     * @param spec options separated by commas
+     * @return this builder, which is unchanged if this method throws
+     * @throws IllegalArgumentException if an option is repeated, has a bad value, or is one that Lapse lacks, such as
+     *     {@code weakKeys}; the message names the option
+     * @throws IllegalStateException if this builder has the other kind of maximum
+     */
+    public CacheBuilder<K, V> spec(String spec) {
+        Spec.parse(requireNonNull(spec, "spec")).applyTo(settings);
         return this;
     }
 
@@ -320,16 +400,16 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the executor that runs the listener, releases and refreshes. The executor must either run each task or
+     * Sets the executor that runs the listener, releases, refreshes and the loads of {@link LoadingCache#getAsync}. It must either run each task or
      * throw, and may run a task on the calling thread. If the executor throws, notifications go to the default pool,
      * and a refresh is tried again later.
      *
-     * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for refreshes.
+     * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for loaders.
      * Their threads start on demand and end when idle. One cache can take only a small part of each pool, so a
      * listener or loader that hangs does not hold up other caches.
      *
-     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and 16 of the 512 for
-     * refreshes. A thread ends after an idle second.
+     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and of the 512 for loaders 16 for
+     * refreshes and 16 for asynchronous loads. A thread ends after an idle second.
      *
      * @param executor the executor for notifications and refreshes
      * @return this builder
@@ -342,10 +422,29 @@ public final class CacheBuilder<K, V> {
     /**
      * Builds a cache with this builder's options.
      *
+     * @param <K1> the type of keys, which the compiler can infer from where the cache is assigned
+     * @param <V1> the type of values
      * @return a new, empty cache
      */
-    public Cache<K, V> build() {
-        return new EngineCache<>(settings);
+    public <K1 extends K, V1 extends V> Cache<K1, V1> build() {
+        return new EngineCache<>(this.<K1, V1>narrowedSettings());
+    }
+
+    /**
+     * Builds a cache with this builder's options that loads missing values by itself.
+     *
+     * @param <K1> the type of keys, which the compiler can infer from where the cache is assigned
+     * @param <V1> the type of values
+     * @param loader computes the value of a key
+     * @return a new, empty cache
+     */
+    public <K1 extends K, V1 extends V> LoadingCache<K1, V1> build(Loader<? super K1, V1> loader) {
+        return new EngineLoadingCache<>(this.<K1, V1>narrowedSettings(), requireNonNull(loader, "loader"));
+    }
+
+    @SuppressWarnings("unchecked") // The options only consume keys and values.
+    private <K1 extends K, V1 extends V> Settings<K1, V1> narrowedSettings() {
+        return (Settings<K1, V1>) settings;
     }
 
     private static Duration positive(Duration duration, String option) {

@@ -1,5 +1,8 @@
 package dev.lapse;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.engine.base.StatsSnapshot;
 import java.time.Duration;
 
 /**
@@ -16,8 +19,8 @@ import java.time.Duration;
  */
 public interface CacheStats {
     /**
-     * Returns the number of reads that found a live value. A read is a call to {@code get}, {@code getAsync} or
-     * {@code entry}, or one key of a call to {@code getAll}.
+     * Returns the number of reads that found a live value. A read is a call to {@code get}, {@code getAsync},
+     * {@code lease} or {@code entry}, or one key of a call to {@code getAll}.
      *
      * @return the number of hits
      */
@@ -30,6 +33,17 @@ public interface CacheStats {
      * @return the number of misses
      */
     long misses();
+
+    /**
+     * Returns the share of reads that were {@link #hits}.
+     *
+     * @return a number from 0 to 1, which is 1 if there has been no read
+     */
+    default double hitRate() {
+        long hits = hits();
+        double reads = (double) hits + misses();
+        return reads == 0 ? 1 : hits / reads;
+    }
 
     /**
      * Returns the number of values that were stored, by any write or load.
@@ -69,9 +83,29 @@ public interface CacheStats {
     long evictions();
 
     /**
+     * Returns the total weight of the {@link #evictions}. Without a weigher, each entry weighs 1.
+     *
+     * @return the evicted weight
+     */
+    default long evictedWeight() {
+        return evictions();
+    }
+
+    /**
      * Returns the number of values that reached their deadline.
      *
      * @return the number of expirations
      */
     long expirations();
+
+    /**
+     * Returns the statistics of the time since an earlier snapshot was taken, such as for the last minute's
+     * {@link #hitRate}.
+     *
+     * @param earlier statistics that the same cache returned earlier
+     * @return the differences between the totals; a difference that would be negative is zero
+     */
+    default CacheStats minus(CacheStats earlier) {
+        return StatsSnapshot.difference(this, requireNonNull(earlier, "earlier"));
+    }
 }

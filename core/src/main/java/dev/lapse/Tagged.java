@@ -40,9 +40,9 @@ public interface Tagged<K, V> {
     long count();
 
     /**
-     * Removes the entries that have the tag. The tags of a value that is still loading are unknown, so this method also
-     * invalidates every load in progress, whose result is then not stored, and forgets which keys were
-     * {@linkplain CacheBuilder#absentTtl found absent}.
+     * Removes the entries that have the tag. A value that is still loading is not stored if it turns out to have the
+     * tag. Until then nobody can tell, so a caller that comes after this call does not share a load that began before
+     * it. This method also forgets which keys were {@linkplain CacheBuilder#absentTtl found absent}.
      */
     void clear();
 }

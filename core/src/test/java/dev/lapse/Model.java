@@ -1,5 +1,7 @@
 package dev.lapse;
 
+import java.util.Collections;
+
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -50,8 +52,8 @@ final class Model {
         boolean refreshTimeIsPromised = true;
     }
 
-    /** A load in progress. The old entry is null unless the load is a refresh. */
-    private record Load(int key, Entry old, CompletableFuture<Value> result) {}
+    /** A load in progress. The old entry is null unless the load is a refresh. A value that matches a filter is stale. */
+    private record Load(int key, Entry old, CompletableFuture<Value> result, List<Predicate<Value>> filters) {}
 
     private record Refresh(List<Entry> due, Loader loader) {}
 
@@ -64,7 +66,9 @@ final class Model {
     private final Map<Integer, Long> absentUntil = new HashMap<>();
     private final Queue<Refresh> queuedRefreshes = new ArrayDeque<>();
     private long now;
+    private long maximum;
     private long totalWeight;
+    private long evictedWeight;
     private int lastWrittenKey;
     private long hits;
     private long misses;
@@ -76,6 +80,7 @@ final class Model {
 
     Model(ModelOptions options) {
         this.options = options;
+        maximum = options.limit() == Limit.NONE ? Long.MAX_VALUE : options.maximum();
     }
 
     void advanceTo(long time) {
@@ -118,8 +123,29 @@ final class Model {
         return entries.size();
     }
 
+    long weight() {
+        return totalWeight;
+    }
+
+    long maximum() {
+        return maximum;
+    }
+
+    void setMaximum(long changed) {
+        maximum = changed;
+        lastWrittenKey = -1;
+        evictIfOrderIsExact();
+    }
+
+    /** Returns the keys that can be evicted, from the most recently used. */
+    List<Integer> hottest() {
+        List<Integer> keys = new ArrayList<>(keysWhere(entry -> weight(entry.value) > 0));
+        Collections.reverse(keys);
+        return keys;
+    }
+
     List<Long> stats() {
-        return List.of(hits, misses, writes, loads, loadFailures, evictions, expirations);
+        return List.of(hits, misses, writes, loads, loadFailures, evictions, evictedWeight, expirations);
     }
 
     Value get(int key) {
@@ -155,9 +181,8 @@ final class Model {
     /** An update whose function returns the given value. */
     Value update(int key, Value value) {
         Entry old = entries.get(key);
-        if (value == null) {
-            remove(key);
-            return null;
+        if (value == null || options.renewOnUpdate()) {
+            return update(key, value, after(options.defaultTtl()));
         }
         if (set(key, value, old == null ? after(options.defaultTtl()) : old.endOfLife) && old != null) {
             Entry entry = entries.get(key);
@@ -169,28 +194,45 @@ final class Model {
         return unlessExpired(value);
     }
 
-    boolean setDeadline(int key, long deadline) {
-        Value value = peek(key);
-        if (value != null) {
-            write(key, value, deadline, RemovalCause.EXPIRED);
+    /** An update that starts a new lifetime. */
+    Value update(int key, Value value, long deadline) {
+        if (value == null) {
+            remove(key);
+        } else {
+            set(key, value, deadline);
         }
-        return value != null;
+        return now >= deadline ? null : unlessExpired(value);
+    }
+
+    boolean setDeadline(int key, long deadline) {
+        Entry old = entries.get(key);
+        if (old != null && write(key, old.value, deadline, RemovalCause.EXPIRED) && options.refreshAfter() != NEVER) {
+            entries.get(key).refreshTimeIsPromised = false;
+        }
+        return old != null;
     }
 
     Value remove(int key) {
         return remove(key, RemovalCause.REMOVED);
     }
 
-    /** Clears the entries that pass a filter, as {@link Cache#clear} and {@link Tagged#clear} do. */
-    void clear(Predicate<Value> filter) {
-        contents(filter).keySet().forEach(this::remove);
+    void clear() {
+        removeIf(value -> true);
+        validLoads.clear();
+    }
+
+    /** Stands for {@link Cache#removeIf} and {@link Tagged#clear}. */
+    boolean removeIf(Predicate<Value> filter) {
+        Set<Integer> matching = contents(filter).keySet();
+        matching.forEach(this::remove);
         for (Load load : validLoads.values()) {
+            load.filters.add(filter);
             if (load.old != null) {
                 load.old.refreshTimeIsPromised = false;
             }
         }
-        validLoads.clear();
         absentUntil.clear();
+        return !matching.isEmpty();
     }
 
     @SuppressWarnings("ReferenceEquality") // Only the same instance, not an equal value, sends no notification.
@@ -207,11 +249,17 @@ final class Model {
         entry.lifetime = endOfLife - now;
         entry.endOfLife = endOfLife;
         entry.deadline = Math.min(endOfLife, after(options.idleTimeout()));
-        entry.refreshTime =
-                options.refresh() && endOfLife != NEVER ? now + (long) Math.ceil(REFRESH_AT * entry.lifetime) : NEVER;
+        entry.refreshTime = options.refreshAt() && endOfLife != NEVER
+                ? now + (long) Math.ceil(REFRESH_AT * entry.lifetime)
+                : after(options.refreshAfter());
         entries.put(key, entry);
         totalWeight += weight(value);
         lastWrittenKey = key;
+        evictIfOrderIsExact();
+        return true;
+    }
+
+    private void evictIfOrderIsExact() {
         while (options.exactLru() && totalWeight > maximum()) {
             Entry oldest = entries.values().stream()
                     .filter(other -> weight(other.value) > 0)
@@ -219,7 +267,6 @@ final class Model {
                     .orElseThrow();
             remove(oldest.key, RemovalCause.EVICTED);
         }
-        return true;
     }
 
     /** Removes a key's entry and absent marker, and invalidates its load. A null cause sends no notification. */
@@ -232,6 +279,7 @@ final class Model {
         }
         totalWeight -= weight(entry.value);
         evictions += cause == RemovalCause.EVICTED ? 1 : 0;
+        evictedWeight += cause == RemovalCause.EVICTED ? weight(entry.value) : 0;
         expirations += cause == RemovalCause.EXPIRED ? 1 : 0;
         if (cause != null && options.listener()) {
             notifications.add(new Notification(key, entry.value, cause));
@@ -260,12 +308,16 @@ final class Model {
 
     /** Tells whether a read of this key with a blocking loader would wait for an unfinished load. */
     boolean wouldWait(int key) {
-        return peek(key) == null && validLoads.containsKey(key);
+        return peek(key) == null && hasLoadToShare(key);
+    }
+
+    private boolean hasLoadToShare(int key) {
+        return validLoads.containsKey(key) && validLoads.get(key).filters.isEmpty();
     }
 
     /**
      * Returns false if the Javadoc does not say when this key's next refresh is due. That is so after an update that
-     * shortened the entry's life or came after a refresh had started, and after a refresh was invalidated by a tag.
+     * shortened the entry's life or came after a refresh had started, and after a removal by a filter during a refresh.
      */
     boolean refreshTimeIsPromised(int key) {
         return !options.refresh() || peek(key) == null || entries.get(key).refreshTimeIsPromised;
@@ -281,7 +333,7 @@ final class Model {
             if (value != null || now < absentUntil.getOrDefault(key, now)) {
                 results.put(key, CompletableFuture.completedFuture(value));
             } else {
-                if (!validLoads.containsKey(key)) {
+                if (!hasLoadToShare(key)) {
                     started.add(startLoad(key, null));
                 }
                 results.put(key, validLoads.get(key).result);
@@ -323,7 +375,7 @@ final class Model {
     }
 
     private Load startLoad(int key, Entry old) {
-        Load load = new Load(key, old, new CompletableFuture<>());
+        Load load = new Load(key, old, new CompletableFuture<>(), new ArrayList<>());
         validLoads.put(key, load);
         return load;
     }
@@ -347,7 +399,8 @@ final class Model {
     }
 
     private void finish(Load load, Value value) {
-        if (validLoads.remove(load.key, load)) {
+        if (validLoads.remove(load.key, load)
+                && load.filters.stream().noneMatch(filter -> value == null || filter.test(value))) {
             if (value == null) {
                 remove(load.key);
             } else {
@@ -362,11 +415,11 @@ final class Model {
         load.result.complete(unlessExpired(value));
     }
 
-    /** The delays are those of the implementation note on {@link CacheBuilder#refreshAt}. */
+    /** The delays are those of the implementation note on {@link CacheBuilder#refreshAfter}. */
     private void fail(Load load, Throwable failure) {
         Entry old = load.old;
         if (validLoads.remove(load.key, load) && old != null) {
-            old.retryDelay = old.retryDelay == 0 ? Math.max(1, (old.endOfLife - now) / 16) : 2 * old.retryDelay;
+            old.retryDelay = old.retryDelay == 0 ? Math.max(1, Math.min(1000, (old.endOfLife - now) / 16)) : Math.min(2 * old.retryDelay, 300_000);
             old.refreshTime = after(old.retryDelay);
         }
         load.result.completeExceptionally(failure);
@@ -388,7 +441,4 @@ final class Model {
         return options.limit() == Limit.WEIGHT ? value.weight : 1;
     }
 
-    private long maximum() {
-        return options.limit() == Limit.NONE ? Long.MAX_VALUE : options.maximum();
-    }
 }

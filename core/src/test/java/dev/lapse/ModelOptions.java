@@ -14,6 +14,8 @@ record ModelOptions(
         long absentTtl,
         boolean ownExpiry,
         boolean refresh,
+        long refreshAfter,
+        boolean renewOnUpdate,
         boolean tags,
         boolean stats,
         boolean listener) {
@@ -43,6 +45,8 @@ record ModelOptions(
                 (bits & 8) == 0 ? Model.NEVER : lifetime / 3,
                 (bits & 16) != 0,
                 (bits & 32) != 0,
+(bits & 32) != 0 && random.nextBoolean() ? lifetime / 3 : Model.NEVER,
+random.nextInt(3) == 0,
                 (bits & 64) != 0,
                 (bits & 128) != 0,
                 random.nextInt(5) != 0);
@@ -51,6 +55,11 @@ record ModelOptions(
     /** Returns a lifetime in which the test writes enough keys to fill the cache. */
     static long typicalLifetime(int maximum) {
         return 30 + 20L * maximum;
+    }
+
+    /** A cache that refreshes has either {@code refreshAt} or {@code refreshAfter}. */
+    boolean refreshAt() {
+        return refresh && refreshAfter == Model.NEVER;
     }
 
     /** Tells whether the contract promises the order of eviction. Every maximum in the test is at most 1,000. */

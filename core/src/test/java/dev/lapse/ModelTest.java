@@ -1,5 +1,8 @@
 package dev.lapse;
 
+import java.util.function.Function;
+import java.util.function.Predicate;
+
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -66,8 +69,8 @@ class ModelTest extends CacheFixture {
     }
 
     @BeforeEach
-    void hideLoggedRefreshFailures() {
-        LOGGER.setFilter(record -> record.getThrown() != ScriptedSource.FAILURE);
+    void hideExpectedWarnings() {
+        LOGGER.setFilter(record -> record.getThrown() != null && record.getThrown() != ScriptedSource.FAILURE);
     }
 
     @AfterEach
@@ -102,7 +105,7 @@ class ModelTest extends CacheFixture {
             }
             compareEverything();
             cache.clear();
-            model.clear(value -> true);
+            model.clear();
             compareEverything();
         } catch (AssertionError | RuntimeException failure) {
             throw new AssertionError("step " + step + " at time " + clock.now + " with " + options, failure);
@@ -131,8 +134,13 @@ class ModelTest extends CacheFixture {
         if (options.ownExpiry()) {
             builder.expiresAt((key, value) -> value.expiry() == Model.NEVER ? null : at(value.expiry()));
         }
-        if (options.refresh()) {
+        if (options.refreshAt()) {
             builder.refreshAt(Model.REFRESH_AT);
+        } else if (options.refresh()) {
+            builder.refreshAfter(ms(options.refreshAfter()));
+        }
+        if (options.renewOnUpdate()) {
+            builder.renewOnUpdate();
         }
         if (options.tags()) {
             builder.tags((key, value) -> value.tags());
@@ -145,7 +153,7 @@ class ModelTest extends CacheFixture {
     }
 
     private void makeRandomCall(int key) {
-        switch (random.nextInt(32)) {
+        switch (random.nextInt(34)) {
             case 0, 1, 2, 3, 4, 5, 6 -> set(key, arguments.value(key), arguments.deadline(key));
             case 7 -> setIfAbsent(key, arguments.value(key), arguments.deadline(key));
             case 8, 9 -> update(key, arguments.valueOrNull(key));
@@ -166,6 +174,8 @@ class ModelTest extends CacheFixture {
             case 25 -> finishALoad();
             case 26, 27 -> runExecutorTasks();
             case 28, 29, 30 -> advanceTo(arguments.nextTime(clock.now));
+            case 31 -> assertSame(model.peek(key), cache.peek(key));
+            case 32 -> readOrRemoveSeveral(List.of(key, arguments.key(), arguments.key()));
             default -> makeRareCall(key);
         }
     }
@@ -192,7 +202,27 @@ class ModelTest extends CacheFixture {
 
     private void update(int key, Value value) {
         Value old = model.peek(key);
-        assertSame(model.update(key, value), cache.update(key, seen -> expecting(old, seen, value)));
+        Function<Value, Value> function = seen -> expecting(old, seen, value);
+        if (random.nextInt(4) == 0) {
+            long deadline = arguments.deadline(key);
+            assertSame(model.update(key, value, deadline), cache.update(key, function, ttlUntil(deadline)));
+        } else {
+            assertSame(model.update(key, value), cache.update(key, function));
+        }
+    }
+
+    private void readOrRemoveSeveral(List<Integer> keys) {
+        if (random.nextInt(4) == 0) {
+            cache.removeAll(keys);
+            keys.forEach(model::remove);
+        } else {
+            List<Map.Entry<Integer, Value>> expected = keys.stream()
+                    .distinct()
+                    .filter(key -> model.get(key) != null)
+                    .map(key -> Map.entry(key, model.peek(key)))
+                    .toList();
+            assertEquals(expected, List.copyOf(cache.getAll(keys).entrySet()));
+        }
     }
 
     private void setDeadline(int key, long deadline) {
@@ -338,37 +368,60 @@ class ModelTest extends CacheFixture {
     /** These calls affect every entry, so they are rarer in a larger cache, which must have time to fill. */
     private void makeRareCall(int key) {
         int tag = random.nextInt(RandomArguments.TAGS);
-        switch (random.nextInt(14 + arguments.keyCount() / 2)) {
+        switch (random.nextInt(16 + arguments.keyCount() / 2)) {
             case 0 -> {
                 cache.clear();
-                model.clear(value -> true);
+                model.clear();
             }
             case 1, 2 -> {
                 if (options.tags()) {
                     cache.tagged(tag).clear();
-                    model.clear(value -> value.tags().contains(tag));
+                    model.removeIf(value -> value.tags().contains(tag));
                 }
             }
             case 3 -> {
-                Set<Integer> keys =
-                        model.contents(value -> value.tags().contains(tag)).keySet();
+                Predicate<Value> filter = value -> value.tags().contains(tag);
                 assertEquals(
-                        !keys.isEmpty(),
-                        cache.asMap().values().removeIf(value -> value.tags().contains(tag)));
-                keys.forEach(model::remove);
+                        model.removeIf(filter),
+                        random.nextBoolean()
+                                ? cache.removeIf((anyKey, value) -> filter.test(value))
+                                : cache.asMap().values().removeIf(filter));
             }
             case 4 -> replaceAll();
             case 5, 6, 7 -> compareEverything();
             case 8, 9 -> compareTag(tag);
             case 10, 11 -> readAroundRefreshTimes(key);
+            case 12 -> setMaximum(random.nextInt(Math.min(1000, 2 * options.maximum()) + 1));
+            case 13 -> compareHottest();
             default -> {
                 if (random.nextBoolean()) {
+                    assertEquals(model.weight(), cache.weight());
                     assertEquals(model.count(), cache.count());
                 } else {
                     reap(cache, clock.now);
                 }
                 validate(cache);
             }
+        }
+    }
+
+    private void setMaximum(long maximum) {
+        if (options.limit() != Limit.NONE) {
+            cache.setMaximum(maximum);
+            model.setMaximum(maximum);
+        }
+        assertEquals(model.maximum(), cache.maximum());
+    }
+
+    private void compareHottest() {
+        if (options.limit() == Limit.NONE) {
+            return;
+        }
+        Map<Integer, Value> all = cache.hottest(Integer.MAX_VALUE);
+        assertEquals(model.contents(value -> true), all);
+        if (options.exactLru()) {
+            List<Integer> expected = model.hottest();
+            assertEquals(expected, all.keySet().stream().skip(all.size() - expected.size()).toList());
         }
     }
 
@@ -421,8 +474,9 @@ class ModelTest extends CacheFixture {
                             stats.loads(),
                             stats.loadFailures(),
                             stats.evictions(),
+stats.evictedWeight(),
                             stats.expirations()),
-                    "hits, misses, writes, loads, load failures, evictions and expirations");
+                    "hits, misses, writes, loads, load failures, evictions, their weight, and expirations");
         }
     }
 

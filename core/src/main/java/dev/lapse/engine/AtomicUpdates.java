@@ -8,6 +8,7 @@ import dev.lapse.engine.store.ValueLease;
 import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.WriteResult;
 import dev.lapse.engine.store.Writer;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,10 @@ final class AtomicUpdates<K, V> {
     private final Reader<K, V> reader;
     private final Writer<K, V> writer;
     private final long defaultTtl;
+    private final Write.Kind updateKind;
+
+    /** Created by the first {@link #compute}. */
+    private volatile @Nullable KeyLocks keyLocks;
 
     /**
      * Computes a key's new value with the user's function. It gets everything as arguments, so that it need not be a
@@ -32,7 +37,8 @@ final class AtomicUpdates<K, V> {
         V apply(F function, K key, @Nullable V old, @Nullable V argument);
     }
 
-    AtomicUpdates(Store<K, V> store) {
+    AtomicUpdates(Store<K, V> store, boolean renewOnUpdate) {
+        updateKind = renewOnUpdate ? Write.Kind.SET : Write.Kind.UPDATE;
         this.store = store;
         reader = store.reader;
         writer = store.writer;
@@ -47,29 +53,86 @@ final class AtomicUpdates<K, V> {
                 checkOpen("setIfAbsent");
             }
             return result == WriteResult.STORED;
+        } finally {
+            store.removals.afterWrite();
         }
     }
 
-    /** The argument is a value that the caller gives to the cache, or null. */
-    <F> @Nullable V update(K key, F function, @Nullable V argument, Remapping<K, V, F> remapping) {
+    @Nullable
+    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
+        return update(key, function, updateKind, defaultTtl);
+    }
+
+    /** An update that starts a new lifetime. */
+    @Nullable
+    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, long ttl) {
+        return update(key, function, Write.Kind.SET, ttl);
+    }
+
+    private @Nullable V update(
+            K key, Function<? super @Nullable V, ? extends @Nullable V> function, Write.Kind kind, long ttl) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
-            if (leases != null && argument != null) {
-                leases.takeOwnership(argument);
-            }
-            for (int attempt = 0; ; attempt++) {
-                V old = peek(key, leases);
-                V value = remapping.apply(function, key, old, argument);
-                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
-                WriteResult result = writeIf(Write.Kind.UPDATE, key, value, old, lease);
-                if (result != WriteResult.REJECTED) {
-                    return result == WriteResult.NO_LIVE_VALUE ? null : value;
-                }
-                checkOpen("update");
-                // Threads that update one key get more done if the loser of a race leaves it to the winner for a while.
-                Backoff.spin(attempt, FIRST_BACKOFF);
-            }
+            return remap(key, function, null, (f, k, old, none) -> f.apply(old), kind, ttl, leases, null);
+        } finally {
+            store.removals.afterWrite();
         }
+    }
+
+    /** An update that waits for the key's other computes. The argument is a value for the cache to own, or null. */
+    <F> @Nullable V compute(K key, F function, @Nullable V argument, Remapping<K, V, F> remapping) {
+        checkOpen("update");
+        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key);
+                KeyLocks.Ticket ticket = keyLocks().lock(key)) {
+            ValueLease<K, V> given = leases == null ? null : leases.forWrite(argument, false);
+            V value = remap(key, function, argument, remapping, updateKind, defaultTtl, leases, ticket);
+            if (given != null) {
+                given.takeOwnership();
+            }
+            return value;
+        } finally {
+            store.removals.afterWrite();
+        }
+    }
+
+    private <F> @Nullable V remap(
+            K key,
+            F function,
+            @Nullable V argument,
+            Remapping<K, V, F> remapping,
+            Write.Kind kind,
+            long ttl,
+            @Nullable UpdateLeases<K, V> leases,
+            KeyLocks.@Nullable Ticket ticket) {
+        for (int attempt = 0; ; attempt++) {
+            V old = peek(key, leases);
+            V value = remapping.apply(function, key, old, argument);
+            ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
+            WriteResult result = writeIf(kind, key, value, ttl, old, lease);
+            if (result != WriteResult.REJECTED) {
+                return result == WriteResult.NO_LIVE_VALUE ? null : value;
+            }
+            checkOpen("update");
+            if (ticket != null) {
+                ticket.beforeRetry();
+            }
+            // Threads that update one key get more done if the loser of a race leaves it to the winner for a while.
+            Backoff.spin(attempt, FIRST_BACKOFF);
+        }
+    }
+
+    private KeyLocks keyLocks() {
+        KeyLocks known = keyLocks;
+        return known != null ? known : createKeyLocks();
+    }
+
+    private synchronized KeyLocks createKeyLocks() {
+        KeyLocks known = keyLocks;
+        if (known == null) {
+            known = new KeyLocks();
+            keyLocks = known;
+        }
+        return known;
     }
 
     boolean setDeadline(K key, long deadline) {
@@ -82,6 +145,8 @@ final class AtomicUpdates<K, V> {
                 }
             }
             return false;
+        } finally {
+            store.removals.afterWrite();
         }
     }
 
@@ -108,7 +173,7 @@ final class AtomicUpdates<K, V> {
                     return old;
                 }
                 ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-                if (writeIf(Write.Kind.SET, key, value, old, lease) != WriteResult.REJECTED) {
+                if (writeIf(Write.Kind.SET, key, value, defaultTtl, old, lease) != WriteResult.REJECTED) {
                     if (lease != null) {
                         lease.takeOwnership();
                     }
@@ -119,6 +184,8 @@ final class AtomicUpdates<K, V> {
                 leases.takeOwnership(value);
             }
             return null;
+        } finally {
+            store.removals.afterWrite();
         }
     }
 
@@ -127,10 +194,15 @@ final class AtomicUpdates<K, V> {
     }
 
     private WriteResult writeIf(
-            Write.Kind kind, K key, @Nullable V value, @Nullable V expected, @Nullable ValueLease<K, V> lease) {
+            Write.Kind kind,
+            K key,
+            @Nullable V value,
+            long ttl,
+            @Nullable V expected,
+            @Nullable ValueLease<K, V> lease) {
         return value == null
                 ? writer.removeIf(key, expected)
-                : writer.writeIf(kind, key, value, defaultTtl, Deadlines.NEVER, expected, lease);
+                : writer.writeIf(kind, key, value, ttl, Deadlines.NEVER, expected, lease);
     }
 
     void checkOpen(String operation) {

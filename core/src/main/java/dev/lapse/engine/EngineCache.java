@@ -11,6 +11,7 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
+import dev.lapse.engine.load.LoadInvalidator;
 import dev.lapse.engine.load.LoadTable;
 import dev.lapse.engine.load.ReadThrough;
 import dev.lapse.engine.store.Reader;
@@ -25,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentMap;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +39,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     private final Writer<K, V> writer;
     private final @Nullable Stats stats;
     private final AtomicUpdates<K, V> updates;
-    private final ReadThrough<K, V> loading;
+    final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
     private final long defaultTtl;
 
@@ -50,13 +52,12 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
-        updates = new AtomicUpdates<>(store);
+        updates = new AtomicUpdates<>(store, settings.renewOnUpdate);
         loading = new ReadThrough<>(settings, store, loadTables);
-        map = new MapView<>(this, store, updates);
+        map = new MapView<>(this, store, updates, new LoadInvalidator<>(store, loadTables));
         defaultTtl = store.options.defaultTtl;
     }
 
-    /** For tests. */
     public Store<K, V> store() {
         return store;
     }
@@ -64,6 +65,11 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable V get(K key) {
         return Stats.recordRead(stats, reader.get(requireNonNull(key, "key"), Reader.Mode.USE));
+    }
+
+    @Override
+    public @Nullable V peek(K key) {
+        return map.peek(key);
     }
 
     @Override
@@ -144,11 +150,12 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return updates.update(
-                requireNonNull(key, "key"),
-                requireNonNull(function, "function"),
-                null,
-                (f, k, old, none) -> f.apply(old));
+        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"));
+    }
+
+    @Override
+    public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl) {
+        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"), millis(ttl));
     }
 
     @Override
@@ -170,8 +177,47 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     }
 
     @Override
+    public boolean removeIf(BiPredicate<? super K, ? super V> filter) {
+        return map.removeIf(requireNonNull(filter, "filter"));
+    }
+
+    @Override
     public long count() {
         return store.count(Time.UNREAD);
+    }
+
+    @Override
+    public long weight() {
+        return store.weight();
+    }
+
+    @Override
+    public long maximum() {
+        return store.maximum();
+    }
+
+    @Override
+    public void setMaximum(long maximum) {
+        if (maximum < 0) {
+            throw new IllegalArgumentException("maximum must not be negative: " + maximum);
+        }
+        checkBounded("setMaximum");
+        store.setMaximum(maximum);
+    }
+
+    @Override
+    public Map<K, V> hottest(int limit) {
+        if (limit < 0) {
+            throw new IllegalArgumentException("limit must not be negative: " + limit);
+        }
+        checkBounded("hottest");
+        return store.hottest(limit);
+    }
+
+    private void checkBounded(String method) {
+        if (!store.isBounded()) {
+            throw new IllegalStateException(method + " needs a cache that was built with maximumSize or maximumWeight");
+        }
     }
 
     @Override

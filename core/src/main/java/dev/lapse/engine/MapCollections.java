@@ -50,20 +50,21 @@ final class MapCollections {
             return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.CONCURRENT | Spliterator.NONNULL);
         }
 
-        /** Keeps a value that was written after the filter saw the old one. */
         @Override
         public boolean removeIf(Predicate<? super T> filter) {
             requireNonNull(filter, "filter");
-            boolean removed = false;
-            for (Map.Entry<K, V> entry : map.entrySet()) {
-                removed |= filter.test(element(entry.getKey(), entry.getValue()))
-                        && remove(entry.getKey(), entry.getValue());
-            }
-            return removed;
+            return map.removeIf((key, value) -> filter.test(element(key, value)));
         }
 
-        boolean remove(K key, V value) {
-            return map.remove(key, value);
+        @Override
+        public boolean removeAll(Collection<?> elements) {
+            return removeIf(requireNonNull(elements, "elements")::contains);
+        }
+
+        @Override
+        public boolean retainAll(Collection<?> elements) {
+            requireNonNull(elements, "elements");
+            return removeIf(element -> !elements.contains(element));
         }
     }
 
@@ -106,11 +107,11 @@ final class MapCollections {
         }
 
         @Override
-        boolean remove(K key, V value) {
-            return remove(key);
+        public boolean removeIf(Predicate<? super K> filter) {
+            return map.removeKeysIf(requireNonNull(filter, "filter"));
         }
 
-        /** Removes by key rather than by a scan, which also invalidates those keys' running loads. */
+        /** Removes by key rather than by a scan. */
         @Override
         public boolean removeAll(Collection<?> keys) {
             boolean removed = false;

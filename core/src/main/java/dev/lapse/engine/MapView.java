@@ -3,6 +3,7 @@ package dev.lapse.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
+import dev.lapse.engine.load.LoadInvalidator;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
 import java.util.AbstractMap;
@@ -12,7 +13,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A cache as a {@link ConcurrentMap}: each method in terms of the cache's own. Any thread. */
@@ -20,8 +23,10 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     private final Cache<K, V> cache;
     private final Store<K, V> store;
     private final AtomicUpdates<K, V> updates;
+    private final LoadInvalidator<K, V> loads;
 
-    MapView(Cache<K, V> cache, Store<K, V> store, AtomicUpdates<K, V> updates) {
+    MapView(Cache<K, V> cache, Store<K, V> store, AtomicUpdates<K, V> updates, LoadInvalidator<K, V> loads) {
+        this.loads = loads;
         this.cache = cache;
         this.store = store;
         this.updates = updates;
@@ -104,20 +109,20 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     @Override
     public @Nullable V compute(K key, BiFunction<? super K, ? super @Nullable V, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
-        return updates.update(asKey(key), function, null, (f, k, old, none) -> f.apply(k, old));
+        return updates.compute(asKey(key), function, null, (f, k, old, none) -> f.apply(k, old));
     }
 
     @Override
     public @Nullable V computeIfPresent(K key, BiFunction<? super K, ? super V, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
-        return updates.update(asKey(key), function, null, (f, k, old, none) -> old == null ? null : f.apply(k, old));
+        return updates.compute(asKey(key), function, null, (f, k, old, none) -> old == null ? null : f.apply(k, old));
     }
 
     @Override
     public @Nullable V merge(K key, V value, BiFunction<? super V, ? super V, ? extends @Nullable V> function) {
         requireNonNull(value, "value");
         requireNonNull(function, "function");
-        return updates.update(
+        return updates.compute(
                 asKey(key),
                 function,
                 value,
@@ -131,6 +136,26 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
             computeIfPresent(
                     key, (same, old) -> requireNonNull(function.apply(key, old), "the function returned null"));
         }
+    }
+
+    /** Keeps a value that was written after the filter saw the old one. */
+    boolean removeIf(BiPredicate<? super K, ? super V> filter) {
+        // A load that ends after this is tested by the filter, and one that ended before it is found by the scan.
+        loads.invalidateMatching(filter);
+        boolean removed = false;
+        for (Map.Entry<K, V> entry : entrySet()) {
+            removed |= filter.test(entry.getKey(), entry.getValue()) && remove(entry.getKey(), entry.getValue());
+        }
+        return removed;
+    }
+
+    boolean removeKeysIf(Predicate<? super K> filter) {
+        loads.invalidateKeys(filter);
+        boolean removed = false;
+        for (K key : keySet()) {
+            removed |= filter.test(key) && remove(key) != null;
+        }
+        return removed;
     }
 
     @Override

@@ -18,8 +18,11 @@ public final class SharedThreads {
     /** Separate from the listeners' pool. A cache uses it through a {@link LimitedExecutor}. */
     static final Executor LOADERS = new GrowingPool("lapse-loader", LOADER_THREADS);
 
+    /** Fails the futures of loads that have timed out, which must work even when all the loaders' threads hang. */
+    static final Executor TIMEOUTS = new GrowingPool("lapse-timeout", LOADER_THREADS);
+
     private static final ScheduledThreadPoolExecutor TIMER =
-            new ScheduledThreadPoolExecutor(1, task -> newThread("lapse-timeout", task));
+            new ScheduledThreadPoolExecutor(1, task -> newThread("lapse-timer", task));
 
     static {
         TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
  * holds no lock.
  *
  * <p>A wait is <i>optional</i> if its thread can go on without the work. When threads wait for each other in a cycle,
- * an optional wait ends if the cycle has one. Otherwise the wait that closed the cycle ends.
+ * one optional wait ends if the cycle has any. Otherwise the wait that closed the cycle ends.
  */
 public final class Waits {
     public static final long NO_TIMEOUT = Long.MAX_VALUE;
@@ -73,9 +73,13 @@ public final class Waits {
             Thread owner = last.work.owner();
             last = owner == null ? null : WAITS.get(owner);
         } while (last != null && !chain.contains(last));
-        return own.equals(last)
-                && isDeadlock(chain)
-                && (own.optional || chain.stream().noneMatch(Wait::optional));
+        return own.equals(last) && isDeadlock(chain) && chain.stream().noneMatch(other -> endsBefore(other, own));
+    }
+
+    /** Optional waits end in the order of their threads' ids, so that only one thread of a cycle gives up. */
+    @SuppressWarnings("deprecation") // Java 17 has no threadId.
+    private static boolean endsBefore(Wait first, Wait second) {
+        return first.optional && (!second.optional || first.thread.getId() < second.thread.getId());
     }
 
     /**

@@ -43,8 +43,12 @@ public final class Settings<K, V> {
     public Duration absentTtl = Duration.ZERO;
     public double jitter;
 
-    /** 0 for no refresh. */
+    /** 0 if not set. */
     public double refreshAt;
+
+    public @Nullable Duration refreshAfter;
+    public Duration refreshWait = Duration.ZERO;
+    public boolean renewOnUpdate;
 
     public @Nullable BiFunction<? super K, ? super V, ? extends Collection<?>> tags;
     public boolean recordStats;
@@ -98,7 +102,12 @@ public final class Settings<K, V> {
     }
 
     public boolean isBounded() {
-        return maximum != UNBOUNDED || weigher != null;
+        // A cache that was given any maximum can lower it later. A store with no clock cannot.
+        return maximum != UNBOUNDED || (clock != null && hasMaximum());
+    }
+
+    public boolean refreshes() {
+        return refreshAt != 0 || refreshAfter != null;
     }
 
     public long idleMillis() {

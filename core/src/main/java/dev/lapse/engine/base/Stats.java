@@ -15,18 +15,8 @@ public final class Stats {
     private final LongAdder loadFailures = new LongAdder();
     private final LongAdder loadNanos = new LongAdder();
     private final LongAdder evictions = new LongAdder();
+    private final LongAdder evictedWeight = new LongAdder();
     private final LongAdder expirations = new LongAdder();
-
-    private record Snapshot(
-            long hits,
-            long misses,
-            long writes,
-            long loads,
-            long loadFailures,
-            Duration loadTime,
-            long evictions,
-            long expirations)
-            implements CacheStats {}
 
     /** Records a hit, or a miss if the read found null, in a cache that has statistics. Returns what the read found. */
     public static <T> @Nullable T recordRead(@Nullable Stats stats, @Nullable T found) {
@@ -45,9 +35,10 @@ public final class Stats {
         add(loadNanos, nanos);
     }
 
-    public void recordRemoval(RemovalCause cause) {
+    public void recordRemoval(RemovalCause cause, long weight) {
         if (cause == RemovalCause.EVICTED) {
             add(evictions, 1);
+            add(evictedWeight, weight);
         } else if (cause == RemovalCause.EXPIRED) {
             add(expirations, 1);
         }
@@ -65,7 +56,7 @@ public final class Stats {
     public CacheStats snapshot() {
         // Read once, so that loads minus failures never decreases. Monitoring would take a decrease for a restart.
         long failures = loadFailures.sum();
-        return new Snapshot(
+        return new StatsSnapshot(
                 hits.sum(),
                 misses.sum(),
                 writes.sum(),
@@ -73,6 +64,7 @@ public final class Stats {
                 failures,
                 Duration.ofNanos(loadNanos.sum()),
                 evictions.sum(),
+                evictedWeight.sum(),
                 expirations.sum());
     }
 }

@@ -3,8 +3,6 @@ package dev.lapse.engine.load;
 import dev.lapse.engine.base.Time;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.Future;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's asynchronous wait for one load, which ends by completing the caller's future. Any thread. */
@@ -14,7 +12,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
 
     private final LoadRegistry<K, V> registry;
     private final Time time;
-    private final Consumer<Load<K, V>> starter;
+    private final Starter<K, V> starter;
     private final Load<K, V> own;
     private final CompletableFuture<@Nullable V> future;
 
@@ -25,12 +23,16 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     @SuppressWarnings("UnusedVariable")
     private byte @Nullable [] reserve = new byte[RESERVE_BYTES];
 
-    /** Takes what starts a load that this caller has registered. */
+    interface Starter<K, V> {
+        /** Returns the key's running load. If it had none, this registers and starts the given load. */
+        Load<K, V> joinOrStart(Load<K, V> own);
+    }
+
     AsyncCall(
             LoadRegistry<K, V> registry,
             Time time,
             K key,
-            Consumer<Load<K, V>> starter,
+            Starter<K, V> starter,
             CompletableFuture<@Nullable V> future) {
         this.registry = registry;
         this.time = time;
@@ -44,16 +46,14 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     @SuppressWarnings("FutureReturnValueIgnored") // Giving up cannot fail.
     void start() {
         try {
-            load = registry.begin(own);
-            if (load == own) {
-                starter.accept(own);
-            } else if (!load.isDone()) {
+            load = starter.joinOrStart(own);
+            if (load != own && !load.isDone()) {
                 load.checkNotOwn();
             }
             load.addCallback(this);
             if (!future.isDone() || future.isCancelled()) {
-                Future<?> timer = registry.watchTimeout(load);
-                future.whenComplete((value, failure) -> giveUp(timer));
+                registry.watchTimeout(load);
+                future.whenComplete((value, failure) -> giveUp());
             }
         } catch (Throwable failure) {
             own.error = failure;
@@ -63,10 +63,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     }
 
     /** A future that times out does not count as cancelled. Otherwise a slow key would never be stored. */
-    private void giveUp(@Nullable Future<?> timer) {
-        if (timer != null) {
-            timer.cancel(false);
-        }
+    private void giveUp() {
         load.removeCallback(this);
         if (future.isCancelled() && !load.isDone()) {
             registry.leave(load);
@@ -80,7 +77,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
             if (load == own || !result.abandoned()) {
                 future.complete(result.get(time));
             } else {
-                takeOver();
+                startAgain();
             }
         } catch (Throwable failure) {
             fail(failure);
@@ -88,7 +85,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     }
 
     /** This runs on the thread that abandoned the load. That thread's interrupt was not meant for this caller. */
-    private void takeOver() {
+    private void startAgain() {
         boolean interrupted = Thread.interrupted();
         try {
             new AsyncCall<>(registry, time, own.key, starter, future).start();

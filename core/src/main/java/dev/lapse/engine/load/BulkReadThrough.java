@@ -3,6 +3,7 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Reader;
@@ -16,7 +17,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,9 +37,8 @@ final class BulkReadThrough<K, V> {
 
     private final Store<K, V> store;
     private final LoadRegistry<K, V> registry;
-    private final LoadRunner<K, V> runner;
     private final @Nullable Refresher<K, V> refresher;
-    private final Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader;
+    private final Source<K, V> source;
 
     private final Set<K> wanted = new LinkedHashSet<>();
 
@@ -47,21 +47,26 @@ final class BulkReadThrough<K, V> {
 
     private final Map<K, LoadResult<V>> loaded = new HashMap<>();
 
+    /** The refreshes that this round is to wait for. */
+    private final List<Load<K, V>> awaited = new ArrayList<>();
+
+    /**
+     * How the caller's loader is run for loads that have been created.
+     *
+     * @param together false if each call takes a single load
+     */
+    record Source<K, V>(Consumer<List<Load<K, V>>> load, Consumer<List<Load<K, V>>> reload, boolean together) {}
+
     BulkReadThrough(
-            Store<K, V> store,
-            LoadRegistry<K, V> registry,
-            LoadRunner<K, V> runner,
-            @Nullable Refresher<K, V> refresher,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
+            Store<K, V> store, LoadRegistry<K, V> registry, @Nullable Refresher<K, V> refresher, Source<K, V> source) {
         this.store = store;
         this.registry = registry;
-        this.runner = runner;
         this.refresher = refresher;
-        this.loader = loader;
+        this.source = source;
     }
 
     Map<K, V> getAll(Iterable<? extends K> keys) {
-        keys.forEach(key -> wanted.add(requireNonNull(key, "a key in keys")));
+        wanted.addAll(Keys.copyOf(keys));
         long now = Time.UNREAD;
         long lastRoundMillis = 0;
         for (int round = 1; !unanswered().isEmpty(); round++) {
@@ -73,10 +78,12 @@ final class BulkReadThrough<K, V> {
                 load(List.of(), all);
             } else {
                 List<K> missing = read(round == 1);
+                long readAt = awaited.isEmpty() ? 0 : System.nanoTime();
                 boolean looksAhead = round == LOOK_AHEAD_ROUND && !missing.isEmpty();
                 load(
                         missing,
                         looksAhead ? expiringBy(Deadlines.after(now, LOOK_AHEAD_FACTOR * lastRoundMillis)) : List.of());
+                awaitRefreshes(readAt);
             }
             long end = store.now();
             hits.values().removeIf(hit -> expireIfDue(hit, end));
@@ -108,11 +115,11 @@ final class BulkReadThrough<K, V> {
     }
 
     /** Returns the keys that are missing. */
-    private List<K> read(boolean recordsStats) {
+    private List<K> read(boolean isFirstRound) {
         List<K> missing = new ArrayList<>();
         for (K key : unanswered()) {
             Snapshot<K, V> hit = store.reader.snapshot(key, Reader.Mode.USE);
-            if (recordsStats) {
+            if (isFirstRound) {
                 Stats.recordRead(store.stats, hit);
             }
             if (hit == null) {
@@ -122,9 +129,39 @@ final class BulkReadThrough<K, V> {
             }
         }
         if (refresher != null) {
-            refresher.startIfDue(hits.values(), loads -> runner.runAll(loads, loader));
+            for (List<Snapshot<K, V>> group : groups(new ArrayList<>(hits.values()))) {
+                List<Load<K, V>> refreshes = refresher.startIfDue(group, source.reload);
+                if (refreshes != null && isFirstRound) {
+                    awaited.addAll(refreshes);
+                }
+            }
         }
         return missing;
+    }
+
+    /** Splits items into those that one call to the loader takes. */
+    private <T> List<List<T>> groups(List<T> items) {
+        return source.together ? List.of(items) : items.stream().map(List::of).toList();
+    }
+
+    /** Replaces the hits whose refreshes this round has waited for. A key that is left with no answer is read again. */
+    private void awaitRefreshes(long startNanos) {
+        if (awaited.isEmpty()) {
+            return;
+        }
+        RefreshWait<K, V> waiting = requireNonNull(requireNonNull(refresher).waiting);
+        waiting.await(awaited, startNanos);
+        for (Load<K, V> refresh : awaited) {
+            LoadResult<V> result = waiting.resultIfSucceeded(refresh);
+            Snapshot<K, V> current = store.reader.snapshot(refresh.key, Reader.Mode.PEEK);
+            hits.remove(refresh.key);
+            if (current != null) {
+                hits.put(refresh.key, current);
+            } else if (result != null) {
+                loaded.put(refresh.key, result);
+            }
+        }
+        awaited.clear();
     }
 
     private List<K> expiringBy(long time) {
@@ -143,10 +180,19 @@ final class BulkReadThrough<K, V> {
         return due;
     }
 
+    private void load(List<K> missing, List<K> privateKeys) {
+        if (source.together) {
+            loadTogether(missing, privateKeys);
+        } else {
+            missing.forEach(key -> loadTogether(List.of(key), List.of()));
+            privateKeys.forEach(key -> loadTogether(List.of(), List.of(key)));
+        }
+    }
+
     /**
      * Runs this call's own loads before it waits for any other, so that overlapping calls cannot wait for each other.
      */
-    private void load(List<K> missing, List<K> privateKeys) {
+    private void loadTogether(List<K> missing, List<K> privateKeys) {
         LoadTimeout timeout = registry.newTimeout();
         missing.forEach(key -> registry.finishReleases(key, timeout));
         // Sized in advance, so that a load that has been registered cannot fail to be listed.
@@ -163,7 +209,7 @@ final class BulkReadThrough<K, V> {
             }
             privateKeys.forEach(key -> owned.add(registry.newLoad(key, timeout)));
             if (!owned.isEmpty()) {
-                runner.runAll(owned, loader);
+                source.load.accept(owned);
             }
         } catch (Throwable failure) {
             if (own != null) {

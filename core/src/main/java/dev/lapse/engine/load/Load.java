@@ -3,6 +3,7 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.background.Awaited;
+import dev.lapse.engine.background.LoadScope;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.VarHandles;
@@ -26,8 +27,9 @@ final class Load<K, V> implements Awaited {
     final K key;
     final int segmentIndex;
 
-    /** The entry and value that this load is to replace; null after a miss. */
-    final @Nullable Snapshot<K, V> refreshed;
+    /** The entry and value that this load is to replace; null after a miss. It is set when the load is registered. */
+    @Nullable
+    Snapshot<K, V> refreshed;
 
     final @Nullable LoadTimeout timeout;
 
@@ -47,22 +49,26 @@ final class Load<K, V> implements Awaited {
      */
     volatile @Nullable Throwable error;
 
+    volatile @Nullable LoadFilter<K, V> filters;
+
+    /** The task that will run this load, for as long as it waits for a thread. Only its first run does anything. */
+    volatile @Nullable Runnable queued;
+
     /** In a cache that releases its values, the load's own lease on its value. */
     private volatile @Nullable ValueLease<K, V> lease;
 
     private volatile @Nullable LoadResult<V> result;
     private volatile @Nullable Waiters<K, V> waiters;
 
-    Load(K key, int segmentIndex, @Nullable Snapshot<K, V> refreshed, @Nullable LoadTimeout timeout) {
+    Load(K key, int segmentIndex, @Nullable LoadTimeout timeout) {
         this.key = key;
         this.segmentIndex = segmentIndex;
-        this.refreshed = refreshed;
         this.timeout = timeout;
     }
 
     /** Returns a load of the same key whose answer is known without a loader. */
     Load<K, V> completedCopy(@Nullable V value) {
-        Load<K, V> copy = new Load<>(key, segmentIndex, null, null);
+        Load<K, V> copy = new Load<>(key, segmentIndex, null);
         copy.complete(LoadResult.of(value, Deadlines.NEVER));
         return copy;
     }
@@ -70,6 +76,10 @@ final class Load<K, V> implements Awaited {
     @Override
     public boolean isDone() {
         return result != null || error != null || (timeout != null && timeout.hasPassed());
+    }
+
+    boolean hasResult() {
+        return result != null;
     }
 
     @Override
@@ -158,8 +168,20 @@ final class Load<K, V> implements Awaited {
         }
     }
 
+    /** Runs the load on this thread if it is still waiting for one. */
+    void runIfQueued() {
+        Runnable task = queued;
+        if (task != null) {
+            task.run();
+        }
+    }
+
     /** Waits until the load is done, and returns its {@link #outcome}. */
     LoadResult<V> await() throws InterruptedException {
+        if (queued != null && LoadScope.isActive()) {
+            // All the executor's threads may be waiting for the load that this thread is in.
+            runIfQueued();
+        }
         while (!isDone()) {
             checkNotOwn();
             if (Waits.await(this, false, LoadTimeout.nanosLeft(timeout)) == Waits.Outcome.DEADLOCK) {

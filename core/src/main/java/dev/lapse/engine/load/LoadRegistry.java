@@ -27,14 +27,14 @@ final class LoadRegistry<K, V> {
     private final List<LoadTable<K, V>> tables;
     private final long timeoutNanos;
 
-    /** Runs the callbacks of loads that have timed out. The executor of the loaders may be the one that hangs. */
+    /** Ends the asynchronous waits that have timed out. The executor of the loaders may be the one that hangs. */
     private final @Nullable Executor timeoutExecutor;
 
     LoadRegistry(Settings<K, V> settings, Store<K, V> store, List<LoadTable<K, V>> tables) {
         this.store = store;
         this.tables = tables;
         timeoutNanos = settings.loadTimeout == null ? 0 : TimeUnit.NANOSECONDS.convert(settings.loadTimeout);
-        timeoutExecutor = timeoutNanos == 0 ? null : new LimitedExecutor(Integer.MAX_VALUE);
+        timeoutExecutor = timeoutNanos == 0 && settings.refreshWait.isZero() ? null : LimitedExecutor.forTimeouts();
     }
 
     /** Starts the time limit for one call to a loader. Returns null if the cache has none. */
@@ -45,7 +45,7 @@ final class LoadRegistry<K, V> {
 
     /** Returns a load for the calling thread to run, which is not registered yet. */
     Load<K, V> newLoad(K key, @Nullable LoadTimeout timeout) {
-        return new Load<>(key, store.segmentIndexOf(key), null, timeout);
+        return new Load<>(key, store.segmentIndexOf(key), timeout);
     }
 
     /**
@@ -93,13 +93,62 @@ final class LoadRegistry<K, V> {
         }
     }
 
-    /** Registers and returns the refresh of an entry, or returns null if the entry has left or expired. */
+    /** As {@link #begin}, for a caller that wants the key loaded even if it has a value or is known to be absent. */
+    Load<K, V> beginForced(Load<K, V> own) {
+        NestingGuard.checkStack();
+        LoadTable<K, V> table = tables.get(own.segmentIndex);
+        while (true) {
+            Snapshot<K, V> hit = store.reader.snapshot(own.key, Reader.Mode.PEEK);
+            Load<K, V> load = hit != null
+                    ? joinOrRegisterRefresh(own, hit)
+                    : store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
+                        own.refreshed = null;
+                        if (store.isClosed()) {
+                            return own;
+                        }
+                        return store.hasEntry(own.segmentIndex, own.key) ? null : table.joinOrRegister(own);
+                    });
+            if (load != null) {
+                return load;
+            }
+        }
+    }
+
+    /** Returns the entry's running refresh, which is the given load if there was none, or null if the hit is gone. */
     @Nullable
-    Load<K, V> registerRefresh(Snapshot<K, V> hit, @Nullable LoadTimeout timeout) {
-        Load<K, V> load = new Load<>(hit.key(), store.segmentIndexOf(hit.key()), hit, timeout);
-        LoadTable<K, V> table = tables.get(load.segmentIndex);
+    Load<K, V> joinOrRegisterRefresh(Load<K, V> own, Snapshot<K, V> hit) {
+        own.refreshed = hit;
         return store.<@Nullable Load<K, V>>withLock(
-                load.segmentIndex, () -> hit.isLive(store.now()) ? table.register(load) : null);
+                own.segmentIndex,
+                () -> hit.tryBeginRefresh(store.now())
+                        ? tables.get(own.segmentIndex).joinOrRegister(own)
+                        : null);
+    }
+
+    /**
+     * As {@link #joinOrRegisterRefresh}, but registers the load only if it can claim a refresh that is due. Claiming
+     * under the lock means that no reader finds the refresh claimed and yet has no load to wait for.
+     */
+    @Nullable
+    Load<K, V> joinOrClaimRefresh(Load<K, V> own, Snapshot<K, V> hit) {
+        own.refreshed = hit;
+        LoadTable<K, V> table = tables.get(own.segmentIndex);
+        return store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
+            long now = store.now();
+            if (!hit.tryBeginRefresh(now)) {
+                return null;
+            }
+            Load<K, V> running = table.join(own.key);
+            if (running != null || !hit.tryClaimRefresh(now, false)) {
+                return running;
+            }
+            try {
+                return table.register(own);
+            } catch (Throwable keyOrHeapFailed) {
+                hit.retryRefreshLater(now);
+                throw keyOrHeapFailed;
+            }
+        });
     }
 
     /** Waits for a load that the caller has joined. */
@@ -113,12 +162,10 @@ final class LoadRegistry<K, V> {
         }
     }
 
-    /** Has a load's callbacks run if it times out. Returns what to cancel afterwards, or null if there is no need. */
-    @Nullable
-    Future<?> watchTimeout(Load<K, V> load) {
-        Executor executor = timeoutExecutor;
-        if (executor == null || load.isDone()) {
-            return null;
+    /** Has a load unregistered and its callbacks run if it times out. */
+    void watchTimeout(Load<K, V> load) {
+        if (load.timeout == null || load.isDone()) {
+            return;
         }
         Runnable timeOut = () -> {
             if (load.isDone()) {
@@ -126,12 +173,38 @@ final class LoadRegistry<K, V> {
                 load.runCallbacks();
             }
         };
-        return SharedThreads.schedule(() -> executor.execute(timeOut), LoadTimeout.nanosLeft(load.timeout));
+        load.waiters().startTimerOnce(() -> schedule(timeOut, LoadTimeout.nanosLeft(load.timeout)));
+        if (load.hasResult()) {
+            load.waiters().cancelTimer();
+        }
+    }
+
+    /** Runs a task that may block after a delay, in a cache that has a {@code loadTimeout} or {@code refreshWait}. */
+    Future<?> schedule(Runnable task, long delayNanos) {
+        Executor executor = requireNonNull(timeoutExecutor);
+        return SharedThreads.schedule(() -> executor.execute(task), delayNanos);
     }
 
     /** Records that a caller has given up. A load that all its callers have given up on is unregistered. */
     void leave(Load<K, V> load) {
         change(load, LoadTable::leave);
+        if (load.timeout != null && !hasCallers(load)) {
+            load.waiters().cancelTimer();
+        }
+    }
+
+    boolean hasCallers(Load<K, V> load) {
+        return store.withLock(load.segmentIndex, () -> load.callers > 0);
+    }
+
+    void dropExpiredMarkers() {
+        long now = store.now();
+        for (int index = 0; index < tables.size(); index++) {
+            LoadTable<K, V> table = tables.get(index);
+            while (table.keepsMarkers() && store.withLock(index, () -> table.dropExpiredMarkers(now))) {
+                // Each batch takes the lock anew.
+            }
+        }
     }
 
     /** Takes a load that stores nothing out of its table. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.background.LoadScope;
-import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.store.Precondition;
 import dev.lapse.engine.store.ReleaseTable;
 import dev.lapse.engine.store.Snapshot;
@@ -204,8 +203,16 @@ final class LoadRunner<K, V> {
 
     private void takeOver(Load<K, V> load, @Nullable V value) {
         ReleaseTable<K, V> releases = value == null || load.lease() != null ? null : store.releasesOf(load.key);
-        if (releases != null) {
-            load.holdValue(releases.takeOver(load.key, requireNonNull(value)));
+        if (releases == null) {
+            return;
+        }
+        // A refresh may return the old value. If that has left and been released since, the result is not stored.
+        Snapshot<K, V> old = load.refreshed;
+        ValueLease<K, V> lease = old != null && old.value() == value
+                ? old.tryLease()
+                : releases.takeOver(load.key, requireNonNull(value));
+        if (lease != null) {
+            load.holdValue(lease);
         }
     }
 
@@ -252,18 +259,9 @@ final class LoadRunner<K, V> {
 
     private LoadResult<V> storeResult(Load<K, V> load, @Nullable V value, boolean inTime) {
         try {
-            Snapshot<K, V> old = load.refreshed;
             Write<K, V> write = store.options.prepare(load.key, value, load.lease());
-            if (old != null
-                    && value != null
-                    && write.ttl() == Deadlines.NEVER
-                    && write.latestDeadline() == Deadlines.NEVER) {
-                // A refresh must not turn an entry that expires into one that does not.
-                write = write.withTtl(old.lifetime());
-            }
             LoadResult<V> result = LoadResult.of(value, write.latestDeadline());
-            Precondition<V> unchanged = new Precondition<>(old == null ? null : old.value(), load);
-            if (inTime && store.writer.writeLoaded(load.segmentIndex, write, unchanged) == WriteResult.REJECTED) {
+            if (inTime && !tryStore(load, write)) {
                 registry.unregister(load);
             }
             return result;
@@ -271,5 +269,21 @@ final class LoadRunner<K, V> {
             registry.unregister(load);
             return LoadResult.failed(failure, false);
         }
+    }
+
+    /** Returns false if the load has been invalidated. */
+    private boolean tryStore(Load<K, V> load, Write<K, V> loaded) {
+        Snapshot<K, V> old = load.refreshed;
+        Write<K, V> write = old == null ? loaded : old.withLifetimeIfNone(loaded);
+        Precondition<V> unchanged = new Precondition<>(old == null ? null : old.value(), load);
+        do {
+            if (LoadFilter.anyMatches(load, write)) {
+                return false;
+            }
+            if (store.writer.writeLoaded(load.segmentIndex, write, unchanged) != WriteResult.REJECTED) {
+                return true;
+            }
+        } while (LoadFilter.isAnyUntested(load));
+        return false;
     }
 }

@@ -4,10 +4,9 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.LoadTracker;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
+import dev.lapse.engine.store.Write;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -18,23 +17,16 @@ import org.jspecify.annotations.Nullable;
  * refresh ends with its entry, and a refresh that hangs does not keep the key from being loaded again.
  *
  * <p>An in-place overwrite need not invalidate anything: it finds an entry, and a key is loaded only when it has none.
- * A refresh is the exception, and an entry is not overwritten in place during its refresh.
+ * A refresh is the exception, and an entry is not overwritten in place once its refresh has begun.
  */
-public final class LoadTable<K, V> implements LoadTracker<K> {
-    /** The most absent keys that a whole cache remembers. */
-    private static final int MARKERS_PER_CACHE = 4096;
-
-    private final long absentTtl;
-    private final int maxMarkers;
-
+public final class LoadTable<K, V> implements LoadTracker<K, V> {
     private final RunningLoads<K, V> running = new RunningLoads<>();
 
-    /** The deadlines of the absent keys' markers, oldest first. Null until there is one. */
-    private @Nullable Map<K, Long> absent;
+    /** Null in a cache that does not remember absent keys. */
+    private final @Nullable AbsentMarkers<K> absent;
 
     private LoadTable(Settings<K, V> settings) {
-        absentTtl = settings.maximum() == 0 ? 0 : Deadlines.millis(settings.absentTtl);
-        maxMarkers = MARKERS_PER_CACHE / settings.segmentCount();
+        absent = Deadlines.millis(settings.absentTtl) == 0 ? null : new AbsentMarkers<>(settings);
     }
 
     /** Returns a new table for each segment of a cache. */
@@ -46,12 +38,19 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
 
     /** Returns the key's running load, which is the given one if there was none. */
     Load<K, V> joinOrRegister(Load<K, V> load) {
-        Load<K, V> other = running.get(load.key);
-        if (other == null || other.isDone()) {
-            return register(load);
+        Load<K, V> other = join(load.key);
+        return other == null ? register(load) : other;
+    }
+
+    /** Returns null if the key has no load to share. A load with a filter is not shared, as its value may be stale. */
+    @Nullable
+    Load<K, V> join(K key) {
+        Load<K, V> load = running.get(key);
+        if (load == null || load.isDone() || load.filters != null) {
+            return null;
         }
-        other.callers++;
-        return other;
+        load.callers++;
+        return load;
     }
 
     /** Counts a caller that has given up, and forgets a load that has none left. */
@@ -66,21 +65,41 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
 
     /** Returns false if the load had been invalidated. */
     boolean unregister(Load<K, V> load) {
-        boolean current = isCurrent(load.key, load);
+        boolean current = running.get(load.key) == load;
         if (current) {
             running.remove(load.key);
         }
         return current;
     }
 
+    List<K> loadingKeys() {
+        return running.list().stream().map(load -> load.key).toList();
+    }
+
+    /** Needs no lock. */
+    boolean keepsMarkers() {
+        return absent != null;
+    }
+
     boolean isKnownAbsent(K key, Time time) {
-        Long deadline = absent == null ? null : absent.get(key);
-        return deadline != null && !Deadlines.isExpired(deadline, time.now());
+        return absent != null && absent.contains(key, time);
+    }
+
+    void forgetAbsentKeys() {
+        if (absent != null) {
+            absent.clear();
+        }
+    }
+
+    /** Drops a batch of expired markers. Returns true if there may be more. */
+    boolean dropExpiredMarkers(long now) {
+        return absent != null && absent.dropOldest(now, Long.MAX_VALUE);
     }
 
     @Override
-    public boolean isCurrent(K key, Object load) {
-        return running.get(key) == load;
+    public boolean mayStore(K key, Object load) {
+        Load<K, V> current = running.get(key);
+        return current != null && current == load && !LoadFilter.isAnyUntested(current);
     }
 
     @Override
@@ -94,21 +113,23 @@ public final class LoadTable<K, V> implements LoadTracker<K> {
     @Override
     public void invalidateAll() {
         running.clear();
-        absent = null;
+        forgetAbsentKeys();
     }
 
     @Override
-    public void markAbsent(K key, long now) {
-        if (absentTtl == 0) {
-            return;
+    public void invalidateMatching(Predicate<Write<K, V>> filter) {
+        forgetAbsentKeys();
+        for (Load<K, V> load : running.list()) {
+            if (!LoadFilter.tryAdd(load, filter)) {
+                running.remove(load.key);
+            }
         }
-        if (absent == null) {
-            absent = new LinkedHashMap<>();
+    }
+
+    @Override
+    public void markAbsent(K key, long now, long maximum) {
+        if (absent != null) {
+            absent.add(key, now, maximum);
         }
-        Iterator<Long> oldest = absent.values().iterator();
-        while (oldest.hasNext() && (Deadlines.isExpired(oldest.next(), now) || absent.size() >= maxMarkers)) {
-            oldest.remove();
-        }
-        absent.put(key, Deadlines.end(now, absentTtl));
     }
 }

@@ -1,7 +1,8 @@
 package dev.lapse.engine.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.Lease;
-import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
@@ -26,8 +27,8 @@ public final class ReadThrough<K, V> {
     private final Reader<K, V> reader;
     private final Time time;
     private final @Nullable Stats stats;
-    private final LoadRegistry<K, V> registry;
-    private final LoadRunner<K, V> runner;
+    final LoadRegistry<K, V> registry;
+    final LoadRunner<K, V> runner;
     private final @Nullable Refresher<K, V> refresher;
 
     /** Takes the tables that the store was created with. */
@@ -38,15 +39,30 @@ public final class ReadThrough<K, V> {
         stats = store.stats;
         registry = new LoadRegistry<>(settings, store, tables);
         runner = new LoadRunner<>(store, registry);
-        refresher = settings.refreshAt == 0 ? null : new Refresher<>(time, registry, settings.executor);
+        refresher = settings.refreshes() ? new Refresher<>(settings, store, registry) : null;
     }
 
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         V value = readIfFresh(key);
-        if (value == null && refresher != null) {
-            value = valueOf(readAndRefresh(key, load -> runner.runOne(load, loader)));
+        if (value != null) {
+            return value;
         }
-        return Stats.recordRead(stats, value) != null ? value : load(key, loader);
+        return refresher == null ? loadAfterMiss(key, loader) : refreshOrLoad(key, loader, runEachWith(loader));
+    }
+
+    /** Returns the value of a plain hit, which it counts, or null if the key is missing or its refresh is due. */
+    @Nullable
+    V readIfFresh(K key) {
+        V value = reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
+        return value == null ? null : Stats.recordRead(stats, value);
+    }
+
+    /** The rest of a blocking read, after {@link #readIfFresh} has returned null. */
+    @Nullable
+    V refreshOrLoad(K key, Function<? super K, ? extends @Nullable V> loader, Consumer<List<Load<K, V>>> reload) {
+        Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
+        LoadResult<V> answer = hit == null ? null : requireNonNull(refresher).read(hit, reload);
+        return answer == null ? loadAfterMiss(key, loader) : Stats.recordRead(stats, answer.get(time));
     }
 
     /** As {@link #get}, with a lease on the value, in a store that releases its values. */
@@ -73,56 +89,96 @@ public final class ReadThrough<K, V> {
         return lease;
     }
 
-    /** Forgets the asynchronous loads that can never end. */
+    /** Forgets the asynchronous loads that can never end, and the markers that have expired. */
     public void cleanUp() {
         runner.forgetLostLoads();
+        registry.dropExpiredMarkers();
     }
 
     public CompletableFuture<@Nullable V> getAsync(
             K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
         V value = readIfFresh(key);
-        if (value == null && refresher != null) {
-            value = valueOf(readAndRefresh(key, load -> runner.runAsync(load, loader)));
-        }
-        if (Stats.recordRead(stats, value) != null) {
+        if (value != null) {
             return CompletableFuture.completedFuture(value);
         }
+        AsyncCall.Starter<K, V> starter = own -> {
+            Load<K, V> load = registry.begin(own);
+            if (load == own) {
+                runner.runAsync(own, loader);
+            }
+            return load;
+        };
+        return refreshOrLoadAsync(key, starter, loads -> loads.forEach(load -> runner.runAsync(load, loader)));
+    }
+
+    /** As {@link #refreshOrLoad}, for a read that does not block. */
+    CompletableFuture<@Nullable V> refreshOrLoadAsync(
+            K key, AsyncCall.Starter<K, V> starter, Consumer<List<Load<K, V>>> reload) {
         CompletableFuture<@Nullable V> future = new CompletableFuture<>();
-        new AsyncCall<K, V>(registry, time, key, load -> runner.runAsync(load, loader), future).start();
+        Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
+        if (refresher == null || hit == null) {
+            completeOrLoad(key, null, starter, future);
+            return future;
+        }
+        List<Load<K, V>> awaited = refresher.startIfDue(List.of(hit), reload);
+        if (refresher.waiting == null || awaited == null || awaited.isEmpty()) {
+            completeOrLoad(key, refresher.answer(hit, awaited), starter, future);
+            return future;
+        }
+        refresher.waiting.whenOver(awaited.get(0), () -> {
+            try {
+                if (!future.isDone()) {
+                    completeOrLoad(key, refresher.answer(hit, awaited), starter, future);
+                }
+            } catch (Throwable failure) {
+                future.completeExceptionally(failure);
+            }
+        });
         return future;
+    }
+
+    private void completeOrLoad(
+            K key,
+            @Nullable LoadResult<V> answer,
+            AsyncCall.Starter<K, V> starter,
+            CompletableFuture<@Nullable V> future) {
+        V value = Stats.recordRead(stats, answer == null ? null : answer.get(time));
+        if (answer != null) {
+            future.complete(value);
+        } else {
+            new AsyncCall<>(registry, time, key, starter, future).start();
+        }
     }
 
     public Map<K, V> getAll(
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        return new BulkReadThrough<>(store, registry, runner, refresher, loader).getAll(keys);
+        Consumer<List<Load<K, V>>> run = loads -> runner.runAll(loads, loader);
+        return getAll(keys, new BulkReadThrough.Source<>(run, run, true));
     }
 
-    private @Nullable V readIfFresh(K key) {
-        return reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
+    Map<K, V> getAll(Iterable<? extends K> keys, BulkReadThrough.Source<K, V> source) {
+        return new BulkReadThrough<>(store, registry, refresher, source).getAll(keys);
+    }
+
+    /** Returns what runs some loads with one call to a loader each. */
+    Consumer<List<Load<K, V>>> runEachWith(Function<? super K, ? extends @Nullable V> loader) {
+        return loads -> loads.forEach(load -> runner.runOne(load, loader));
     }
 
     private @Nullable Lease<V> leaseIfLive(K key, Function<? super K, ? extends @Nullable V> loader) {
-        Snapshot<K, V> hit = readAndRefresh(key, load -> runner.runOne(load, loader));
-        Lease<V> lease = hit == null ? null : hit.tryLease();
-        return hit != null && lease == null ? reader.lease(key, Reader.Mode.USE) : lease;
-    }
-
-    private @Nullable Snapshot<K, V> readAndRefresh(K key, Consumer<Load<K, V>> reload) {
         Snapshot<K, V> hit = reader.snapshot(key, Reader.Mode.USE);
-        if (hit == null || refresher == null) {
-            return hit;
+        if (hit == null) {
+            return null;
         }
-        boolean started = refresher.startIfDue(List.of(hit), loads -> loads.forEach(reload));
-        // The executor may have run the whole refresh on this thread, past the old value's deadline.
-        return started && Deadlines.isExpired(hit.deadline(), time.now()) ? null : hit;
+        LoadResult<V> answer = refresher == null ? null : refresher.read(hit, runEachWith(loader));
+        boolean isStillTheAnswer = refresher == null || (answer != null && answer.value() == hit.value());
+        Lease<V> lease = isStillTheAnswer ? hit.tryLease() : null;
+        return lease == null ? reader.lease(key, Reader.Mode.USE) : lease;
     }
 
-    private @Nullable V valueOf(@Nullable Snapshot<K, V> hit) {
-        return hit == null ? null : hit.value();
-    }
-
-    private @Nullable V load(K key, Function<? super K, ? extends @Nullable V> loader) {
+    private @Nullable V loadAfterMiss(K key, Function<? super K, ? extends @Nullable V> loader) {
+        Stats.recordRead(stats, null);
         while (true) {
             LoadResult<V> result = tryLoad(key, loader, null);
             if (result != null) {

@@ -1,151 +1,200 @@
 package dev.lapse.engine.load;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reloads entries in the background before they expire. A reader only claims the refresh and hands it to the executor,
- * so it takes no lock. Any thread.
+ * Reloads entries in the background once their refresh is due. A reader only claims the refresh and hands it to the
+ * executor, so it takes no lock. With a {@link RefreshWait}, the reader registers the refresh itself, so that it and
+ * other readers have a load to wait for. Any thread.
+ *
+ * <p>The argument {@code reload} runs the caller's loader for loads that have been registered.
  */
 final class Refresher<K, V> {
     private static final int MAX_QUEUED = 4096;
+
+    /** Null if reads do not wait for refreshes. */
+    final @Nullable RefreshWait<K, V> waiting;
 
     private final Time time;
     private final LoadRegistry<K, V> registry;
     private final Executor executor;
 
-    /** Takes the user's executor, or null for the shared pool. */
-    Refresher(Time time, LoadRegistry<K, V> registry, @Nullable Executor executor) {
-        this.time = time;
+    Refresher(Settings<K, V> settings, Store<K, V> store, LoadRegistry<K, V> registry) {
+        this.time = store.time;
         this.registry = registry;
-        this.executor = executor == null ? new LimitedExecutor(MAX_QUEUED) : executor;
+        executor = settings.executor == null ? LimitedExecutor.forLoads(MAX_QUEUED) : settings.executor;
+        waiting = settings.refreshWait.isZero() ? null : new RefreshWait<>(settings.refreshWait, store, registry);
+    }
+
+    /** Returns what a blocking read gives for a hit whose refresh may be due, or null if that is now a miss. */
+    @Nullable
+    LoadResult<V> read(Snapshot<K, V> hit, Consumer<List<Load<K, V>>> reload) {
+        List<Load<K, V>> awaited = startIfDue(List.of(hit), reload);
+        if (awaited != null && waiting != null) {
+            waiting.await(awaited, System.nanoTime());
+        }
+        return answer(hit, awaited);
+    }
+
+    /** As {@link #read}, once {@link #startIfDue} has returned the given list and any wait is over. */
+    @Nullable
+    LoadResult<V> answer(Snapshot<K, V> hit, @Nullable List<Load<K, V>> awaited) {
+        if (awaited != null && waiting != null) {
+            return waiting.answer(hit.key(), awaited.isEmpty() ? null : awaited.get(0));
+        }
+        // The executor may have run the whole refresh on this thread, past the old value's deadline.
+        return awaited != null && Deadlines.isExpired(hit.deadline(), time.now())
+                ? null
+                : LoadResult.of(hit.value(), Deadlines.NEVER);
     }
 
     /**
-     * Claims each refresh that is due among the given hits, and starts one task to run them. Returns true if it called
-     * the executor.
+     * Claims each refresh that is due among the given hits, and starts one task to run them. Returns the refreshes that
+     * the caller is to wait for, or null if it did nothing that could have taken time.
      */
-    boolean startIfDue(Collection<Snapshot<K, V>> hits, Consumer<List<Load<K, V>>> loader) {
+    @Nullable
+    List<Load<K, V>> startIfDue(Collection<Snapshot<K, V>> hits, Consumer<List<Load<K, V>>> reload) {
         // Refreshes nest on an executor that uses the caller's thread. Leave this one to a reader with more stack.
         if (NestingGuard.isDeep()) {
-            return false;
+            return null;
         }
         long earliest = hits.stream().mapToLong(Snapshot::refreshAt).min().orElse(Deadlines.NEVER);
         long now = time.nowIfNear(earliest, Time.UNREAD);
         if (!Deadlines.isExpired(earliest, now)) {
-            return false;
+            return null;
         }
-        List<Claim> claims = new ArrayList<>(hits.size());
+        if (waiting != null) {
+            return registerAndStart(hits, now, reload);
+        }
+        return claimAndStart(hits, now, reload) ? List.of() : null;
+    }
+
+    private boolean claimAndStart(Collection<Snapshot<K, V>> hits, long now, Consumer<List<Load<K, V>>> reload) {
+        List<RefreshClaim<K, V>> claims = new ArrayList<>(hits.size());
         try {
             for (Snapshot<K, V> hit : hits) {
-                Claim claim = new Claim(hit, now, claims.isEmpty());
-                if (hit.tryClaimRefresh(now)) {
+                RefreshClaim<K, V> claim = new RefreshClaim<>(hit, time, now);
+                if (hit.tryClaimRefresh(now, true)) {
                     claims.add(claim);
                 }
             }
             if (!claims.isEmpty()) {
-                executor.execute(() -> run(claims, loader));
+                executor.execute(() -> registerAndRun(claims, reload));
             }
         } catch (RuntimeException | OutOfMemoryError rejection) {
             // The values are still live, and a later miss loads on its own thread.
-            giveUp(claims);
+            giveUp(claims, List.of(), rejection);
         }
         return !claims.isEmpty();
     }
 
-    private void run(List<Claim> claims, Consumer<List<Load<K, V>>> loader) {
-        List<Load<K, V>> loads = List.of();
+    private void registerAndRun(List<RefreshClaim<K, V>> claims, Consumer<List<Load<K, V>>> reload) {
+        List<Load<K, V>> owned = List.of();
         try {
-            loads = new ArrayList<>(claims.size());
+            owned = new ArrayList<>(claims.size());
             LoadTimeout timeout = registry.newTimeout();
-            for (Claim claim : claims) {
-                Load<K, V> load = registry.registerRefresh(claim.hit, timeout);
+            for (RefreshClaim<K, V> claim : claims) {
+                Load<K, V> own = registry.newLoad(claim.hit.key(), timeout);
+                Load<K, V> load = registry.joinOrRegisterRefresh(own, claim.hit);
+                if (load == own) {
+                    owned.add(own);
+                }
                 if (load != null) {
-                    loads.add(load);
-                    claim.watch(load);
+                    load.addCallback(claim);
+                    registry.watchTimeout(load);
                 }
             }
-            if (!loads.isEmpty()) {
-                loader.accept(loads);
+            if (!owned.isEmpty()) {
+                logFailure(owned.get(0));
+                reload.accept(owned);
             }
         } catch (Throwable error) {
-            LoadRunner.failAll(loads, error);
-            giveUp(claims);
+            giveUp(claims, owned, error);
         }
     }
 
-    private void giveUp(List<Claim> claims) {
-        for (int i = 0; i < claims.size(); i++) {
-            claims.get(i).end();
-        }
-    }
-
-    /** The right to refresh one entry, which ends once. */
-    private final class Claim extends Callback<K, V> {
-        final Snapshot<K, V> hit;
-        private final long claimedAt;
-        private final boolean logsFailure;
-        private @Nullable Load<K, V> load;
-        private @Nullable Future<?> timer;
-
-        @GuardedBy("this")
-        private boolean ended;
-
-        Claim(Snapshot<K, V> hit, long claimedAt, boolean logsFailure) {
-            this.hit = hit;
-            this.claimedAt = claimedAt;
-            this.logsFailure = logsFailure;
-        }
-
-        void watch(Load<K, V> refresh) {
-            load = refresh;
-            timer = registry.watchTimeout(refresh);
-            refresh.addCallback(this);
-        }
-
-        @Override
-        void onDone() {
-            end();
-            if (timer != null) {
-                timer.cancel(false);
-            }
-            try {
-                Throwable failure = requireNonNull(load).outcome().failure();
-                if (logsFailure && failure != null) {
-                    Log.warn("A refresh failed; the old value stays until its deadline", failure);
+    private List<Load<K, V>> registerAndStart(
+            Collection<Snapshot<K, V>> hits, long now, Consumer<List<Load<K, V>>> reload) {
+        List<Load<K, V>> awaited = new ArrayList<>(hits.size());
+        List<Load<K, V>> owned = new ArrayList<>(hits.size());
+        List<RefreshClaim<K, V>> claims = new ArrayList<>(hits.size());
+        try {
+            LoadTimeout timeout = registry.newTimeout();
+            for (Snapshot<K, V> hit : hits) {
+                if (!Deadlines.isExpired(hit.refreshAt(), now)) {
+                    continue;
                 }
-            } catch (OutOfMemoryError noMemory) {
-                // The load's other callbacks must still run.
+                RefreshClaim<K, V> claim = new RefreshClaim<>(hit, time, now);
+                Load<K, V> own = registry.newLoad(hit.key(), timeout);
+                own.owner = null;
+                own.waiters().claim = claim;
+                Load<K, V> load = registry.joinOrClaimRefresh(own, hit);
+                if (load == own) {
+                    claims.add(claim);
+                    owned.add(own);
+                    own.addCallback(claim);
+                    registry.watchTimeout(own);
+                }
+                if (load != null) {
+                    awaited.add(load);
+                }
             }
+            if (!owned.isEmpty()) {
+                logFailure(owned.get(0));
+                executor.execute(() -> runRegistered(claims, owned, reload));
+            }
+        } catch (RuntimeException | OutOfMemoryError rejection) {
+            giveUp(claims, owned, rejection);
         }
+        return awaited;
+    }
 
-        synchronized void end() {
-            if (!ended) {
-                ended = true;
-                hit.retryRefreshLater(now());
+    private void runRegistered(
+            List<RefreshClaim<K, V>> claims, List<Load<K, V>> owned, Consumer<List<Load<K, V>>> reload) {
+        try {
+            // The time limit may have passed while the task was queued.
+            if (!owned.get(0).isDone()) {
+                owned.forEach(load -> load.owner = Thread.currentThread());
+                reload.accept(owned);
             }
+        } catch (Throwable error) {
+            giveUp(claims, owned, error);
         }
+    }
 
-        /** A load's callback must not throw, even if the user's clock does. */
-        private long now() {
-            try {
-                return time.now();
-            } catch (RuntimeException clockFailed) {
-                return claimedAt;
-            }
+    private void giveUp(List<RefreshClaim<K, V>> claims, List<Load<K, V>> owned, Throwable error) {
+        LoadRunner.failAll(owned, error);
+        for (int i = 0; i < claims.size(); i++) {
+            claims.get(i).onDone();
         }
+    }
+
+    /** Has a refresh's failure logged, as it may have no caller to be thrown to. */
+    static <K, V> void logFailure(Load<K, V> refresh) {
+        refresh.addCallback(new Callback<>() {
+            @Override
+            void onDone() {
+                try {
+                    Throwable failure = refresh.outcome().failure();
+                    if (failure != null) {
+                        Log.warn("A refresh failed; the old value stays until its deadline", failure);
+                    }
+                } catch (OutOfMemoryError noMemory) {
+                    // The load's other callbacks must still run.
+                }
+            }
+        });
     }
 }

@@ -1,6 +1,8 @@
 package dev.lapse.engine.load;
 
 import dev.lapse.engine.base.ShrinkingMap;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +44,15 @@ final class RunningLoads<K, V> {
         } else if (others != null && others.remove(key) != null && others.isEmpty()) {
             others = null;
         }
+    }
+
+    /** Returns a copy. */
+    List<Load<K, V>> list() {
+        List<Load<K, V>> all = others == null ? new ArrayList<>(1) : new ArrayList<>(others.values());
+        if (first != null) {
+            all.add(first);
+        }
+        return all;
     }
 
     void clear() {

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.store.TrackedValue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +20,13 @@ final class Waiters<K, V> implements Runnable {
     /** Keeps alive the reference through which {@link LostStages} watches the load. */
     @Nullable
     Object watch;
+
+    /** In a refresh that readers wait for, the claim of the reader that started it. */
+    volatile @Nullable RefreshClaim<K, V> claim;
+
+    /** Runs the callbacks if the load times out. */
+    @GuardedBy("this")
+    private @Nullable Future<?> timer;
 
     /** The head of a circular list. */
     @GuardedBy("this")
@@ -49,9 +58,22 @@ final class Waiters<K, V> implements Runnable {
         }
     }
 
+    synchronized void startTimerOnce(Supplier<Future<?>> schedule) {
+        if (timer == null) {
+            timer = schedule.get();
+        }
+    }
+
+    synchronized void cancelTimer() {
+        if (timer != null) {
+            timer.cancel(false);
+        }
+    }
+
     /** Takes and runs the callbacks. */
     @Override
     public void run() {
+        cancelTimer();
         for (Callback<K, V> callback = poll(); callback != null; callback = poll()) {
             callback.onDone();
         }

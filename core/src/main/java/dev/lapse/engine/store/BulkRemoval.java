@@ -7,8 +7,8 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One removal of all entries, or of all with a tag. In each segment it first invalidates the running loads, so that
- * none is stored afterwards, and then removes the entries in batches. For one thread that holds no lock.
+ * One removal of all entries, or of all with a tag. In each segment it first invalidates the running loads, so that no
+ * such entry is stored afterwards, and then removes the entries in batches. For one thread that holds no lock.
  */
 final class BulkRemoval<K, V> {
     private final Store<K, V> store;
@@ -23,7 +23,7 @@ final class BulkRemoval<K, V> {
     void run() {
         try {
             for (Segment<K, V> segment : store.segments.all) {
-                segment.invalidateAllLoads();
+                invalidateLoads(segment);
                 Iterator<Entry<K, V>> entries =
                         (tag == null ? segment.map.current().values() : segment.entriesWith(tag)).iterator();
                 while (entries.hasNext()) {
@@ -40,6 +40,20 @@ final class BulkRemoval<K, V> {
             } else {
                 store.removals.dispatch();
             }
+        }
+    }
+
+    private void invalidateLoads(Segment<K, V> segment) {
+        Object cleared = tag;
+        segment.lock();
+        try {
+            if (segment.loads != null && cleared == null) {
+                segment.loads.invalidateAll();
+            } else if (segment.loads != null) {
+                segment.loads.invalidateMatching(write -> write.tags().contains(cleared));
+            }
+        } finally {
+            segment.unlock();
         }
     }
 

@@ -10,11 +10,14 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * <p>Capacity is taken and returned only through a {@link Reservation}. It is reserved before an entry becomes visible
  * and released after the entry has left, so nobody sees more than the maximum. The capacity in use is always the weight
  * of the entries plus the amounts of the reservations.
+ *
+ * <p>A thread that lowers the maximum writes it and then reads the capacity in use. A writer that reserves does the
+ * reverse. So either the first thread sees the reservation and evicts for it, or the writer sees the new maximum.
  */
 final class Capacity {
     private static final int USED = 7;
 
-    private final long maximum;
+    private volatile long maximum;
 
     /** False in a cache with no maximum, whose writers then share no counter. */
     private final boolean bounded;
@@ -27,9 +30,23 @@ final class Capacity {
         bounded = settings.isBounded();
     }
 
+    long maximum() {
+        return maximum;
+    }
+
+    /** The caller must then evict for as long as the maximum {@linkplain #isExceeded is exceeded}. */
+    void setMaximum(long maximum) {
+        this.maximum = maximum;
+    }
+
+    boolean isExceeded() {
+        return used.get(USED) > maximum;
+    }
+
     /** Tells whether an entry could be stored in an empty cache. */
     boolean fits(long weight) {
-        return weight <= maximum && maximum > 0;
+        long current = maximum;
+        return weight <= current && current > 0;
     }
 
     /** Returns the maximum divided by the capacity in use. */
@@ -57,6 +74,10 @@ final class Capacity {
             long missing = needed - amount;
             for (long seen = used.get(USED); missing <= maximum - seen; seen = used.get(USED)) {
                 if (used.compareAndSet(USED, seen, seen + missing)) {
+                    if (seen + missing > maximum) {
+                        used.addAndGet(USED, -missing);
+                        return false;
+                    }
                     amount = needed;
                     return true;
                 }

@@ -24,10 +24,22 @@ import org.jspecify.annotations.Nullable;
  */
 sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private static final VarHandle CONTENT = VarHandles.field(MethodHandles.lookup(), "content", Object.class);
-    private static final VarHandle LOCK = VarHandles.field(MethodHandles.lookup(), "lock", byte.class);
+    private static final VarHandle STATE = VarHandles.field(MethodHandles.lookup(), "state", byte.class);
+
+    /** The state with none of the bits below. */
     private static final byte FREE = 0;
+
+    /** An in-place writer has the lock. No other bit is set, and no other thread changes the state. */
     private static final byte WRITING = 1;
+
+    /** The holder of the segment's lock has the lock. */
     private static final byte PINNED = 2;
+
+    /** A refresh has begun. From then on a write must replace the entry, which invalidates the refresh. */
+    private static final byte NO_OVERWRITE = 4;
+
+    /** A reader has claimed the refresh that is due, and the refresh has not ended. */
+    private static final byte CLAIMED = 8;
 
     /** In spins. Writers that keep colliding on one key get more done if each has the entry to itself for a while. */
     private static final int FIRST_BACKOFF = 256;
@@ -40,10 +52,12 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private volatile @Nullable Object content;
 
     /**
-     * A compare-and-set of the value could not stand in for this lock. Another writer may move the deadline and store
+     * Holds the entry's lock.
+     *
+     * <p>A compare-and-set of the value could not stand in for the lock. Another writer may move the deadline and store
      * the same instance again, and the first writer's value would then get a deadline that it never asked for.
      */
-    private volatile byte lock;
+    private volatile byte state;
 
     /** Shows readers a new value together with its deadline, until that deadline is in the entry. */
     private record Renewal(Object value, long deadline) {}
@@ -83,7 +97,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         return this instanceof ExtendedEntry<K, V> extended ? extended.tracked : null;
     }
 
-    /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
+    /** Returns when the entry's refresh is due, which is never if it has none or a claim has hidden it. */
     final long refreshAt() {
         return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.storedRefreshAt() : Deadlines.NEVER;
     }
@@ -124,21 +138,17 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     }
 
     /**
-     * Takes the entry's lock, waiting for any other in-place write. Returns false if the entry is pinned or has left.
+     * Takes the entry's lock, waiting for any other in-place write. Returns false if the entry is pinned, has left, or
+     * must not be overwritten.
      */
     final boolean beginWrite() {
-        for (int attempt = 0; !tryLock(WRITING); attempt++) {
-            if (lock == PINNED) {
+        for (int attempt = 0; !STATE.compareAndSet(this, FREE, WRITING); attempt++) {
+            if (state > WRITING) {
                 return false;
             }
             Backoff.pause(attempt, FIRST_BACKOFF);
         }
         return true;
-    }
-
-    /** As {@link #beginWrite}, but returns false instead of waiting. */
-    final boolean tryBeginWrite() {
-        return tryLock(WRITING);
     }
 
     /** Replaces the value, and moves the deadline to one that is not earlier. The caller has begun a write. */
@@ -152,25 +162,57 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     }
 
     final boolean isBeingWritten() {
-        return lock == WRITING;
+        return state == WRITING;
     }
 
     final void endWrite() {
-        LOCK.setRelease(this, FREE);
+        STATE.setRelease(this, FREE);
     }
 
     /** Keeps in-place writers out until {@link #unpin}. For the holder of the segment's lock, who may pin twice. */
     final void pin() {
-        for (int attempt = 0; lock != PINNED && !tryLock(PINNED); attempt++) {
-            Backoff.pause(attempt, 1);
-        }
+        set(PINNED);
     }
 
     /** An entry that has left stays pinned. */
     final void unpin() {
         if (!hasLeft()) {
-            LOCK.setRelease(this, FREE);
+            clear(PINNED);
         }
+    }
+
+    /** Keeps in-place writers out for good. */
+    final void forbidOverwrites() {
+        set(NO_OVERWRITE);
+    }
+
+    /** Also forbids overwrites. Never waits, and returns false if the entry is claimed or being written. */
+    final boolean tryClaim() {
+        byte seen = state;
+        return (seen & (WRITING | CLAIMED)) == 0
+                && STATE.compareAndSet(this, seen, (byte) (seen | NO_OVERWRITE | CLAIMED));
+    }
+
+    final void endClaim() {
+        clear(CLAIMED);
+    }
+
+    /** Waits for any in-place writer. */
+    private void set(byte bit) {
+        for (int attempt = 0; ; attempt++) {
+            byte seen = state;
+            if ((seen & bit) != 0 || (seen != WRITING && STATE.compareAndSet(this, seen, (byte) (seen | bit)))) {
+                return;
+            }
+            Backoff.pause(attempt, 1);
+        }
+    }
+
+    private void clear(byte bit) {
+        byte seen;
+        do {
+            seen = state;
+        } while (!STATE.compareAndSet(this, seen, (byte) (seen & ~bit)));
     }
 
     /** Makes the entry leave, and returns its last value. For the holder of the segment's lock. */
@@ -180,10 +222,6 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         // No fence is needed: the change to the map, before or after this, decides what later reads find.
         CONTENT.setRelease(this, (Object) null);
         return value;
-    }
-
-    private boolean tryLock(byte state) {
-        return LOCK.compareAndSet(this, FREE, state);
     }
 
     @SuppressWarnings("unchecked")

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Evictor<K, V> {
     private final Segments<K, V> segments;
-    private final EvictionPolicy policy;
+    final EvictionPolicy policy;
     private final Time time;
 
     /**

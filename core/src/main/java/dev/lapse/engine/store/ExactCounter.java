@@ -2,9 +2,10 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
+import java.util.function.ToLongFunction;
 
 /**
- * The exact count. Stateless; any thread that holds no lock.
+ * The exact count, and in the same way the exact weight. Stateless; any thread that holds no lock.
  *
  * <p>The sum of the segments' sizes is the number of live entries at a reading of the clock if no segment changed
  * between being summed and that reading, and nothing was due by then. The locks' versions show whether a segment
@@ -16,11 +17,12 @@ final class ExactCounter {
 
     private ExactCounter() {}
 
-    static <K, V> long count(Segments<K, V> segments, Time time, long callerTime) {
+    /** Returns the total of a measure of each segment at an instant when all their entries are live. */
+    static <K, V> long sum(ToLongFunction<Segment<K, V>> measure, Segments<K, V> segments, Time time, long callerTime) {
         for (int attempt = 0; ; attempt++) {
             long count = attempt < OPTIMISTIC_ATTEMPTS
-                    ? sumIfUnchanged(segments.all, time, callerTime)
-                    : sumUnderAllLocks(segments, time, callerTime, attempt - OPTIMISTIC_ATTEMPTS);
+                    ? sumIfUnchanged(measure, segments.all, time, callerTime)
+                    : sumUnderAllLocks(measure, segments, time, callerTime, attempt - OPTIMISTIC_ATTEMPTS);
             if (count != FAILED) {
                 return count;
             }
@@ -28,12 +30,13 @@ final class ExactCounter {
         }
     }
 
-    private static <K, V> long sumIfUnchanged(Segment<K, V>[] segments, Time time, long callerTime) {
+    private static <K, V> long sumIfUnchanged(
+            ToLongFunction<Segment<K, V>> measure, Segment<K, V>[] segments, Time time, long callerTime) {
         long[] versions = new long[segments.length];
         for (int i = 0; i < versions.length; i++) {
             versions[i] = segments[i].version();
         }
-        long sum = sumIfAllLive(segments, time.now(callerTime));
+        long sum = sumIfAllLive(measure, segments, time.now(callerTime));
         for (int i = 0; i < versions.length; i++) {
             if (!segments[i].isUnchangedSince(versions[i])) {
                 return FAILED;
@@ -47,12 +50,13 @@ final class ExactCounter {
      * after each failure, so a count finishes however fast entries expire.
      */
     @SuppressWarnings("GuardedBy") // The checker cannot follow locks taken in a loop.
-    private static <K, V> long sumUnderAllLocks(Segments<K, V> segments, Time time, long callerTime, int failures) {
+    private static <K, V> long sumUnderAllLocks(
+            ToLongFunction<Segment<K, V>> measure, Segments<K, V> segments, Time time, long callerTime, int failures) {
         segments.lockAll();
         try {
             for (long batches = 1L << Math.min(failures, Integer.SIZE); ; batches--) {
                 long now = time.now(callerTime);
-                long sum = sumIfAllLive(segments.all, now);
+                long sum = sumIfAllLive(measure, segments.all, now);
                 if (sum != FAILED || batches == 0) {
                     return sum;
                 }
@@ -65,14 +69,13 @@ final class ExactCounter {
         }
     }
 
-    private static <K, V> long sumIfAllLive(Segment<K, V>[] segments, long now) {
+    private static <K, V> long sumIfAllLive(ToLongFunction<Segment<K, V>> measure, Segment<K, V>[] segments, long now) {
         long sum = 0;
         for (Segment<K, V> segment : segments) {
-            long size = segment.size();
-            if (size != 0 && Deadlines.isExpired(segment.nextDue(), now)) {
+            if (segment.size() != 0 && Deadlines.isExpired(segment.nextDue(), now)) {
                 return FAILED;
             }
-            sum += size;
+            sum += measure.applyAsLong(segment);
         }
         return sum;
     }

@@ -8,8 +8,14 @@ import dev.lapse.engine.base.Deadlines;
  * <p>One reader claims a refresh that is due. From then on the entry is not overwritten in place: a write replaces it
  * under the segment's lock, which invalidates the refresh.
  */
-abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits CompactRefreshEntry, ExtendedEntry {
-    /** A failed refresh is first tried again after this fraction of the time left, and then after twice as long. */
+abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
+        permits CompactRefreshEntry, UntimedRefreshEntry, ExtendedEntry {
+    /** The delay before a failed refresh is first tried again. Each further delay is twice as long. */
+    private static final long FIRST_RETRY_MILLIS = 1000;
+
+    private static final long MAX_RETRY_MILLIS = 5 * 60_000;
+
+    /** The first delay is at most this fraction of the time left, so that a short lifetime still has retries. */
     private static final int FIRST_RETRY_DIVISOR = 16;
 
     RefreshableEntry(K key, V value, long deadline) {
@@ -25,20 +31,23 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits Co
     /** For the thread that has begun a write or claimed the refresh. */
     abstract void scheduleRefresh(long refreshAt, long retryDelay);
 
-    /** Returns true to one caller if the refresh is due and the entry still has the given value. Never waits. */
-    final boolean tryClaimRefresh(V value, long now) {
-        if (!Deadlines.isExpired(storedRefreshAt(), now) || !tryBeginWrite()) {
+    /**
+     * Returns true to one caller if the refresh is due and the entry still has the given value. Never waits.
+     *
+     * @param hide true to have other readers find the refresh not due for as long as the claim lasts
+     */
+    final boolean tryClaimRefresh(V value, long now, boolean hide) {
+        if (!Deadlines.isExpired(storedRefreshAt(), now) || !tryClaim()) {
             return false;
         }
-        try {
-            boolean claimed = value() == value && Deadlines.isExpired(storedRefreshAt(), now);
-            if (claimed) {
-                scheduleRefresh(Deadlines.NEVER, retryDelay());
-            }
-            return claimed;
-        } finally {
-            endWrite();
+        if (value() != value || !Deadlines.isExpired(storedRefreshAt(), now)) {
+            endClaim();
+            return false;
         }
+        if (hide) {
+            scheduleRefresh(Deadlines.NEVER, retryDelay());
+        }
+        return true;
     }
 
     /** Gives up the claim after a refresh that did not replace the entry. */
@@ -46,9 +55,10 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits Co
         long endOfLife = endOfLife();
         if (!Deadlines.isExpired(endOfLife, now)) {
             long delay = retryDelay() == 0
-                    ? Math.max(1, Deadlines.until(endOfLife, now) / FIRST_RETRY_DIVISOR)
-                    : Deadlines.after(retryDelay(), retryDelay());
+                    ? Math.max(1, Math.min(FIRST_RETRY_MILLIS, Deadlines.until(endOfLife, now) / FIRST_RETRY_DIVISOR))
+                    : Math.min(2 * retryDelay(), MAX_RETRY_MILLIS);
             scheduleRefresh(Deadlines.after(now, delay), delay);
         }
+        endClaim();
     }
 }

@@ -5,13 +5,11 @@ import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionOrder;
 import dev.lapse.engine.timer.TimerWheel;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -42,16 +40,16 @@ final class Segment<K, V> extends SegmentLock {
     final Capacity.Reservation reservation;
 
     @GuardedBy("this")
-    final @Nullable LoadTracker<K> loads;
+    final @Nullable LoadTracker<K, V> loads;
 
     @GuardedBy("this")
-    private final @Nullable TagIndex<K, V> tags;
+    final @Nullable TagIndex<K, V> tags;
 
     @GuardedBy("this")
-    private final TimerWheel<TimedEntry<K, V>> wheel = new TimerWheel<>();
+    final TimerWheel<TimedEntry<K, V>> wheel = new TimerWheel<>();
 
     /** Null in a cache with no maximum. The lock's holder is the order's owner. */
-    private final @Nullable EvictionOrder order;
+    final @Nullable EvictionOrder order;
 
     private final Time time;
     private final RemovalDispatcher<K, V> removals;
@@ -59,6 +57,9 @@ final class Segment<K, V> extends SegmentLock {
 
     @GuardedBy("this")
     private int size;
+
+    @GuardedBy("this")
+    private long weight;
 
     /** True if {@link #finishRemovals} must recompute {@link #nextDue} and let go of the entries that have left. */
     @GuardedBy("this")
@@ -75,7 +76,7 @@ final class Segment<K, V> extends SegmentLock {
             @Nullable Stats stats,
             Capacity capacity,
             @Nullable EvictionOrder order,
-            @Nullable LoadTracker<K> loads) {
+            @Nullable LoadTracker<K, V> loads) {
         super(settings.segmentCount() == 1 ? BACKOFF_IF_ONLY : BACKOFF_AMONG_MANY);
         this.map = map;
         this.tags = settings.tags == null ? null : new TagIndex<>(removals.warnings);
@@ -121,6 +122,12 @@ final class Segment<K, V> extends SegmentLock {
     @SuppressWarnings("GuardedBy")
     long size() {
         return size;
+    }
+
+    /** The caller holds the lock, or validates the lock's version afterwards. */
+    @SuppressWarnings("GuardedBy")
+    long weight() {
+        return weight;
     }
 
     /** Returns the key's entry, live or expired. Without the lock, the answer may be out of date. */
@@ -171,6 +178,7 @@ final class Segment<K, V> extends SegmentLock {
         reservation.spend(entry.weight());
         updateOrder(old, entry);
         size++;
+        weight += entry.weight();
         if (entry instanceof TimedEntry<K, V> timed) {
             schedule(timed, deadline, now);
             if (deadline < nextDue) {
@@ -300,17 +308,6 @@ final class Segment<K, V> extends SegmentLock {
         }
     }
 
-    void invalidateAllLoads() {
-        lock();
-        try {
-            if (loads != null) {
-                loads.invalidateAll();
-            }
-        } finally {
-            unlock();
-        }
-    }
-
     /** Removes an entry that has no successor, and returns its value. */
     @GuardedBy("this")
     private V takeOut(Entry<K, V> entry, RemovalCause cause, @Nullable Notification<K, V> notification) {
@@ -331,6 +328,7 @@ final class Segment<K, V> extends SegmentLock {
     private void onLeft(
             Entry<K, V> entry, @Nullable V value, RemovalCause cause, @Nullable Notification<K, V> notification) {
         size--;
+        weight -= entry.weight();
         // Evictions are too frequent to recompute nextDue, which remains a lower bound.
         needsUpkeep |= cause != RemovalCause.EVICTED;
         reservation.reclaim(entry.weight());
@@ -340,7 +338,7 @@ final class Segment<K, V> extends SegmentLock {
         }
         untag(entry);
         if (stats != null) {
-            stats.recordRemoval(cause);
+            stats.recordRemoval(cause, entry.weight());
         }
         TrackedValue<K, V> tracked = entry.tracked();
         removals.post(notification, entry.key, value, cause, tracked != null && tracked.removeUser() ? tracked : null);
@@ -378,29 +376,5 @@ final class Segment<K, V> extends SegmentLock {
         if (time.canReach(deadline)) {
             wheel.schedule(entry, deadline, now);
         }
-    }
-
-    /**
-     * Checks that the map, the wheel, the order and the tags agree, and returns the weight. The caller holds the lock.
-     */
-    @SuppressWarnings("GuardedBy")
-    long validate() {
-        Set<Entry<K, V>> present = new HashSet<>(map.current().values());
-        present.removeIf(Entry::hasLeft);
-        Invariants.check(size == present.size(), "a segment's size is not that of its map");
-
-        Set<Object> timers = new HashSet<>(wheel.validate());
-        Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
-        for (Entry<K, V> entry : present) {
-            Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline()), "an entry has no timer");
-            Invariants.check(entry.deadline() >= wheel.nextDue(), "a timer would fire late");
-        }
-        Invariants.check(nextDue <= wheel.nextDue(), "a segment's next deadline is too late");
-        if (tags != null) {
-            tags.validate(present);
-        }
-        present.removeIf(entry -> entry.weight() == 0);
-        Invariants.check(order == null || present.equals(new HashSet<>(order.validate())), "order and map differ");
-        return present.stream().mapToLong(Entry::weight).sum();
     }
 }

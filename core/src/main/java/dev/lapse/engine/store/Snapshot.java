@@ -40,14 +40,27 @@ public final class Snapshot<K, V> {
         return requireNonNull(entry.tracked()).tryLease();
     }
 
-    /** Returns when the entry's refresh is due, which is never if it has none or one is running. */
+    /** Returns when the entry's refresh is due, which is never if it has none or a claim has hidden it. */
     public long refreshAt() {
         return entry.refreshAt();
     }
 
-    /** If the entry's refresh is due, returns true to one caller, who must then run it. */
-    public boolean tryClaimRefresh(long now) {
-        return entry instanceof RefreshableEntry<K, V> refreshable && refreshable.tryClaimRefresh(value, now);
+    /**
+     * If the entry's refresh is due, returns true to one caller, who must then run it.
+     *
+     * @param hide true to have other readers find the refresh not due for as long as the claim lasts
+     */
+    public boolean tryClaimRefresh(long now, boolean hide) {
+        return entry instanceof RefreshableEntry<K, V> refreshable && refreshable.tryClaimRefresh(value, now, hide);
+    }
+
+    /**
+     * Makes every later write of the key invalidate its load, as a refresh needs. Returns false if the entry no longer
+     * holds this value. The caller holds the segment's lock.
+     */
+    public boolean tryBeginRefresh(long now) {
+        entry.forbidOverwrites();
+        return isLive(now) && entry.value() == value;
     }
 
     /** Ends a claimed refresh. If that has not replaced the entry, a later read will try again. */
@@ -55,8 +68,19 @@ public final class Snapshot<K, V> {
         ((RefreshableEntry<K, V>) entry).retryRefreshLater(now);
     }
 
-    /** Returns the whole length of the lifetime of an entry that is being refreshed, in a cache with no default TTL. */
-    public long lifetime() {
-        return ((ExtendedEntry<K, V>) entry).lifetime();
+    /**
+     * Keeps a refresh from turning an entry that expires into one that does not. A write that has no lifetime gets one
+     * as long as this entry's or, if the entry does not know that, its deadline.
+     */
+    public Write<K, V> withLifetimeIfNone(Write<K, V> write) {
+        long endOfLife = entry.endOfLife();
+        if (write.ttl() != Deadlines.NEVER
+                || write.latestDeadline() != Deadlines.NEVER
+                || endOfLife == Deadlines.NEVER) {
+            return write;
+        }
+        return entry instanceof ExtendedEntry<K, V> extended
+                ? write.withLifetime(extended.lifetime(), Deadlines.NEVER)
+                : write.withLifetime(Deadlines.NEVER, endOfLife);
     }
 }

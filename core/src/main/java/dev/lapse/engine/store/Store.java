@@ -1,5 +1,7 @@
 package dev.lapse.engine.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.Releaser;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
@@ -10,6 +12,7 @@ import dev.lapse.engine.policy.EvictionPolicy;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +50,7 @@ public final class Store<K, V> {
     }
 
     /** Creates an empty store, with a load tracker for each of its {@linkplain Settings#segmentCount segments}. */
-    public Store(Settings<K, V> settings, List<? extends LoadTracker<K>> loads) {
+    public Store(Settings<K, V> settings, List<? extends LoadTracker<K, V>> loads) {
         time = new Time(settings);
         options = new WriteOptions<>(settings);
         removals = new RemovalDispatcher<>(settings);
@@ -90,10 +93,46 @@ public final class Store<K, V> {
     /** Returns the number of live entries, having removed all the others. */
     public long count(long callerTime) {
         try {
-            return ExactCounter.count(segments, time, callerTime);
+            return ExactCounter.sum(Segment::size, segments, time, callerTime);
         } finally {
             removals.dispatch();
         }
+    }
+
+    /** As {@link #count}, for the total weight, in a store that has a clock. */
+    public long weight() {
+        try {
+            return ExactCounter.sum(Segment::weight, segments, time, Time.UNREAD);
+        } finally {
+            removals.dispatch();
+        }
+    }
+
+    public boolean isBounded() {
+        return evictor != null;
+    }
+
+    public long maximum() {
+        return capacity.maximum();
+    }
+
+    /** Changes the maximum of a bounded store, and returns once the store is within it. */
+    public void setMaximum(long maximum) {
+        capacity.setMaximum(maximum);
+        for (int attempt = 0; capacity.isExceeded(); attempt = Math.max(attempt, attempt + 1)) {
+            Capacity.Reservation freed = capacity.newReservation();
+            try {
+                requireNonNull(evictor).freeElsewhere(freed, 0, null, Time.UNREAD, attempt);
+            } finally {
+                freed.release();
+                removals.afterWrite();
+            }
+        }
+    }
+
+    /** Returns up to a number of the live entries of a bounded store, from the last to be evicted to the first. */
+    public Map<K, V> hottest(int limit) {
+        return HottestEntries.find(this, requireNonNull(evictor).policy, limit);
     }
 
     /** Removes every expired entry. */
@@ -183,6 +222,17 @@ public final class Store<K, V> {
         }
     }
 
+    /** As {@link #withLock}, for a step with no result. */
+    public void runWithLock(int segmentIndex, Runnable step) {
+        Segment<K, V> segment = segments.all[segmentIndex];
+        segment.lock();
+        try {
+            step.run();
+        } finally {
+            segment.unlock();
+        }
+    }
+
     public boolean isClosed() {
         return writer.isClosed();
     }
@@ -201,21 +251,6 @@ public final class Store<K, V> {
      * included.
      */
     public long validate() {
-        segments.lockAll();
-        try {
-            long entries = 0;
-            long weight = 0;
-            for (Segment<K, V> segment : segments.all) {
-                weight += segment.validate();
-                entries += segment.size();
-            }
-            capacity.validate(weight);
-            if (evictor != null) {
-                evictor.validate();
-            }
-            return entries;
-        } finally {
-            segments.unlockAll();
-        }
+        return Validator.validate(this);
     }
 }

@@ -37,8 +37,8 @@ public record Write<K, V>(
         }
     }
 
-    public Write<K, V> withTtl(long newTtl) {
-        return new Write<>(kind, key, value, newTtl, latestDeadline, weight, tags, lease);
+    Write<K, V> withLifetime(long newTtl, long newLatestDeadline) {
+        return new Write<>(kind, key, value, newTtl, newLatestDeadline, weight, tags, lease);
     }
 
     /** Returns why the old value leaves if this write stores nothing in its place. */

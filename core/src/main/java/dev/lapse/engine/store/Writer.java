@@ -30,13 +30,17 @@ public final class Writer<K, V> {
     private final @Nullable Stats stats;
     private final @Nullable ReaperTask reaperTask;
     private final @Nullable List<ReleaseTable<K, V>> releases;
+    private final @Nullable OwnExpiryCheck<K, V> expiryCheck;
     private volatile boolean closed;
 
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         segments = store.segments;
         options = store.options;
-        entries = new EntryFactory<>(settings, store.time, options);
+        entries = new EntryFactory<>(settings, store.time, options, store.removals.warnings);
+        expiryCheck = settings.expiresAt == null || settings.renewOnUpdate
+                ? null
+                : new OwnExpiryCheck<>(segments, store.removals.warnings);
         inPlace = new InPlaceWriter<>(store, entries);
         time = store.time;
         capacity = store.capacity;
@@ -59,17 +63,24 @@ public final class Writer<K, V> {
     /** Stores a value until a TTL has passed or until a deadline, whichever comes first. */
     public void set(K key, V value, long ttl, long deadline, long callerTime) {
         if (releases == null) {
-            write(Write.Kind.SET, key, value, ttl, deadline, false, null, null, callerTime);
+            try {
+                write(Write.Kind.SET, key, value, ttl, deadline, false, null, null, callerTime);
+            } finally {
+                removals.afterWrite();
+            }
             return;
         }
         try (ValueLease<K, V> lease = releases.get(segments.indexOf(key)).track(key, value)) {
             write(Write.Kind.SET, key, value, ttl, deadline, false, null, lease, callerTime);
             lease.takeOwnership();
+        } finally {
+            removals.afterWrite();
         }
     }
 
     /**
-     * As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic.
+     * As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic. It
+     * runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later.
      *
      * @param lease in a store that releases its values, a lease on the value, which the caller closes afterwards
      */
@@ -84,22 +95,19 @@ public final class Writer<K, V> {
         return write(kind, key, value, ttl, deadline, true, expected, lease, Time.UNREAD);
     }
 
-    /** Removes a key under the condition of {@link #writeIf}. */
+    /** As {@link #writeIf}, for a removal. */
     public WriteResult removeIf(K key, @Nullable V expected) {
-        try {
-            return apply(
-                    segments.of(key),
-                    options.prepare(key, null, null),
-                    new Precondition<>(expected, null),
-                    Time.UNREAD);
-        } finally {
-            removals.afterWrite();
-        }
+        return apply(
+                segments.of(key), options.prepare(key, null, null), new Precondition<>(expected, null), Time.UNREAD);
     }
 
-    /** Stores a load's result. It runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later. */
+    /** As {@link #writeIf}, for a load's result. */
     public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
-        return recordInStats(write.kind(), apply(segments.all[segmentIndex], write, precondition, Time.UNREAD));
+        WriteResult result = apply(segments.all[segmentIndex], write, precondition, Time.UNREAD);
+        if (expiryCheck != null && result == WriteResult.STORED) {
+            expiryCheck.onStored(write.key(), requireNonNull(write.value()), write.latestDeadline(), false);
+        }
+        return recordInStats(write.kind(), result);
     }
 
     private WriteResult write(
@@ -112,33 +120,32 @@ public final class Writer<K, V> {
             @Nullable V expected,
             @Nullable ValueLease<K, V> lease,
             long callerTime) {
-        long latest = Math.min(deadline, options.ownExpiry(key, value));
+        long ownExpiry = options.ownExpiry(key, value);
+        long latest = Math.min(deadline, ownExpiry);
         long ttl = options.withJitter(givenTtl);
         long weight = options.weigh(key, value);
         Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
-        try {
-            boolean mayOverwrite = !options.needsNewEntries() && (!conditional || expected != null);
-            long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
-            WriteResult result = mayOverwrite
-                    ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now)
-                    : null;
-            if (result == null) {
-                Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags, lease);
-                Segment<K, V> segment = segments.all[index];
-                result = conditional
-                        ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
-                        : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
-            }
-            return recordInStats(kind, result);
-        } finally {
-            removals.afterWrite();
+        boolean mayOverwrite = !options.needsNewEntries() && (!conditional || expected != null);
+        long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
+        WriteResult result =
+                mayOverwrite ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now) : null;
+        if (result == null) {
+            Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags, lease);
+            Segment<K, V> segment = segments.all[index];
+            result = conditional
+                    ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
+                    : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
         }
+        if (expiryCheck != null && result == WriteResult.STORED) {
+            expiryCheck.onStored(key, value, ownExpiry, kind == Write.Kind.UPDATE && expected != null);
+        }
+        return recordInStats(kind, result);
     }
 
     /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
     private long readIfTimed(long ttl, long latestDeadline, long known) {
-        return isTimed(ttl, latestDeadline) ? time.ensureRead(known) : known;
+        return isTimed(ttl, latestDeadline) || entries.alwaysNeedsTime() ? time.ensureRead(known) : known;
     }
 
     private boolean isTimed(long ttl, long latestDeadline) {
@@ -236,7 +243,7 @@ public final class Writer<K, V> {
             @Nullable Entry<K, V> old,
             long now) {
         Object load = precondition.load();
-        if (load != null && !requireNonNull(segment.loads).isCurrent(write.key(), load)) {
+        if (load != null && !requireNonNull(segment.loads).mayStore(write.key(), load)) {
             return WriteResult.REJECTED;
         }
         WriteResult result;
@@ -253,7 +260,7 @@ public final class Writer<K, V> {
             }
         }
         if (load != null && result == WriteResult.NO_LIVE_VALUE) {
-            requireNonNull(segment.loads).markAbsent(write.key(), time.ensureRead(now));
+            requireNonNull(segment.loads).markAbsent(write.key(), time.ensureRead(now), capacity.maximum());
         }
         return result;
     }

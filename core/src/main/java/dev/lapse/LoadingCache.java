@@ -1,0 +1,115 @@
+package dev.lapse;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A thread-safe cache that holds its {@link Loader}, built by {@link CacheBuilder#build(Loader)}. Its reads load what
+ * is missing, and start the refreshes that are due. {@link #cache()} has all the other operations.
+ *
+ * <pre>{@code
+ * LoadingCache<Long, User> users = Cache.builder()
+ *         .maximumSize(10_000)
+ *         .defaultTtl(Duration.ofMinutes(10))
+ *         .refreshAfter(Duration.ofMinutes(1))
+ *         .build(db::findUser);
+ * User ada = users.get(1L);
+ * }</pre>
+ *
+ * <p>Loads follow the rules of {@link Cache#get(Object, java.util.function.Function)}. An unchecked exception from the
+ * loader reaches the caller unchanged, and a checked exception as the cause of a {@link
+ * java.util.concurrent.CompletionException}. After an {@link InterruptedException}, the thread's interrupt flag is set.
+ *
+ * <p>Every method throws {@link NullPointerException} for a null argument. You may implement this interface: methods
+ * added in later releases will have default implementations.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
+public interface LoadingCache<K, V> extends AutoCloseable {
+    /**
+     * Returns the value of a key, loading it on the calling thread if it is missing.
+     *
+     * @param key the key to look up
+     * @return the cached or loaded value, or null if the key is absent
+     * @throws java.util.concurrent.CompletionException if the loader throws a checked exception, or if this thread
+     *     waits for another thread's load and is interrupted or times out
+     */
+    @Nullable
+    V get(K key);
+
+    /**
+     * Returns the values of several keys, loading those that are missing on the calling thread: together if the loader
+     * overrides {@link Loader#loadAll}, and otherwise one by one.
+     *
+     * @param keys the keys to look up
+     * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
+     * @throws java.util.concurrent.CompletionException as for {@link #get}
+     */
+    Map<K, V> getAll(Iterable<? extends K> keys);
+
+    /**
+     * Returns a future of the value of a key, loading it on the cache's {@linkplain CacheBuilder#executor executor} if
+     * it is missing. Otherwise the same as {@link Cache#getAsync}.
+     *
+     * @param key the key to look up
+     * @return a future of the cached or loaded value, which completes with null if the key is absent, and fails with
+     *     what the loader or the executor threw
+     */
+    CompletableFuture<@Nullable V> getAsync(K key);
+
+    /**
+     * Loads a key again on the cache's {@linkplain CacheBuilder#executor executor}, whether or not a refresh is due.
+     * The cache calls {@link Loader#reload} if the key has a value, and {@link Loader#load} if not. Reads return the
+     * old value meanwhile. If the refresh fails, the old value stays until its deadline. A write or removal of the key
+     * keeps the result from being stored.
+     *
+     * <p>If the key is already loading, this call shares that load, which may have read the source before your change.
+     * To be sure that no older value is served, {@link #remove} the key instead.
+     *
+     * @param key the key to refresh
+     * @return a future of the new value, which completes with null if the key is absent, and fails with what the loader
+     *     or the executor threw
+     */
+    CompletableFuture<@Nullable V> refresh(K key);
+
+    /**
+     * Stores a value, as {@link Cache#set(Object, Object)} does.
+     *
+     * @param key the key to write
+     * @param value the value to store
+     */
+    default void set(K key, V value) {
+        cache().set(key, value);
+    }
+
+    /**
+     * Removes a key. If the key is loading, that load's result is not stored.
+     *
+     * @param key the key to remove
+     * @return the live value that the key had, or null if it had none
+     */
+    default @Nullable V remove(K key) {
+        return cache().remove(key);
+    }
+
+    /** Removes every entry, as {@link Cache#clear} does. */
+    default void clear() {
+        cache().clear();
+    }
+
+    /** Closes the cache, as {@link Cache#close} does. Reads then call the loader every time. */
+    @Override
+    default void close() {
+        cache().close();
+    }
+
+    /**
+     * Returns the same entries as a {@link Cache}. Its methods never call this cache's loader, so use it to read
+     * without loading, and for statistics, updates and writes with a lifetime of their own.
+     *
+     * @return the cache that holds the entries
+     */
+    Cache<K, V> cache();
+}

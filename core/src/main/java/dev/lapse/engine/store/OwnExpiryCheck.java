@@ -1,0 +1,39 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Warnings;
+
+/**
+ * Warns when an update keeps a deadline that an old value's own expiry has set, and so cuts the new value's short. For
+ * a cache that has {@code expiresAt} without {@code renewOnUpdate}. Any thread that holds no lock.
+ *
+ * <p>An entry has no room to record what set its deadline. So this only records whether a value's own expiry has set
+ * the deadline of any entry of the cache.
+ */
+final class OwnExpiryCheck<K, V> {
+    private final Segments<K, V> segments;
+    private final Warnings warnings;
+    private volatile boolean hasSetADeadline;
+    private volatile boolean hasWarned;
+
+    OwnExpiryCheck(Segments<K, V> segments, Warnings warnings) {
+        this.segments = segments;
+        this.warnings = warnings;
+    }
+
+    /** Takes a value that has just been stored, and whether it continued the lifetime of an old value. */
+    void onStored(K key, V value, long ownExpiry, boolean continuesLife) {
+        boolean tellsAnything = hasSetADeadline ? continuesLife && !hasWarned : ownExpiry != Deadlines.NEVER;
+        Entry<K, V> entry = tellsAnything ? segments.of(key).find(key) : null;
+        if (entry == null || entry.value() != value) {
+            return;
+        }
+        long endOfLife = entry.endOfLife();
+        if (!hasSetADeadline && endOfLife == ownExpiry) {
+            hasSetADeadline = true;
+        } else if (hasSetADeadline && continuesLife && endOfLife < ownExpiry && endOfLife != TimedEntry.SEALED) {
+            hasWarned = true;
+            warnings.post(Warnings.Kind.EXPIRY_CUT_SHORT);
+        }
+    }
+}
