@@ -117,8 +117,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param key the key to look up
      * @param loader computes the value of a missing key, or returns null if the key has none
      * @return the cached or loaded value, or null if the key is absent
-     * @throws IllegalStateException if a loader asks for the key that it is loading, or loaders on several threads
-     *     would wait for each other's keys for ever
+     * @throws IllegalStateException if a loader asks for the key that it is loading, or blocking loaders on several
+     *     threads would wait for each other's keys for ever
      * @throws java.util.concurrent.CompletionException if this thread waits for another thread's load, and either that
      *     load times out or this thread is interrupted; the cause is the {@link java.util.concurrent.TimeoutException}
      *     or the {@link InterruptedException}, and an interrupt flag stays set
@@ -155,7 +155,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * {@link #get(Object, Function)}.
      *
      * <p>The loader is given the missing keys that no other caller is loading. It leaves absent keys out of its result,
-     * and any key that it was not asked for is ignored. The loader is called again for a key whose cached value
+     * and a value that it was not asked for is not stored. The loader is called again for a key whose cached value
      * expired, or whose load was interrupted, during this call, but at most four times in all. If values keep expiring,
      * the last two calls also ask for keys that have not expired yet; those results are not stored.
      *
@@ -169,7 +169,8 @@ public interface Cache<K, V> extends AutoCloseable {
 
     /**
      * Returns a future of the value of a key, starting a load if the key is missing. This method follows the rules of
-     * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
+     * {@link #get(Object, Function)} and shares loads with it, but never waits for a load. It may wait for the
+     * {@linkplain CacheBuilder#onRelease release} of the key's old value.
      *
      * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
      * cancelling the future affects no other caller. Once every caller has cancelled, the load is forgotten: its result
@@ -257,7 +258,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param key the key to update
      * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
      *     remove the key
-     * @return the new value, or null if there is none
+     * @return the new value, even if it could not be stored, or null if there is none
      * @throws IllegalStateException if the cache is closed
      */
     @Nullable
@@ -270,7 +271,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
      *     remove the key
      * @param ttl the lifetime of the new value; less than a millisecond leaves the key absent
-     * @return the new value, or null if there is none
+     * @return the new value, even if it could not be stored, or null if there is none
      * @throws IllegalStateException if the cache is closed
      * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
@@ -433,6 +434,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * this method, it only removes the entries.
      *
      * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for a notification
+     *     or a release
      *     that is running on another thread
      */
     default void cleanUp() {
@@ -448,7 +450,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * {@code setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a
      * rate limit cannot let everything through. The listener is notified of the cleared values, but this method does
      * not wait for the notifications. To wait for them, call {@link #cleanUp}, or shut down the cache's {@linkplain
-     * CacheBuilder#executor executor} and await its termination.
+     * CacheBuilder#executor executor} and await its termination. If that executor is too busy to take them, they run on
+     * the calling thread.
      *
      * <p>Closing twice is harmless. So is never closing: a cache that nothing refers to is garbage collected, but its
      * values are then not {@linkplain CacheBuilder#onRelease released}.

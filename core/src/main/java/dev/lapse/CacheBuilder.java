@@ -337,11 +337,13 @@ public final class CacheBuilder<K, V> {
      *       expired, came after the {@link #loadTimeout} or after {@link Cache#close}, was returned by an update that
      *       had to run again, or was not asked of a bulk loader. So is the value given to {@code merge}.
      *   <li>A value stays the caller's if {@code setIfAbsent}, {@code putIfAbsent} or {@code replace} turns it down, or
-     *       if the write that it was passed to throws.
+     *       if the write that it was passed to throws. {@code setIfAbsent} turns a value down whenever it returns
+     *       false, but the map view takes a value that passed its condition and then could not be stored.
      *   <li>Writing an instance again under its key does not release it. An instance that is written under two keys is
      *       released once for each.
      *   <li>If a key's old value has no open lease, its release ends before that key's loader starts again. The loading
-     *       thread runs the release or waits for it.
+     *       thread runs the release or waits for it. A refresh starts while the old value is still cached, and so may
+     *       the last two rounds of a {@code getAll}.
      *   <li>An update holds a lease on the old value while its function runs.
      * </ul>
      *
@@ -365,7 +367,7 @@ public final class CacheBuilder<K, V> {
      *
      * <p>The loader is not interrupted. A caller that runs the loader on its own thread therefore still waits until the
      * loader returns, and then gets the result. The time is measured by {@link System#nanoTime}, not by the cache's
-     * clock.
+     * clock. A refresh that has timed out keeps its thread, and its retry takes another.
      *
      * @param loadTimeout the longest that one call to a loader may take; by default there is no limit
      * @return this builder

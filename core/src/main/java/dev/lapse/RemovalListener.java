@@ -15,11 +15,14 @@ package dev.lapse;
  * before they return, which keeps memory bounded. A listener must therefore be thread-safe, and cannot rely on the
  * order of notifications.
  *
- * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load. A listener that blocks
+ * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load. When it runs on a
+ * caller's thread, it does not share an asynchronous load, which that caller might be about to complete, but calls its
+ * own loader. A listener that blocks
  * holds up its own cache's notifications, and in the end that cache's writers, but no other cache. An exception from a
  * listener is logged and otherwise ignored.
  *
- * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting. The
+ * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting, or 256
+ * with {@link CacheBuilder#onRelease}. The
  * default pool is full when the listeners of 128 caches block at once.
  *
  * @param <K> the type of keys

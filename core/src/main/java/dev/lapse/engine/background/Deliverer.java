@@ -29,13 +29,18 @@ final class Deliverer<K, V> {
         /** Changes after each notification, and at the end. */
         final AtomicLong progress = new AtomicLong();
 
-        /** How many notifications may still be run beyond the limit. */
-        long allowance;
+        /** True if the thread is in a call to the cache, rather than in a task of the executor. */
+        final boolean inCaller;
 
-        boolean followsOwnCalls;
+        /** How many more notifications to run, after those that were waiting at the start if it runs those. */
+        long remaining;
 
-        Delivery(Deliverer<?, ?> deliverer) {
+        /** How many times the listener's own calls may still add one to {@link #remaining}. */
+        long extensionsLeft;
+
+        Delivery(Deliverer<?, ?> deliverer, boolean inCaller) {
             this.deliverer = deliverer;
+            this.inCaller = inCaller;
         }
     }
 
@@ -73,9 +78,16 @@ final class Deliverer<K, V> {
     /** Counts a notification that the calling thread is about to cause, in case it does so from the listener. */
     void countOwnCall() {
         Delivery delivery = ownDelivery();
-        if (delivery != null && delivery.followsOwnCalls) {
-            delivery.allowance++;
+        if (delivery != null && delivery.extensionsLeft > 0) {
+            delivery.extensionsLeft--;
+            delivery.remaining++;
         }
+    }
+
+    /** Tells whether the calling thread is inside a notification that one of its own calls to any cache is running. */
+    static boolean isRunningInCaller() {
+        Delivery delivery = CURRENT.get();
+        return delivery != null && delivery.inCaller;
     }
 
     private @Nullable Delivery ownDelivery() {
@@ -87,19 +99,19 @@ final class Deliverer<K, V> {
     }
 
     /** Runs up to a number of notifications. Returns true if none was left before that number was reached. */
-    boolean deliver(long most) {
-        Delivery delivery = new Delivery(this);
-        delivery.allowance = most;
+    boolean deliver(long most, boolean inCaller) {
+        Delivery delivery = new Delivery(this, inCaller);
+        delivery.remaining = most;
         return run(delivery, Long.MIN_VALUE);
     }
 
     /**
-     * Runs the notifications that are waiting now, and as many more as those cause. However many other threads add
-     * meanwhile, this ends.
+     * Runs the notifications that are waiting now, and those that the listener's own calls cause, up to a number of
+     * them. However many other threads add meanwhile, this ends.
      */
-    void deliverWaiting() {
-        Delivery delivery = new Delivery(this);
-        delivery.followsOwnCalls = true;
+    void deliverWaiting(long mostCaused) {
+        Delivery delivery = new Delivery(this, true);
+        delivery.extensionsLeft = mostCaused;
         run(delivery, buffer.limitOfWaiting());
     }
 
@@ -120,7 +132,7 @@ final class Deliverer<K, V> {
             while (withinLimit) {
                 withinLimit = runNext(delivery, limit);
             }
-            while (delivery.allowance-- > 0) {
+            while (delivery.remaining-- > 0) {
                 if (!runNext(delivery, NotificationBuffer.NO_LIMIT)) {
                     return true;
                 }

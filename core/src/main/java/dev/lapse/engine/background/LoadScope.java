@@ -16,7 +16,7 @@ public final class LoadScope {
     /** An array, so that a pooled thread holds no class of ours. */
     private static final ThreadLocal<int[]> STATE = ThreadLocal.withInitial(() -> new int[2]);
 
-    /** For each cache, how many notifications the thread owes to its backlog. */
+    /** For each cache, how many notifications the thread must deliver to reduce its backlog. */
     private static final ThreadLocal<@Nullable Map<RemovalDispatcher<?, ?>, Long>> POSTPONED = new ThreadLocal<>();
 
     private LoadScope() {}
@@ -37,7 +37,7 @@ public final class LoadScope {
             Map<RemovalDispatcher<?, ?>, Long> postponed = POSTPONED.get();
             POSTPONED.remove();
             if (postponed != null) {
-                postponed.forEach(RemovalDispatcher::catchUp);
+                postponed.forEach(RemovalDispatcher::reduceBacklog);
             }
         }
     }
@@ -47,13 +47,13 @@ public final class LoadScope {
         return STATE.get()[DEPTH] > 0;
     }
 
-    static void postpone(RemovalDispatcher<?, ?> dispatcher, long owed) {
+    static void postpone(RemovalDispatcher<?, ?> dispatcher, long deliveries) {
         STATE.get()[HAS_POSTPONED] = 1;
         Map<RemovalDispatcher<?, ?>, Long> postponed = POSTPONED.get();
         if (postponed == null) {
             postponed = new HashMap<>();
             POSTPONED.set(postponed);
         }
-        postponed.merge(dispatcher, owed, Long::sum);
+        postponed.merge(dispatcher, deliveries, Long::sum);
     }
 }

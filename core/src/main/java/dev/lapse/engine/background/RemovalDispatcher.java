@@ -8,7 +8,9 @@ import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.base.Warnings;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +25,17 @@ public final class RemovalDispatcher<K, V> {
     private static final VarHandle HAND_OFF_PENDING =
             VarHandles.field(MethodHandles.lookup(), "handOffPending", boolean.class);
 
+    private static final VarHandle CLOSING_TASK_PENDING =
+            VarHandles.field(MethodHandles.lookup(), "closingTaskPending", boolean.class);
+
     /** The backlog past which writers deliver notifications themselves. */
     private static final int BACKLOG = 4096;
+
+    /** The same in a cache that releases its values, where each waiting notification may hold an open resource. */
+    private static final int BACKLOG_OF_RELEASES = 256;
+
+    /** {@link #flush} stops following a listener that keeps causing notifications after this many. */
+    private static final int MAX_CAUSED_IN_FLUSH = 1 << 20;
 
     /** A write stores one value, which makes one notification. Delivering two therefore shrinks any backlog. */
     private static final int DELIVERIES_PER_WRITE = 2;
@@ -47,7 +58,11 @@ public final class RemovalDispatcher<K, V> {
     /** Null if nothing listens and nothing is released. */
     private final @Nullable Deliverer<K, V> deliverer;
 
+    private final int backlog;
     private volatile boolean taskPending;
+
+    /** True while the task that {@link #close} has submitted is queued or running. */
+    private volatile boolean closingTaskPending;
 
     /** True while a thread of the shared pool calls the user's executor. One cache never takes more than one. */
     private volatile boolean handOffPending;
@@ -59,6 +74,7 @@ public final class RemovalDispatcher<K, V> {
 
     public RemovalDispatcher(Settings<K, V> settings) {
         executor = settings.executor;
+        backlog = settings.releaser == null ? BACKLOG : BACKLOG_OF_RELEASES;
         deliverer = settings.listener == null && settings.releaser == null ? null : new Deliverer<>(settings.listener);
     }
 
@@ -98,7 +114,7 @@ public final class RemovalDispatcher<K, V> {
     public void dispatch() {
         warnings.logPending();
         if (needsTask() && TASK_PENDING.compareAndSet(this, false, true)) {
-            submit();
+            submit(false);
         }
     }
 
@@ -120,21 +136,21 @@ public final class RemovalDispatcher<K, V> {
 
     /** As {@link #dispatch}, and makes the writer deliver some notifications if the listener has fallen behind. */
     public void afterWrite() {
-        catchUp(DELIVERIES_PER_WRITE);
+        reduceBacklog(DELIVERIES_PER_WRITE);
     }
 
-    void catchUp(long owed) {
+    void reduceBacklog(long deliveries) {
         dispatch();
-        if (deliverer == null || deliverer.buffer.size() <= BACKLOG) {
+        if (deliverer == null || deliverer.buffer.size() <= backlog) {
             return;
         }
         try {
             if (LoadScope.isActive()) {
-                LoadScope.postpone(this, owed);
+                LoadScope.postpone(this, deliveries);
                 dispatchInBackground();
             } else if (!deliverer.isDelivering()) {
                 // A listener's own writes must not deliver, or the stack could overflow.
-                deliverer.deliver(owed);
+                deliverer.deliver(deliveries, true);
                 // A task that ended just now may have missed the notifications that this thread was moving.
                 dispatch();
             }
@@ -144,13 +160,22 @@ public final class RemovalDispatcher<K, V> {
     }
 
     /**
-     * Returns once the notifications that have been posted have run. Inside a load or a notification, where that could
-     * take for ever, it only dispatches them.
+     * Tells whether the calling thread is inside a notification that one of its own calls, to any cache, is running.
+     * The work that made that call cannot go on until the notification ends.
      */
-    public void flush() {
-        if (deliverer != null && !LoadScope.isActive() && !deliverer.isDelivering()) {
+    public static boolean isCallerDelivering() {
+        return Deliverer.isRunningInCaller();
+    }
+
+    /**
+     * Returns true once the notifications that have been posted have run. Inside a load or a notification, where that
+     * could take for ever, it only dispatches them and returns false.
+     */
+    public boolean flush() {
+        boolean waits = deliverer != null && !LoadScope.isActive() && !deliverer.isDelivering();
+        if (waits) {
             callersDeliver = true;
-            deliverer.deliverWaiting();
+            requireNonNull(deliverer).deliverWaiting(MAX_CAUSED_IN_FLUSH);
             try {
                 deliverer.awaitOtherThreads();
             } catch (InterruptedException interrupt) {
@@ -158,20 +183,20 @@ public final class RemovalDispatcher<K, V> {
             }
         }
         dispatch();
+        return waits;
     }
 
     /** Gives the executor one task that ends only when every notification has run. Nothing more may be stored. */
     public void close() {
         closed = true;
         warnings.logPending();
-        if (deliverer != null && deliverer.isBusy()) {
-            taskPending = true;
-            submit();
+        if (deliverer != null && deliverer.isBusy() && CLOSING_TASK_PENDING.compareAndSet(this, false, true)) {
+            submit(true);
         }
     }
 
     private boolean needsTask() {
-        return deliverer != null && !taskPending && deliverer.buffer.hasWaiting();
+        return deliverer != null && !taskPending && !closingTaskPending && deliverer.buffer.hasWaiting();
     }
 
     private void handOff() {
@@ -183,20 +208,30 @@ public final class RemovalDispatcher<K, V> {
         }
     }
 
-    private void submit() {
+    private void submit(boolean closing) {
         boolean submitted = false;
         try {
-            Task task = new Task(requireNonNull(deliverer));
-            if (executor == null || !tryExecute(executor, task)) {
+            Task task = new Task(requireNonNull(deliverer), closing);
+            if (executor == null) {
                 SharedThreads.LISTENERS.execute(task);
+            } else if (!tryExecute(executor, task)) {
+                task.runWithoutExecutor();
             }
             submitted = true;
         } catch (OutOfMemoryError noMemory) {
             // The call that posted has taken effect, and must not seem to have failed.
         } finally {
             if (!submitted) {
-                taskPending = false;
+                endTask(closing);
             }
+        }
+    }
+
+    private void endTask(boolean closing) {
+        if (closing) {
+            closingTaskPending = false;
+        } else {
+            taskPending = false;
         }
     }
 
@@ -218,13 +253,33 @@ public final class RemovalDispatcher<K, V> {
 
     private final class Task implements Runnable {
         private final Deliverer<K, V> deliverer;
+        private final boolean closing;
 
         /** Set during the call to the executor, so that the task can tell that it runs on the submitting thread. */
         @Nullable
         Thread submitter;
 
-        Task(Deliverer<K, V> deliverer) {
+        Task(Deliverer<K, V> deliverer, boolean closing) {
             this.deliverer = deliverer;
+            this.closing = closing;
+        }
+
+        /** A user who closes the cache and then waits for the executor would not wait for the shared pool. */
+        void runWithoutExecutor() {
+            if (closing && !(executor instanceof ExecutorService service && service.isShutdown())) {
+                endTask(true);
+                flushQuietly();
+            } else {
+                SharedThreads.LISTENERS.execute(this);
+            }
+        }
+
+        private void flushQuietly() {
+            try {
+                flush();
+            } catch (CompletionException interrupted) {
+                // The interrupt flag is set, and closing must not fail.
+            }
         }
 
         @Override
@@ -234,16 +289,16 @@ public final class RemovalDispatcher<K, V> {
                 return;
             }
             try {
-                if (closed) {
-                    deliverer.deliver(Long.MAX_VALUE);
+                if (closing) {
+                    deliverer.deliver(Long.MAX_VALUE, false);
                     deliverer.awaitOtherThreads();
-                } else if (deliverer.deliver(DELIVERIES_PER_TASK) && executor == null) {
+                } else if (deliverer.deliver(DELIVERIES_PER_TASK, false) && executor == null) {
                     LockSupport.parkNanos(LINGER_NANOS);
                 }
             } catch (InterruptedException shutDownNow) {
                 Thread.currentThread().interrupt();
             } finally {
-                taskPending = false;
+                endTask(closing);
                 dispatch();
             }
         }
@@ -252,12 +307,12 @@ public final class RemovalDispatcher<K, V> {
          * Lets other callers deliver in parallel. Inside a listener, leaves the delivery to the loop that is running.
          */
         private void runInCaller() {
-            taskPending = false;
+            endTask(closing);
             callersDeliver = true;
             if (LoadScope.isActive()) {
                 LoadScope.postpone(RemovalDispatcher.this, 0);
             } else if (!deliverer.isDelivering()) {
-                deliverer.deliverWaiting();
+                deliverer.deliverWaiting(Long.MAX_VALUE);
                 dispatchInBackground();
             }
         }

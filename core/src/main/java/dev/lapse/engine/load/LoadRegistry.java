@@ -3,6 +3,7 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.background.LimitedExecutor;
+import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Settings;
@@ -71,7 +72,7 @@ final class LoadRegistry<K, V> {
     Load<K, V> joinOrRegister(Load<K, V> own) {
         NestingGuard.checkStack();
         LoadTable<K, V> table = tables.get(own.segmentIndex);
-        return store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
+        Load<K, V> load = store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
             if (store.isClosed()) {
                 return own;
             }
@@ -80,6 +81,17 @@ final class LoadRegistry<K, V> {
             }
             return table.isKnownAbsent(own.key, store.time) ? own.completedCopy(null) : table.joinOrRegister(own);
         });
+        if (load != null && load != own && mayDependOnThisThread(load)) {
+            // The caller loads for itself, and that result is not stored.
+            leave(load);
+            return own;
+        }
+        return load;
+    }
+
+    /** Any thread may be the one to complete an asynchronous load, even one whose write is running a listener. */
+    private boolean mayDependOnThisThread(Load<K, V> load) {
+        return load.owner == null && !load.isDone() && RemovalDispatcher.isCallerDelivering();
     }
 
     /**

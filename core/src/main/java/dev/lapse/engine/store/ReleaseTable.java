@@ -95,6 +95,29 @@ public final class ReleaseTable<K, V> {
         return true;
     }
 
+    /** Waits for the releases that other threads are running now, unless those wait for this thread. */
+    void awaitRunningReleases() {
+        try {
+            for (TrackedValue<K, V> tracked : running()) {
+                Waits.await(tracked, true, Waits.NO_TIMEOUT);
+            }
+        } catch (InterruptedException interrupt) {
+            throw Waits.interrupted("the release of a value", interrupt);
+        }
+    }
+
+    private synchronized List<TrackedValue<K, V>> running() {
+        List<TrackedValue<K, V>> found = new ArrayList<>();
+        for (TrackedValue<K, V> first : newest.values()) {
+            for (TrackedValue<K, V> tracked = first; tracked != null; tracked = tracked.older) {
+                if (!tracked.isDone()) {
+                    found.add(tracked);
+                }
+            }
+        }
+        return found;
+    }
+
     private synchronized List<TrackedValue<K, V>> beingReleased(K key) {
         List<TrackedValue<K, V>> found = new ArrayList<>();
         for (TrackedValue<K, V> tracked = newest.get(key); tracked != null; tracked = tracked.older) {

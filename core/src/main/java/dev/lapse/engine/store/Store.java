@@ -148,7 +148,9 @@ public final class Store<K, V> {
         for (Segment<K, V> segment : segments.all) {
             segment.awaitCurrentHolder();
         }
-        removals.flush();
+        if (removals.flush() && releases != null) {
+            releases.forEach(ReleaseTable::awaitRunningReleases);
+        }
     }
 
     public void clear() {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A value that must be released, and the number of its users: its entry, if it has one, and its open {@link
  * ValueLease}s. When that number falls to zero, any thread may {@link #run} the release, and exactly one does. Until
- * then, writing the value again saves it. Any thread.
+ * then, writing the value again cancels the release. Any thread.
  */
 public final class TrackedValue<K, V> implements Runnable, Awaited {
     private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
@@ -85,7 +85,7 @@ public final class TrackedValue<K, V> implements Runnable, Awaited {
         }
     }
 
-    /** A value that has been saved from its release counts as done, as there is nothing to wait for. */
+    /** A value whose release has been cancelled counts as done, as there is nothing to wait for. */
     @Override
     public boolean isDone() {
         return users != RELEASE_BEGUN || done;

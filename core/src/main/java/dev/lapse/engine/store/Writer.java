@@ -126,7 +126,9 @@ public final class Writer<K, V> {
         long weight = options.weigh(key, value);
         Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
-        boolean mayOverwrite = !options.needsNewEntries() && (!conditional || expected != null);
+        // A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value.
+        boolean mayOverwrite =
+                !options.needsNewEntries() && (!conditional || expected != null) && (weight != 0 || capacity.fits(0));
         long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
         WriteResult result =
                 mayOverwrite ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now) : null;
