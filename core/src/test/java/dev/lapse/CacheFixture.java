@@ -45,6 +45,12 @@ public abstract class CacheFixture {
         return cache;
     }
 
+    protected <K, V> LoadingCache<K, V> build(CacheBuilder<K, V> builder, Loader<K, V> loader) {
+        LoadingCache<K, V> cache = builder.build(loader);
+        built.add(cache.cache());
+        return cache;
+    }
+
     protected Cache<String, String> cache(UnaryOperator<CacheBuilder<String, String>> options) {
         return build(options.apply(builder()));
     }

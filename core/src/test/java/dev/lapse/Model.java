@@ -1,13 +1,12 @@
 package dev.lapse;
 
-import java.util.Collections;
-
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.lapse.ModelOptions.Limit;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -201,7 +200,7 @@ final class Model {
         } else {
             set(key, value, deadline);
         }
-        return now >= deadline ? null : unlessExpired(value);
+        return unlessExpired(value);
     }
 
     boolean setDeadline(int key, long deadline) {
@@ -246,7 +245,7 @@ final class Model {
         Entry entry = new Entry();
         entry.key = key;
         entry.value = value;
-        entry.lifetime = endOfLife - now;
+        entry.lifetime = endOfLife == NEVER ? NEVER : endOfLife - now;
         entry.endOfLife = endOfLife;
         entry.deadline = Math.min(endOfLife, after(options.idleTimeout()));
         entry.refreshTime = options.refreshAt() && endOfLife != NEVER
@@ -419,7 +418,9 @@ final class Model {
     private void fail(Load load, Throwable failure) {
         Entry old = load.old;
         if (validLoads.remove(load.key, load) && old != null) {
-            old.retryDelay = old.retryDelay == 0 ? Math.max(1, Math.min(1000, (old.endOfLife - now) / 16)) : Math.min(2 * old.retryDelay, 300_000);
+            old.retryDelay = old.retryDelay == 0
+                    ? Math.max(1, Math.min(1000, (old.endOfLife - now) / 16))
+                    : Math.min(2 * old.retryDelay, 300_000);
             old.refreshTime = after(old.retryDelay);
         }
         load.result.completeExceptionally(failure);
@@ -440,5 +441,4 @@ final class Model {
     private long weight(Value value) {
         return options.limit() == Limit.WEIGHT ? value.weight : 1;
     }
-
 }

@@ -45,8 +45,8 @@ record ModelOptions(
                 (bits & 8) == 0 ? Model.NEVER : lifetime / 3,
                 (bits & 16) != 0,
                 (bits & 32) != 0,
-(bits & 32) != 0 && random.nextBoolean() ? lifetime / 3 : Model.NEVER,
-random.nextInt(3) == 0,
+                (bits & 32) != 0 && random.nextBoolean() ? lifetime / 3 : Model.NEVER,
+                random.nextInt(3) == 0,
                 (bits & 64) != 0,
                 (bits & 128) != 0,
                 random.nextInt(5) != 0);

@@ -1,8 +1,5 @@
 package dev.lapse;
 
-import java.util.function.Function;
-import java.util.function.Predicate;
-
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -26,6 +23,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.logging.Logger;
 import java.util.stream.LongStream;
@@ -421,7 +420,9 @@ class ModelTest extends CacheFixture {
         assertEquals(model.contents(value -> true), all);
         if (options.exactLru()) {
             List<Integer> expected = model.hottest();
-            assertEquals(expected, all.keySet().stream().skip(all.size() - expected.size()).toList());
+            assertEquals(
+                    expected,
+                    all.keySet().stream().skip(all.size() - expected.size()).toList());
         }
     }
 
@@ -474,7 +475,7 @@ class ModelTest extends CacheFixture {
                             stats.loads(),
                             stats.loadFailures(),
                             stats.evictions(),
-stats.evictedWeight(),
+                            stats.evictedWeight(),
                             stats.expirations()),
                     "hits, misses, writes, loads, load failures, evictions, their weight, and expirations");
         }

@@ -5,11 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
+import dev.lapse.Lease;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +85,74 @@ class CleanUpTest extends CacheFixture {
             executor.shutdown();
             assertThat(executor.awaitTermination(30, TimeUnit.SECONDS)).isTrue();
             assertThat(notifications.size()).isEqualTo(5000);
+        }
+    }
+
+    @Test
+    void closeDeliversWhatASaturatedExecutorRefuses() {
+        Cache<Integer, Integer> cache = build(this.<Integer, Integer>builder().executor(task -> {
+            throw new RejectedExecutionException();
+        }));
+        fill(cache, 0, 5000);
+        cache.close();
+        assertThat(notifications.size()).isEqualTo(5000);
+    }
+
+    @Test
+    void closingAgainSubmitsNoFurtherTask() {
+        List<Runnable> tasks = new ArrayList<>();
+        Cache<String, String> cache = cache(b -> b.executor(tasks::add));
+        cache.set("a", "1");
+        cache.close();
+        cache.close();
+        cache.clear();
+        assertThat(tasks).hasSize(1);
+        tasks.get(0).run();
+        assertThat(notifications).hasSize(1);
+    }
+
+    @Test
+    void cleanUpEndsAlthoughTheListenerKeepsCausingNotifications() {
+        List<Cache<Integer, Integer>> self = new ArrayList<>();
+        AtomicInteger received = new AtomicInteger();
+        self.add(build(this.<Integer, Integer>builder()
+                .maximumSize(1)
+                .executor(task -> {})
+                .onRemoval((key, value, cause) -> {
+                    received.incrementAndGet();
+                    self.get(0).set(key, value);
+                })));
+        fill(self.get(0), 0, 2);
+        self.get(0).cleanUp();
+        assertThat(received).hasValueGreaterThan(1000);
+    }
+
+    @Test
+    void cleanUpWaitsForAReleaseThatClosingALeaseHasStarted() throws Exception {
+        CompletableFuture<String> mayEnd = new CompletableFuture<>();
+        Cache<String, String> cache = build(withoutListener(this.<String, String>builder())
+                .onRelease((key, value) -> notifications.add(mayEnd.join())));
+        Lease<String> lease = cache.lease("a", key -> key);
+        cache.remove("a");
+        cache.cleanUp();
+        Call.blocked(Executors.callable(lease::close));
+        Call<Integer> cleanUp = Call.blocked(() -> {
+            cache.cleanUp();
+            return notifications.size();
+        });
+        mayEnd.complete("released");
+        assertThat(cleanUp.result()).isOne();
+    }
+
+    @Test
+    void fewValuesWaitForTheirReleaseWhenTheExecutorIsStuck() {
+        AtomicInteger open = new AtomicInteger();
+        Cache<Integer, Integer> cache = build(this.<Integer, Integer>builder()
+                .maximumSize(100)
+                .executor(task -> {})
+                .onRelease((key, value) -> open.decrementAndGet()));
+        for (int key = 0; key < 5000; key++) {
+            assertThat(cache.get(key, same -> open.incrementAndGet())).isLessThan(500);
         }
     }
 }

@@ -126,4 +126,17 @@ class DeadlockTest extends CacheFixture {
         both.forEach(each -> each.remove("a"));
         soon().until(() -> notifications.size() == 2);
     }
+
+    @Test
+    void listenerOnACallersThreadDoesNotWaitForAnAsynchronousLoadOfThatThread() {
+        cache = cache(b -> b.executor(Runnable::run)
+                .onRemoval((key, value, cause) -> notifications.add(cache.get("a", same -> "own"))));
+        CompletableFuture<String> stage = new CompletableFuture<>();
+        CompletableFuture<String> result = cache.getAsync("a", key -> stage);
+        cache.set("x", "1");
+        cache.remove("x");
+        stage.complete("loaded");
+        assertThat(notifications).containsExactly("own");
+        assertThat(result.join() + cache.get("a")).isEqualTo("loadedloaded");
+    }
 }

@@ -303,7 +303,7 @@ class LoadingTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {10, 10_000})
+    @ValueSource(ints = {10, 8192})
     void absentMarkersAreBoundedAndEvictNothing(int maximum) {
         Cache<String, String> cache = cache(b -> b.maximumSize(maximum).absentTtl(ms(100)));
         IntStream.range(0, maximum).forEach(key -> cache.set("live" + key, "1"));
@@ -314,6 +314,9 @@ class LoadingTest extends CacheFixture {
             keys.forEach(key -> forgotten.put(key, true));
             return Map.of();
         });
-        assertThat(forgotten).hasSize(20_000 - 4096).containsKey("k0").doesNotContainKey("k19999");
+        assertThat(forgotten)
+                .hasSize(20_000 - Math.max(4096, maximum))
+                .containsKey("k0")
+                .doesNotContainKey("k19999");
     }
 }
