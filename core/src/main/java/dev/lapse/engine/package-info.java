@@ -27,7 +27,9 @@
  * a set takes effect      store.InPlaceWriter, or store.Writer.tryStore and then store.Segment.put
  * an entry leaves         store.Segment.takeOut, or store.Segment.put if a new entry replaces it
  * a victim is chosen      store.Evictor, which asks the policy
- * a missing key loads     load.ReadThrough
+ * a missing key loads     load.ReadThrough, which load.LoaderReads calls for a LoadingCache
+ * an entry is refreshed   load.Refresher
+ * an update runs          AtomicUpdates
  * a value is released     store.TrackedValue
  * </pre>
  *
@@ -41,7 +43,9 @@
  * left     has no value, and never will again; is being taken out of the map, the order and the wheel
  * </pre>
  *
- * Readers ignore the entry's lock. The thread that takes an entry's value, or overwrites it, posts its one
+ * A present entry may also be claimed for a refresh. Once that has begun, the entry is not overwritten in place.
+ *
+ * <p>Readers ignore the entry's lock. The thread that takes an entry's value, or overwrites it, posts its one
  * notification.
  *
  * <h2>Locks</h2>
@@ -50,6 +54,9 @@
  * segments' locks, in ascending order. The only code of the user's that runs under a lock is the clock and the {@code
  * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock. A thread waits for
  * the user's code on another thread only through {@code background.Waits}, which finds cycles.
+ *
+ * <p>{@code KeyLocks} are not locks in this sense. They guard no data, and only keep the functions of {@code compute}
+ * and {@code merge} from overlapping. A thread takes one before any other lock.
  *
  * <pre>
  * what                          written by                        read by
@@ -83,7 +90,7 @@
  * set, otherwise    the map's put; any eviction comes first, as a removal of its own
  * set, conditional  as set, with the old entry locked from the comparison on
  * remove            taking the value
- * count             the clock reading during which no segment changed and nothing was due
+ * count, weight     the clock reading during which no segment changed and nothing was due
  * </pre>
  *
  * An in-place write needs no segment's lock because it neither adds nor removes an entry, and never moves a deadline
