@@ -79,6 +79,7 @@ class ManageTest extends ServiceFixture {
                         "javascript:alert(1)",
                         "ftp://example.org",
                         "//example.org",
+                        "/\\\\example.org",
                         "example.org",
                         "http://",
                         "https://:80/",
@@ -90,8 +91,6 @@ class ManageTest extends ServiceFixture {
                 .forEach(url -> causes.put(body(url, later, "a"), "http or https"));
         List.of("/a\\r\\nSet-Cookie: b", "/a\\n", "/\\u0000", "/\\ud800")
                 .forEach(url -> causes.put(body(url, later, "a"), "line breaks"));
-        List.of("/\\\\example.org", "/a b", "/%zz")
-                .forEach(url -> causes.put(body(url, later, "a"), "url is malformed"));
         causes.put(body("/" + "\u00e9".repeat(400), later, "a"), "2048");
         List.of("1970-01-01T00:00:00Z", "1970-01-01T00:00:00.0009Z")
                 .forEach(time -> causes.put(body("/a", time, "a"), "past"));
@@ -157,6 +156,15 @@ class ManageTest extends ServiceFixture {
     void urlIsEncodedAsItWasWritten() {
         ada.create("a", "http://[::1]:65535/e\u0301", HOUR);
         assertThat(ada.get("/a").header("Location")).isEqualTo("http://[::1]:65535/e%CC%81");
+    }
+
+    @Test
+    void urlAndTimeThatAreNotInTheirStrictFormsAreStored() {
+        String url = "https://example.org/a|b^[c]/50% off?q={x}`y`#d#e";
+        Client.Reply created = ada.send("POST", "/api/links", body(url, "20300131T1300+0100", "a"));
+        assertThat(created.json().get("expiresAt").asText()).isEqualTo("2030-01-31T12:00:00Z");
+        assertThat(List.of(created.json().get("url").asText(), ada.get("/a").header("Location")))
+                .containsOnly("https://example.org/a|b^[c]/50%%20off?q={x}`y`#d#e");
     }
 
     @Test
