@@ -8,10 +8,13 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import javax.sql.DataSource;
-import org.flywaydb.core.Flyway;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
-/** All of the SQL, which is the same for H2 and PostgreSQL. Statements auto-commit. Times are epoch milliseconds. */
+/**
+ * The queries and changes, which are the same for H2 and PostgreSQL. Times are epoch milliseconds. Each statement is a
+ * transaction of its own and keeps no state in the session, so it can run through a pooler such as PgBouncer.
+ */
 final class Database {
     private static final String UNIQUE_VIOLATION = "23505";
 
@@ -21,6 +24,16 @@ final class Database {
             ORDER BY owner, expires_at, code LIMIT ?""";
 
     static final String OLDEST_EXPIRED = "SELECT code FROM links WHERE expires_at <= ? ORDER BY expires_at LIMIT ?";
+
+    /**
+     * Precedes each statement on PostgreSQL, in the same round trip, and lasts until its transaction ends. PgBouncer
+     * refuses these settings at start-up, and would pass a plain SET on to its other clients. The second setting frees
+     * the locks of an instance that is cut off before it commits.
+     */
+    private static final String POSTGRES_TIMEOUTS = """
+            SELECT set_config('statement_timeout', '3s', true),
+                set_config('idle_in_transaction_session_timeout', '5s', true);
+            """;
 
     private final DataSource source;
 
@@ -38,16 +51,8 @@ final class Database {
         T apply(F from) throws SQLException;
     }
 
-    /** Creates or upgrades the tables. */
     Database(DataSource source) {
         this.source = source;
-        // Baselining lets Flyway create these tables in a database that already has other tables.
-        Flyway.configure()
-                .dataSource(source)
-                .baselineOnMigrate(true)
-                .baselineVersion("0")
-                .load()
-                .migrate();
     }
 
     void addOwner(String tokenHash) {
@@ -116,28 +121,48 @@ final class Database {
     }
 
     private <T> List<T> query(String sql, SqlFunction<ResultSet, T> reader, Object... arguments) {
-        return run(sql, arguments, statement -> {
+        return withConnection(connection -> execute(connection, sql, arguments, statement -> {
             List<T> found = new ArrayList<>();
-            try (ResultSet rows = statement.executeQuery()) {
+            try (ResultSet rows = statement.getResultSet()) {
                 while (rows.next()) {
                     found.add(reader.apply(rows));
                 }
             }
             return found;
-        });
+        }));
     }
 
     private int update(String sql, Object... arguments) {
-        return run(sql, arguments, PreparedStatement::executeUpdate);
+        return withConnection(connection -> {
+            // Commit only once the statement has answered. With auto-commit, a statement that was held up on its way,
+            // as in PgBouncer's queue, could take effect long after its request got a 503. The pool rolls back a
+            // failure and restores auto-commit.
+            connection.setAutoCommit(false);
+            int rows = execute(connection, sql, arguments, PreparedStatement::getUpdateCount);
+            connection.commit();
+            return rows;
+        });
     }
 
-    private <T> T run(String sql, Object[] arguments, SqlFunction<PreparedStatement, T> step) {
-        try (Connection connection = source.getConnection();
-                PreparedStatement statement = connection.prepareStatement(sql)) {
+    private static <T> T execute(
+            Connection connection, String sql, Object[] arguments, SqlFunction<PreparedStatement, T> result)
+            throws SQLException {
+        boolean postgres = connection.isWrapperFor(PGConnection.class);
+        try (PreparedStatement statement = connection.prepareStatement(postgres ? POSTGRES_TIMEOUTS + sql : sql)) {
             for (int i = 0; i < arguments.length; i++) {
                 statement.setObject(i + 1, arguments[i]);
             }
-            return step.apply(statement);
+            statement.execute();
+            if (postgres) {
+                statement.getMoreResults(); // Skips the result of setting the timeouts.
+            }
+            return result.apply(statement);
+        }
+    }
+
+    private <T> T withConnection(SqlFunction<Connection, T> work) {
+        try (Connection connection = source.getConnection()) {
+            return work.apply(connection);
         } catch (SQLException e) {
             throw new Failure(e);
         }

@@ -18,6 +18,7 @@ final class Service implements AutoCloseable {
 
     /** Starts the service. Port 0 picks a free port, and a sweep interval of zero turns the sweeper off. */
     Service(DataSource source, InstantSource clock, int port, long cacheSize, Duration sweepInterval) {
+        Schema.migrate(source);
         Database database = new Database(source);
         links = new Links(database, clock, cacheSize);
         server = Javalin.create(new Api(links, database, clock)::configure).start("127.0.0.1", port);
@@ -44,9 +45,9 @@ final class Service implements AutoCloseable {
             }
         });
         if (jdbcUrl.startsWith("jdbc:postgresql:")) {
-            // The server must time out before the client. Otherwise a statement that is waiting for a lock could commit
-            // long after its request was answered with a 503.
-            config.addDataSourceProperty("options", "-c statement_timeout=3s");
+            // A named prepared statement belongs to one server connection, which PgBouncer may swap at any commit.
+            config.addDataSourceProperty("prepareThreshold", "0");
+            // Longer than the statement timeout in Database, so that the server normally gives up first.
             config.addDataSourceProperty("socketTimeout", "5");
         }
         return new HikariDataSource(config);

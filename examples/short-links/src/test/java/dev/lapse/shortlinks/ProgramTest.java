@@ -72,6 +72,9 @@ class ProgramTest {
         assertThat(ada.get("/x7").header("Location")).isEqualTo("/sale");
         assertThat(ada.get("/api/links").json().findValuesAsText("expiresAt"))
                 .containsExactly("9000-01-01T00:00:00.123Z");
+        ada.create("new", "/new", FAR_FUTURE);
+        kill();
+        assertThat(new Client(serve(), ada.token()).get("/api/links").codes()).containsExactly("new", "x7");
     }
 
     @ParameterizedTest

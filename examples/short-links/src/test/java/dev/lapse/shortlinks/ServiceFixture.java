@@ -1,6 +1,7 @@
 package dev.lapse.shortlinks;
 
 import com.zaxxer.hikari.HikariDataSource;
+import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs each test against a new service with a fake clock and no sweeper, on each kind of database. */
 @ParameterizedClass(name = "{0}")
-@MethodSource("dev.lapse.shortlinks.TestDatabase#kinds")
+@MethodSource("dev.lapse.shortlinks.TestDatabase#kindsForRequests")
 abstract class ServiceFixture {
     static final long HOUR = 3_600_000;
 
@@ -43,7 +44,7 @@ abstract class ServiceFixture {
     Client ada;
 
     @BeforeEach
-    void start(@TempDir Path folder) throws SQLException {
+    void start(@TempDir Path folder) throws SQLException, IOException {
         database = new TestDatabase(kind, folder);
         restart(1000, Duration.ZERO);
     }

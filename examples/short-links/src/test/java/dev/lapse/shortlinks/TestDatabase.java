@@ -1,5 +1,7 @@
 package dev.lapse.shortlinks;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -11,30 +13,58 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A new, empty H2 or PostgreSQL database, with a separate connection for the test itself. */
+/**
+ * A new, empty H2 or PostgreSQL database, which may be behind PgBouncer. The test itself has a separate, direct
+ * connection.
+ */
 final class TestDatabase implements AutoCloseable {
     /** The JDBC URL of a server on which the tests may create and drop databases. */
     private static final String SERVER = System.getenv("SHORT_LINKS_TEST_POSTGRES");
 
+    static final String H2 = "H2";
+    static final String POSTGRES = "PostgreSQL";
+    static final String SESSION_POOLING = "PgBouncer, session pooling";
+    static final String TRANSACTION_POOLING = "PgBouncer, transaction pooling";
+
+    /** The URL for the service. */
     final String url;
+
     private final String name = "short_links_" + UUID.randomUUID().toString().replace("-", "");
     private final boolean postgres;
     private final Connection testConnection;
+    private final PgBouncer pooler;
 
     static Stream<String> kinds() {
         if (SERVER == null) {
             System.out.println("SKIPPED the tests on PostgreSQL: SHORT_LINKS_TEST_POSTGRES is not set");
+            return Stream.of(H2);
         }
-        return SERVER == null ? Stream.of("H2") : Stream.of("H2", "PostgreSQL");
+        if (!Files.isExecutable(PgBouncer.PROGRAM)) {
+            System.out.println("SKIPPED the tests behind PgBouncer: " + PgBouncer.PROGRAM + " is not installed");
+            return Stream.of(H2, POSTGRES);
+        }
+        return Stream.of(H2, POSTGRES, SESSION_POOLING, TRANSACTION_POOLING);
     }
 
-    TestDatabase(String kind, Path folder) throws SQLException {
-        postgres = kind.equals("PostgreSQL");
+    /** Once the service has started, session pooling is the same as a direct connection. */
+    static Stream<String> kindsForRequests() {
+        return kinds().filter(kind -> !kind.equals(SESSION_POOLING));
+    }
+
+    TestDatabase(String kind, Path folder) throws SQLException, IOException {
+        postgres = !kind.equals(H2);
         if (postgres) {
             onServer("CREATE DATABASE " + name);
         }
-        url = postgres ? SERVER.replaceFirst("(//[^/]*/)[^?]*", "$1" + name) : "jdbc:h2:" + folder.resolve(name);
-        testConnection = DriverManager.getConnection(url);
+        String direct =
+                postgres ? SERVER.replaceFirst("(//[^/]*/)[^?]*", "$1" + name) : "jdbc:h2:" + folder.resolve(name);
+        testConnection = DriverManager.getConnection(direct);
+        pooler = switch (kind) {
+            case SESSION_POOLING -> new PgBouncer(direct, "session", folder);
+            case TRANSACTION_POOLING -> new PgBouncer(direct, "transaction", folder);
+            default -> null;
+        };
+        url = pooler == null ? direct : pooler.url;
     }
 
     private static void onServer(String sql) throws SQLException {
@@ -69,6 +99,9 @@ final class TestDatabase implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
+        if (pooler != null) {
+            pooler.close();
+        }
         testConnection.close();
         if (postgres) {
             onServer("DROP DATABASE " + name + " WITH (FORCE)");
