@@ -17,12 +17,12 @@
     <jcstress.version>0.16</jcstress.version>
     <jcstress.mode>quick</jcstress.mode>
     <!-- A regular expression for the names of the jcstress tests to run: by default, one of each class. -->
-    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OverwriteAgainstExpiry|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet</jcstress.tests>
+    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OverwriteAgainstExpiry|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet|LeaseAgainstEviction|ReleaseOfARemovedValue|TimeoutAgainstCompletion</jcstress.tests>
     <skipTests>false</skipTests>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <lincheck.interleavings>100</lincheck.interleavings>
     <lincheck.depth>1</lincheck.depth>
-    <soak.seconds>5</soak.seconds>
+    <soak.seconds>6</soak.seconds>
     <soak.skip>${skipTests}</soak.skip>
     <!-- A regular expression for the names of the faults to plant. -->
     <faults>.</faults>
@@ -148,7 +148,7 @@
       <properties>
         <jcstress.tests>.</jcstress.tests>
         <lincheck.interleavings>800</lincheck.interleavings>
-        <soak.seconds>14</soak.seconds>
+        <soak.seconds>18</soak.seconds>
       </properties>
     </profile>
     <!-- After "long", so that these values win when both profiles are active. -->

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -32,6 +33,19 @@ class FaultListTest {
                 .as("the tests of \"%s\"", fault)
                 .isNotEmpty()
                 .allMatch(FaultListTest::exists, "exists");
+    }
+
+    /** The one exception watches for stores that x86 never reorders, so no fault would show there. */
+    @Test
+    void everyJcstressTestHasAFaultToCatch() throws IOException {
+        List<String> listed = faults().stream()
+                .flatMap(fault -> fault.tests().stream())
+                .map(test -> "dev.lapse." + test)
+                .toList();
+        assertThat(TestList.tests())
+                .filteredOn(test -> !listed.contains(test))
+                .as("the jcstress tests that no fault lists")
+                .containsExactly("dev.lapse.OperationStress.SafePublication");
     }
 
     private static boolean exists(String test) {

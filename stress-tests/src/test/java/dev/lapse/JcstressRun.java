@@ -15,7 +15,10 @@ import org.openjdk.jcstress.infra.collectors.InProcessCollector;
 import org.openjdk.jcstress.infra.collectors.TestResult;
 import org.openjdk.jcstress.vm.VMSupport;
 
-/** Runs jcstress and judges the results, because jcstress itself succeeds when it skips a test or finds none. */
+/**
+ * Runs jcstress and judges the results, because jcstress itself succeeds when it finds no test, skips one, or reports
+ * no samples for one.
+ */
 public final class JcstressRun {
     private JcstressRun() {}
 
@@ -64,6 +67,9 @@ public final class JcstressRun {
                 failed++;
             } else if (own.stream().allMatch(TestResult::isEmpty)) {
                 System.out.println("jcstress skipped: " + test + " (it needs a core for each actor)");
+            } else if (!own.stream().allMatch(JcstressRun::reportsEverySample)) {
+                System.out.println("jcstress lost samples: " + test + " (it declares an outcome twice)");
+                failed++;
             } else {
                 passed++;
             }
@@ -71,6 +77,17 @@ public final class JcstressRun {
         System.out.printf(
                 "jcstress: %d passed, %d failed, %d skipped%n", passed, failed, tests.size() - passed - failed);
         System.exit(succeeded && passed == tests.size() ? 0 : 1);
+    }
+
+    /**
+     * jcstress reports zero samples for an outcome that is declared twice, as when a test both extends a class and
+     * names it in {@code @JCStressMeta}.
+     */
+    private static boolean reportsEverySample(TestResult result) {
+        long reported = result.grading().gradingResults.values().stream()
+                .mapToLong(outcome -> outcome.count)
+                .sum();
+        return reported == result.getTotalCount();
     }
 
     private static Collection<TestResult> read(String file) throws Exception {

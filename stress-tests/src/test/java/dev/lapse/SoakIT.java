@@ -25,8 +25,13 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Every operation from many threads, on a real clock with the real reaper. The soak has its own JVM and a small heap.
  */
 class SoakIT implements InstantSource {
+    /** Seven here, and two in {@link LeaseSoakIT}. */
+    private static final int CONFIGURATIONS = 9;
+
+    static final long NANOS_PER_CONFIGURATION =
+            TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 18)) / CONFIGURATIONS;
+
     private static final int THREADS = 16;
-    private static final int CONFIGURATIONS = 7;
     private static final int SAMPLES = 6;
     private static final long HEAP_SLACK = 4 << 20;
     private static final long NOT_READ = Long.MIN_VALUE;
@@ -93,7 +98,7 @@ class SoakIT implements InstantSource {
     @Timeout(value = 30, unit = TimeUnit.DAYS)
     void contractHolds(long maximum, Eviction policy, boolean everyOption) throws Exception {
         this.everyOption = everyOption;
-        long nanos = TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 14)) / CONFIGURATIONS / SAMPLES;
+        long nanos = NANOS_PER_CONFIGURATION / SAMPLES;
         int keys = (int) Math.min(maximum, 4000) * 3;
         List<Long> heap = new ArrayList<>();
         try (Cache<Integer, Token> cache = build(maximum, policy)) {
