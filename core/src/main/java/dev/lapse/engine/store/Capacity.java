@@ -34,9 +34,18 @@ final class Capacity {
         return maximum;
     }
 
-    /** The caller must then evict for as long as the maximum {@linkplain #isExceeded is exceeded}. */
-    void setMaximum(long maximum) {
+    /** Returns the old maximum. The caller must then evict for as long as the new one {@linkplain #isExceeded is exceeded}. */
+    synchronized long setMaximum(long maximum) {
+        long old = this.maximum;
         this.maximum = maximum;
+        return old;
+    }
+
+    /** Takes back a maximum that the caller has failed to evict for, unless another has been set since. */
+    synchronized void restoreMaximum(long failed, long old) {
+        if (maximum == failed && isExceeded()) {
+            maximum = old;
+        }
     }
 
     boolean isExceeded() {

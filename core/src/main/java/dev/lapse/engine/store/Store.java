@@ -118,7 +118,16 @@ public final class Store<K, V> {
 
     /** Changes the maximum of a bounded store, and returns once the store is within it. */
     public void setMaximum(long maximum) {
-        capacity.setMaximum(maximum);
+        long old = capacity.setMaximum(maximum);
+        try {
+            evictToMaximum();
+        } catch (Throwable failure) {
+            capacity.restoreMaximum(maximum, old);
+            throw failure;
+        }
+    }
+
+    private void evictToMaximum() {
         for (int attempt = 0; capacity.isExceeded(); attempt = Math.max(attempt, attempt + 1)) {
             Capacity.Reservation freed = capacity.newReservation();
             try {
