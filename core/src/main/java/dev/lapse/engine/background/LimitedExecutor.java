@@ -1,9 +1,9 @@
 package dev.lapse.engine.background;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +69,8 @@ public final class LimitedExecutor implements Executor {
                     return false;
                 }
                 if (queue == null) {
-                    queue = new ArrayDeque<>();
+                    // An ArrayDeque would lose its tasks if it ran out of memory as it grew.
+                    queue = new LinkedBlockingQueue<>();
                 }
                 if (queue.size() >= maxQueued) {
                     throw new RejectedExecutionException(maxQueued + " loads are already waiting for a thread");

@@ -6,11 +6,14 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** The thread pools that all caches share, and the factory of all their threads. Any thread that holds no lock. */
 public final class SharedThreads {
     private static final int LISTENER_THREADS = 128;
     private static final int LOADER_THREADS = 512;
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Each cache has at most one task here, so a listener that hangs takes one thread. */
     static final Executor LISTENERS = new GrowingPool("lapse-listener", LISTENER_THREADS);
@@ -22,7 +25,9 @@ public final class SharedThreads {
     static final Executor TIMEOUTS = new GrowingPool("lapse-timeout", LOADER_THREADS);
 
     private static final ScheduledThreadPoolExecutor TIMER =
-            new ScheduledThreadPoolExecutor(1, task -> newThread("lapse-timer", task));
+            new ScheduledThreadPoolExecutor(1, worker -> newThread("lapse-timer", () -> runTimer(worker)));
+
+    private static final Runnable RESTART_TIMER = TIMER::prestartCoreThread;
 
     static {
         TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
@@ -32,9 +37,43 @@ public final class SharedThreads {
 
     private SharedThreads() {}
 
-    /** Runs a task after a delay, on a thread that all caches share. The task must not block or run the user's code. */
+    /**
+     * Runs a task after a delay, on a thread that all caches share, and again for as long as it runs out of memory. The
+     * task must not block or run the user's code.
+     */
     public static Future<?> schedule(Runnable task, long delayNanos) {
-        return TIMER.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+        return TIMER.schedule(() -> runUntilMemorySuffices(task), delayNanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** Cancels a scheduled task, unless the heap is full. So it must do no harm if the task still runs. */
+    public static void cancel(@Nullable Future<?> task) {
+        try {
+            if (task != null) {
+                task.cancel(false);
+            }
+        } catch (OutOfMemoryError noMemory) {
+            // The caller has a load to finish.
+        }
+    }
+
+    /** The pool cannot replace a thread that has died of a full heap, so that thread stays until it can. */
+    private static void runTimer(Runnable worker) {
+        try {
+            worker.run();
+        } catch (OutOfMemoryError noMemory) {
+            runUntilMemorySuffices(RESTART_TIMER);
+        }
+    }
+
+    private static void runUntilMemorySuffices(Runnable task) {
+        while (true) {
+            try {
+                task.run();
+                return;
+            } catch (OutOfMemoryError noMemory) {
+                LockSupport.parkNanos(RETRY_NANOS);
+            }
+        }
     }
 
     /** Returns a daemon thread that inherits neither the thread-locals nor the class loader of the calling thread. */

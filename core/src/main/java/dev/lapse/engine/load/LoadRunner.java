@@ -76,8 +76,12 @@ final class LoadRunner<K, V> {
         CompletionStage<? extends @Nullable V> stage = returned.get();
         if (stage != null) {
             stage.whenComplete(action);
-            if (load.timeout == null && !load.isDone()) {
-                lostStages().watch(load, action);
+            try {
+                if (load.timeout == null && !load.isDone()) {
+                    lostStages().watch(load, action);
+                }
+            } catch (OutOfMemoryError noMemory) {
+                // The stage may be completing the load on another thread, so the load goes on unwatched.
             }
         }
     }

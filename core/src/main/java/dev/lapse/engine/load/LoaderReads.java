@@ -56,9 +56,9 @@ public final class LoaderReads<K, V> {
     }
 
     public CompletableFuture<@Nullable V> refresh(K key) {
-        CompletableFuture<@Nullable V> future = new CompletableFuture<>();
-        new AsyncCall<K, V>(registry, store.time, key, own -> joinOrQueue(own, registry::beginForced), future).start();
-        return future;
+        CallerFuture<V> caller = new CallerFuture<>();
+        new AsyncCall<K, V>(registry, store.time, key, own -> joinOrQueue(own, registry::beginForced), caller).start();
+        return caller.future;
     }
 
     private void runEach(List<Load<K, V>> loads) {

@@ -114,39 +114,36 @@ public final class ReadThrough<K, V> {
     /** As {@link #refreshOrLoad}, for a read that does not block. */
     CompletableFuture<@Nullable V> refreshOrLoadAsync(
             K key, AsyncCall.Starter<K, V> starter, Consumer<List<Load<K, V>>> reload) {
-        CompletableFuture<@Nullable V> future = new CompletableFuture<>();
+        CallerFuture<V> caller = new CallerFuture<>();
         Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
         if (refresher == null || hit == null) {
-            completeOrLoad(key, null, starter, future);
-            return future;
+            completeOrLoad(key, null, starter, caller);
+            return caller.future;
         }
         List<Load<K, V>> awaited = refresher.startIfDue(List.of(hit), reload);
         if (refresher.waiting == null || awaited == null || awaited.isEmpty()) {
-            completeOrLoad(key, refresher.answer(hit, awaited), starter, future);
-            return future;
+            completeOrLoad(key, refresher.answer(hit, awaited), starter, caller);
+            return caller.future;
         }
         refresher.waiting.whenOver(awaited.get(0), () -> {
             try {
-                if (!future.isDone()) {
-                    completeOrLoad(key, refresher.answer(hit, awaited), starter, future);
+                if (!caller.future.isDone()) {
+                    completeOrLoad(key, refresher.answer(hit, awaited), starter, caller);
                 }
             } catch (Throwable failure) {
-                future.completeExceptionally(failure);
+                caller.fail(failure);
             }
         });
-        return future;
+        return caller.future;
     }
 
     private void completeOrLoad(
-            K key,
-            @Nullable LoadResult<V> answer,
-            AsyncCall.Starter<K, V> starter,
-            CompletableFuture<@Nullable V> future) {
+            K key, @Nullable LoadResult<V> answer, AsyncCall.Starter<K, V> starter, CallerFuture<V> caller) {
         V value = Stats.recordRead(stats, answer == null ? null : answer.get(time));
         if (answer != null) {
-            future.complete(value);
+            caller.future.complete(value);
         } else {
-            new AsyncCall<>(registry, time, key, starter, future).start();
+            new AsyncCall<>(registry, time, key, starter, caller).start();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.lapse.engine.load;
 
+import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.store.Reader;
@@ -90,10 +91,7 @@ final class RefreshWait<K, V> {
         void onDone() {
             if (over.compareAndSet(false, true)) {
                 refresh.removeCallback(this);
-                Future<?> known = timer;
-                if (known != null) {
-                    known.cancel(false);
-                }
+                SharedThreads.cancel(timer);
                 action.run();
             }
         }

@@ -3,6 +3,7 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.store.TrackedValue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
@@ -65,9 +66,7 @@ final class Waiters<K, V> implements Runnable {
     }
 
     synchronized void cancelTimer() {
-        if (timer != null) {
-            timer.cancel(false);
-        }
+        SharedThreads.cancel(timer);
     }
 
     /** Takes and runs the callbacks. */
