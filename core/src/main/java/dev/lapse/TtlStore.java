@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.engine.Preloader;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.store.Reader;
@@ -50,6 +51,7 @@ public final class TtlStore<K, V> {
     }
 
     TtlStore(Settings<K, V> settings) {
+        Preloader.prepareFor(settings);
         store = new Store<>(settings);
     }
 

@@ -55,8 +55,12 @@
  *   <li><b>No deadlock of the cache's making.</b> Listeners, loaders and releasers may call any method of any cache.
  *       Blocking loaders that would wait for each other for ever get an {@link java.lang.IllegalStateException}.
  *   <li><b>Failures stay contained.</b> A call that meets an {@link java.lang.OutOfMemoryError} has either taken effect
- *       or not, and every promise holds afterwards. A cache whose lock is stuck, or whose listener or refreshes hang,
- *       does not stop the expiry, notifications or refreshes of other caches.
+ *       or not, and every promise holds afterwards; a call on many keys, such as {@code clear}, may stop half way and
+ *       can be made again. A full heap can still delay notifications until the next write or {@code cleanUp}. It can
+ *       keep the cache from seeing, and so from releasing, a value that a loader returns through a stage or for a key
+ *       that was not asked for. And it can break for good a class of the JDK that the JVM is using for the first time.
+ *       A cache whose lock is stuck, or whose listener or refreshes hang, does not stop the expiry, notifications or
+ *       refreshes of other caches.
  *   <li><b>Edge cases.</b> A write whose lifetime is already over removes the old value and stores nothing. So does
  *       every write to a cache whose maximum is zero. A lifetime that is too long to represent saturates instead of
  *       overflowing. A null argument or an invalid option throws at once, names the argument, and changes nothing.

@@ -47,6 +47,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     /** Creates an empty cache from settings that have a clock. */
     public EngineCache(Settings<K, V> settings) {
+        Preloader.prepareFor(settings);
         List<LoadTable<K, V>> loadTables = LoadTable.forSegments(settings);
         store = new Store<>(settings, loadTables);
         reader = store.reader;

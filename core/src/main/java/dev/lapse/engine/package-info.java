@@ -78,7 +78,8 @@
  *
  * A step allocates what it needs, such as a notification, before its first change. Between the first change and the
  * last it calls only code that does not throw {@code OutOfMemoryError}: the wheel, the orders and the statistics catch
- * it and make do. What follows a change, such as waking the reaper, is left to the next call if it fails.
+ * it and make do. What follows a change, such as waking the reaper, is left to the next call if it fails. Code
+ * also allocates when it runs for the first time, so {@code Preloader} runs the main paths when a cache is built.
  *
  * <h2>Where each operation takes effect</h2>
  *
