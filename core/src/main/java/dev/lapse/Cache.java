@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentMap;
@@ -399,6 +400,22 @@ public interface Cache<K, V> extends AutoCloseable {
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordStats}
      */
     CacheStats stats();
+
+    /**
+     * Returns the hit rates that this cache would have had at other maximums. The maximums include a quarter, a half,
+     * twice and four times its own, rounded down, and its own, whose hit rate is counted rather than estimated.
+     *
+     * <p>The rates cover the reads that {@link CacheStats#hitRate} counts, since the cache was built or its maximum last
+     * {@linkplain #setMaximum changed}. Before the first such read they are all 1. The estimates follow the cache's
+     * eviction policy, weights, lifetimes and removals on a sample of the keys, and are usually within 0.01.
+     *
+     * @return an unmodifiable copy, from each maximum to a hit rate from 0 to 1
+     * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordSizing}
+     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
+     */
+    default SortedMap<Long, Double> sizing() {
+        throw new UnsupportedOperationException("sizing");
+    }
 
     /**
      * Returns a view of the live entries as a map. Changes to the map are made to the cache.

@@ -402,6 +402,18 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
+     * Makes the cache estimate the hit rates that {@link Cache#sizing} returns. That takes at most 2 MB whatever the
+     * maximum, and keeps no key or value alive. The cache must have a maximum, or else {@code build} throws {@link
+     * IllegalStateException}.
+     *
+     * @return this builder
+     */
+    public CacheBuilder<K, V> recordSizing() {
+        settings.recordSizing = true;
+        return this;
+    }
+
+    /**
      * Sets the executor that runs the listener, releases, refreshes and the loads of {@link LoadingCache#getAsync}. It must either run each task or
      * throw, and may run a task on the calling thread. If the executor throws, notifications go to the default pool,
      * and a refresh is tried again later.
@@ -446,6 +458,9 @@ public final class CacheBuilder<K, V> {
 
     @SuppressWarnings("unchecked") // The options only consume keys and values.
     private <K1 extends K, V1 extends V> Settings<K1, V1> narrowedSettings() {
+        if (settings.recordSizing && !settings.hasMaximum()) {
+            throw new IllegalStateException("recordSizing needs maximumSize or maximumWeight");
+        }
         return (Settings<K1, V1>) settings;
     }
 

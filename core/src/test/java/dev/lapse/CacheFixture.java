@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.LongSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.awaitility.core.ConditionFactory;
@@ -84,6 +85,12 @@ public abstract class CacheFixture {
 
     protected static <K, V> CacheBuilder<K, V> withoutListener(CacheBuilder<K, V> builder) {
         builder.settings.listener = null;
+        return builder;
+    }
+
+    /** Sets the timer, in nanoseconds, that decides when the estimating of other sizes pauses. */
+    protected static <K, V> CacheBuilder<K, V> withSizingTimer(CacheBuilder<K, V> builder, LongSupplier nanoTime) {
+        builder.settings.sizingNanoTime = nanoTime;
         return builder;
     }
 

@@ -23,6 +23,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentMap;
@@ -65,7 +66,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V get(K key) {
-        return Stats.recordRead(stats, reader.get(requireNonNull(key, "key"), Reader.Mode.USE));
+        return store.recordRead(key, reader.get(requireNonNull(key, "key"), Reader.Mode.USE));
     }
 
     @Override
@@ -75,7 +76,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable CacheEntry<V> entry(K key) {
-        Snapshot<K, V> seen = Stats.recordRead(stats, reader.snapshot(requireNonNull(key, "key"), Reader.Mode.USE));
+        Snapshot<K, V> seen = store.recordRead(key, reader.snapshot(requireNonNull(key, "key"), Reader.Mode.USE));
         return seen == null ? null : new ValueAndDeadline<>(seen.value(), Deadlines.instant(seen.deadline()));
     }
 
@@ -87,7 +88,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable Lease<V> lease(K key) {
         return store.releasesValues()
-                ? Stats.recordRead(stats, reader.lease(requireNonNull(key, "key"), Reader.Mode.USE))
+                ? store.recordRead(key, reader.lease(requireNonNull(key, "key"), Reader.Mode.USE))
                 : Cache.super.lease(key);
     }
 
@@ -237,6 +238,11 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         // Expirations must not depend on how far the reaper has got.
         store.purge(store.now());
         return stats.snapshot();
+    }
+
+    @Override
+    public SortedMap<Long, Double> sizing() {
+        return store.sizing();
     }
 
     @Override

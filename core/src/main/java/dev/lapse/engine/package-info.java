@@ -13,6 +13,7 @@
  * engine              the public calls: argument checks, atomic updates, the map and tag views
  * engine.load         loads, refresh, the markers of absent keys
  * engine.store        segments, entries, reads and writes, capacity, the exact count, the tag index
+ * engine.sizing       the estimates of hit rates at other maximums
  * engine.policy       the order of eviction, and how to add a policy
  * engine.timer        the timing wheel
  * engine.background   the reaper, the delivery of notifications, the shared threads

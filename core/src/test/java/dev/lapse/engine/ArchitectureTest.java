@@ -24,6 +24,7 @@ class ArchitectureTest {
             "dev.lapse.engine",
             "dev.lapse.engine.load",
             "dev.lapse.engine.store",
+            "dev.lapse.engine.sizing",
             "dev.lapse.engine.policy",
             "dev.lapse.engine.timer",
             "dev.lapse.engine.background",

@@ -10,6 +10,7 @@ import java.time.InstantSource;
 import java.util.Collection;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.function.LongSupplier;
 import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,7 @@ public final class Settings<K, V> {
 
     public @Nullable BiFunction<? super K, ? super V, ? extends Collection<?>> tags;
     public boolean recordStats;
+    public boolean recordSizing;
 
     /** Null if each call passes the time as an argument. */
     public @Nullable InstantSource clock;
@@ -66,6 +68,9 @@ public final class Settings<K, V> {
 
     /** For tests: false leaves a cache without the reaper. */
     public boolean reaper = true;
+
+    /** For tests: the timer that decides when the sizing simulation pauses, or null for the system's. */
+    public @Nullable LongSupplier sizingNanoTime;
 
     /** Checks and sets the maximum. */
     public void setMaximumSize(long maximumSize) {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Keys;
-import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
@@ -120,7 +119,7 @@ final class BulkReadThrough<K, V> {
         for (K key : unanswered()) {
             Snapshot<K, V> hit = store.reader.snapshot(key, Reader.Mode.USE);
             if (isFirstRound) {
-                Stats.recordRead(store.stats, hit);
+                store.recordRead(key, hit);
             }
             if (hit == null) {
                 missing.add(key);

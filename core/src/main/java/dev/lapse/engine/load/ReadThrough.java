@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Lease;
 import dev.lapse.engine.base.Settings;
-import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
@@ -26,7 +25,6 @@ public final class ReadThrough<K, V> {
     private final Store<K, V> store;
     private final Reader<K, V> reader;
     private final Time time;
-    private final @Nullable Stats stats;
     final LoadRegistry<K, V> registry;
     final LoadRunner<K, V> runner;
     private final @Nullable Refresher<K, V> refresher;
@@ -36,7 +34,6 @@ public final class ReadThrough<K, V> {
         this.store = store;
         reader = store.reader;
         time = store.time;
-        stats = store.stats;
         registry = new LoadRegistry<>(settings, store, tables);
         runner = new LoadRunner<>(store, registry);
         refresher = settings.refreshes() ? new Refresher<>(settings, store, registry) : null;
@@ -54,7 +51,7 @@ public final class ReadThrough<K, V> {
     @Nullable
     V readIfFresh(K key) {
         V value = reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
-        return value == null ? null : Stats.recordRead(stats, value);
+        return value == null ? null : store.recordRead(key, value);
     }
 
     /** The rest of a blocking read, after {@link #readIfFresh} has returned null. */
@@ -62,12 +59,12 @@ public final class ReadThrough<K, V> {
     V refreshOrLoad(K key, Function<? super K, ? extends @Nullable V> loader, Consumer<List<Load<K, V>>> reload) {
         Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
         LoadResult<V> answer = hit == null ? null : requireNonNull(refresher).read(hit, reload);
-        return answer == null ? loadAfterMiss(key, loader) : Stats.recordRead(stats, answer.get(time));
+        return answer == null ? loadAfterMiss(key, loader) : store.recordRead(key, answer.get(time));
     }
 
     /** As {@link #get}, with a lease on the value, in a store that releases its values. */
     public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
-        Lease<V> lease = Stats.recordRead(stats, leaseIfLive(key, loader));
+        Lease<V> lease = store.recordRead(key, leaseIfLive(key, loader));
         while (lease == null) {
             LeaseRequest<K, V> request = new LeaseRequest<>();
             V value = null;
@@ -139,7 +136,7 @@ public final class ReadThrough<K, V> {
 
     private void completeOrLoad(
             K key, @Nullable LoadResult<V> answer, AsyncCall.Starter<K, V> starter, CallerFuture<V> caller) {
-        V value = Stats.recordRead(stats, answer == null ? null : answer.get(time));
+        V value = store.recordRead(key, answer == null ? null : answer.get(time));
         if (answer != null) {
             caller.future.complete(value);
         } else {
@@ -175,7 +172,7 @@ public final class ReadThrough<K, V> {
     }
 
     private @Nullable V loadAfterMiss(K key, Function<? super K, ? extends @Nullable V> loader) {
-        Stats.recordRead(stats, null);
+        store.recordRead(key, null);
         while (true) {
             LoadResult<V> result = tryLoad(key, loader, null);
             if (result != null) {

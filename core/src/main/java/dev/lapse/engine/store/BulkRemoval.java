@@ -21,6 +21,9 @@ final class BulkRemoval<K, V> {
     }
 
     void run() {
+        if (store.sizing != null) {
+            store.sizing.recordClear(tag);
+        }
         try {
             for (Segment<K, V> segment : store.segments.all) {
                 invalidateLoads(segment);

@@ -9,10 +9,12 @@ import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
+import dev.lapse.engine.sizing.Sizing;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +42,9 @@ public final class Store<K, V> {
 
     /** One table for each segment; null in a store that does not release its values. */
     final @Nullable List<ReleaseTable<K, V>> releases;
+
+    /** Null in a store that does not estimate other sizes. */
+    final @Nullable SizingRecorder<K, V> sizing;
 
     /** The reaper holds this weakly. */
     private final BackgroundExpiry<K, V> expiry = new BackgroundExpiry<>(this);
@@ -79,13 +84,33 @@ public final class Store<K, V> {
                 : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
                         .limit(count)
                         .toList();
+        sizing = settings.recordSizing ? new SizingRecorder<>(new Sizing(settings, time), segments, capacity) : null;
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
+    }
+
+    /** Counts a user's request as a hit, or as a miss if it found null. Returns what it found. */
+    public <T> @Nullable T recordRead(K key, @Nullable T found) {
+        if (sizing != null) {
+            sizing.recordRead(key, found != null);
+        }
+        return Stats.recordRead(stats, found);
+    }
+
+    /** Returns the estimated hit rates by maximum. */
+    public SortedMap<Long, Double> sizing() {
+        if (sizing == null) {
+            throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
+        }
+        return sizing.sizing.hitRates();
     }
 
     /** Removes a key and returns its live value. */
     public @Nullable V remove(K key, long callerTime) {
         V value = segments.of(key).removeKey(key, callerTime);
+        if (sizing != null) {
+            sizing.recordRemoval(key);
+        }
         removals.afterWrite();
         return value;
     }
@@ -124,6 +149,10 @@ public final class Store<K, V> {
         } catch (Throwable failure) {
             capacity.restoreMaximum(maximum, old);
             throw failure;
+        } finally {
+            if (sizing != null) {
+                sizing.recordNewMaximum();
+            }
         }
     }
 

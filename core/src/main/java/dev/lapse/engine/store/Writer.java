@@ -28,6 +28,7 @@ public final class Writer<K, V> {
     private final @Nullable Evictor<K, V> evictor;
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable Stats stats;
+    private final @Nullable SizingRecorder<K, V> sizing;
     private final @Nullable ReaperTask reaperTask;
     private final @Nullable List<ReleaseTable<K, V>> releases;
     private final @Nullable OwnExpiryCheck<K, V> expiryCheck;
@@ -47,6 +48,7 @@ public final class Writer<K, V> {
         evictor = store.evictor;
         removals = store.removals;
         stats = store.stats;
+        sizing = store.sizing;
         reaperTask = store.reaperTask;
         releases = store.releases;
     }
@@ -97,8 +99,12 @@ public final class Writer<K, V> {
 
     /** As {@link #writeIf}, for a removal. */
     public WriteResult removeIf(K key, @Nullable V expected) {
-        return apply(
+        WriteResult result = apply(
                 segments.of(key), options.prepare(key, null, null), new Precondition<>(expected, null), Time.UNREAD);
+        if (sizing != null && expected != null && result != WriteResult.REJECTED) {
+            sizing.recordRemoval(key);
+        }
+        return result;
     }
 
     /** As {@link #writeIf}, for a load's result. */
@@ -106,6 +112,9 @@ public final class Writer<K, V> {
         WriteResult result = apply(segments.all[segmentIndex], write, precondition, Time.UNREAD);
         if (expiryCheck != null && result == WriteResult.STORED) {
             expiryCheck.onStored(write.key(), requireNonNull(write.value()), write.latestDeadline(), false);
+        }
+        if (sizing != null) {
+            sizing.recordLoad(result, write, precondition.expected() != null);
         }
         return recordInStats(write.kind(), result);
     }
@@ -141,6 +150,9 @@ public final class Writer<K, V> {
         }
         if (expiryCheck != null && result == WriteResult.STORED) {
             expiryCheck.onStored(key, value, ownExpiry, kind == Write.Kind.UPDATE && expected != null);
+        }
+        if (sizing != null) {
+            sizing.recordWrite(result, kind, key, ttl, latest, weight, tags);
         }
         return recordInStats(kind, result);
     }
