@@ -5,11 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.Cache;
 import dev.lapse.CacheStats;
 import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
+import java.math.BigDecimal;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 
 /**
@@ -21,11 +25,16 @@ import java.util.function.ToLongFunction;
  * }</pre>
  *
  * <p>It registers Micrometer's standard cache meters: {@code cache.size}, which is the exact number of live entries,
- * {@code cache.gets}, {@code cache.puts} and {@code cache.evictions}. It adds {@code cache.expirations},
- * {@code cache.load} and {@code cache.load.duration}. The meters refer to the cache weakly, so they do not prevent its
+ * {@code cache.gets}, {@code cache.puts} and {@code cache.evictions}. It adds {@code cache.weight},
+ * {@code cache.maximum}, {@code cache.eviction.weight}, {@code cache.expirations}, {@code cache.load} and
+ * {@code cache.load.duration}, and {@code cache.sizing.hit.rate} for a cache that was built with
+ * {@link dev.lapse.CacheBuilder#recordSizing}. The meters refer to the cache weakly, so they do not prevent its
  * garbage collection.
  */
 public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
+    /** The multiples of a cache's maximum that {@link Cache#sizing} always has. */
+    private static final List<String> FACTORS = List.of("0.25", "0.5", "1", "2", "4");
+
     /**
      * Creates a binder for a cache. Call {@link #bindTo} to register its meters.
      *
@@ -73,6 +82,23 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
 
     @Override
     protected void bindImplementationSpecificMetrics(MeterRegistry registry) {
+        gauge("cache.weight", Cache::weight)
+                .description("The total weight of the live entries, or their number if the cache has no weigher")
+                .register(registry);
+        gauge("cache.maximum", cache -> cache.maximum() == Long.MAX_VALUE ? Double.NaN : (double) cache.maximum())
+                .description("The maximum size, or the maximum weight if the cache has a weigher")
+                .register(registry);
+        counter("cache.eviction.weight", CacheStats::evictedWeight)
+                .description("The total weight of the evicted entries")
+                .register(registry);
+        if (recordsSizing()) {
+            for (String factor : FACTORS) {
+                gauge("cache.sizing.hit.rate", cache -> hitRateAt(cache, new BigDecimal(factor)))
+                        .tag("factor", factor)
+                        .description("The hit rate that the cache would have had at a multiple of its maximum")
+                        .register(registry);
+            }
+        }
         counter("cache.expirations", CacheStats::expirations)
                 .description("The number of entries that reached their deadline")
                 .register(registry);
@@ -95,6 +121,27 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
                 .tags(getTagsWithCacheName())
                 .description("The total time of the calls to a loader")
                 .register(registry);
+    }
+
+    private boolean recordsSizing() {
+        Cache<?, ?> cache = getCache();
+        try {
+            return cache != null && !cache.sizing().isEmpty();
+        } catch (IllegalStateException | UnsupportedOperationException notRecorded) {
+            return false;
+        }
+    }
+
+    /** Returns NaN, which leaves a gap in a chart, if the maximum changes during the call. */
+    private static double hitRateAt(Cache<?, ?> cache, BigDecimal factor) {
+        long own = cache.maximum();
+        BigDecimal maximum = factor.multiply(BigDecimal.valueOf(own)).min(BigDecimal.valueOf(Long.MAX_VALUE));
+        Double rate = cache.sizing().get(maximum.longValue());
+        return rate == null || cache.maximum() != own ? Double.NaN : rate;
+    }
+
+    private Gauge.Builder<Cache<?, ?>> gauge(String name, ToDoubleFunction<Cache<?, ?>> value) {
+        return Gauge.builder(name, getCache(), value).tags(getTagsWithCacheName());
     }
 
     private FunctionCounter.Builder<Cache<?, ?>> counter(String name, ToLongFunction<CacheStats> total) {

@@ -10,6 +10,8 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +74,56 @@ class LapseCacheMetricsTest {
         assertThat(Math.round(registry.get("cache.load.duration").timeGauge().value(TimeUnit.NANOSECONDS)))
                 .isPositive()
                 .isEqualTo(cache.stats().loadTime().toNanos());
+    }
+
+    @Test
+    void weightsAndTheMaximumAreReported() {
+        Cache<String, String> weighted = Cache.<String, String>builder()
+                .maximumWeight(10, (key, value) -> value.length())
+                .recordStats()
+                .build();
+        new LapseCacheMetrics(weighted, "pages", Tags.empty()).bindTo(registry);
+        weighted.set("a", "1234");
+        weighted.set("b", "12345");
+        weighted.setMaximum(7);
+        assertThat(gauge("cache.weight", "cache", "pages")).isEqualTo(5);
+        assertThat(gauge("cache.maximum", "cache", "pages")).isEqualTo(7);
+        assertThat(registry.get("cache.eviction.weight")
+                        .tag("cache", "pages")
+                        .functionCounter()
+                        .count())
+                .isEqualTo(4)
+                .isEqualTo((double) weighted.stats().evictedWeight());
+    }
+
+    @Test
+    void cacheWithNoMaximumAndNoSizingReportsNeither() {
+        Cache<String, String> unbounded = Cache.builder().recordStats().build();
+        new LapseCacheMetrics(unbounded, "all", Tags.empty()).bindTo(registry);
+        assertThat(gauge("cache.maximum", "cache", "all")).isNaN();
+        assertThat(unbounded.count()).isZero();
+        assertThat(registry.find("cache.sizing.hit.rate").meters()).isEmpty();
+    }
+
+    @Test
+    void sizingIsReportedByMultiplesOfTheCurrentMaximum() {
+        Cache<Integer, Integer> sized =
+                Cache.builder().maximumSize(101).recordStats().recordSizing().build();
+        new LapseCacheMetrics(sized, "rows", Tags.empty()).bindTo(registry);
+        IntStream.range(0, 600).forEach(request -> sized.get(request % 150, key -> key));
+        assertThat(sizing()).containsExactly(0.0, 0.0, 0.0, 0.75, 0.75);
+        sized.setMaximum(50);
+        IntStream.range(0, 600).forEach(request -> sized.get(request % 150, key -> key));
+        assertThat(sizing()).containsExactly(0.0, 0.0, 0.0, 0.0, 1.0);
+        assertThat(sized.count()).isEqualTo(50);
+    }
+
+    private Stream<Double> sizing() {
+        return Stream.of("0.25", "0.5", "1", "2", "4").map(factor -> gauge("cache.sizing.hit.rate", "factor", factor));
+    }
+
+    private double gauge(String name, String... tags) {
+        return registry.get(name).tags(tags).gauge().value();
     }
 
     @Test
