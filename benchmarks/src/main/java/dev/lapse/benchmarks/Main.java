@@ -9,9 +9,11 @@ import dev.lapse.benchmarks.commands.FootprintCommand;
 import dev.lapse.benchmarks.commands.MassExpiryCommand;
 import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
+import dev.lapse.benchmarks.commands.SizingCostCommand;
 import dev.lapse.benchmarks.commands.SpringCommand;
 import dev.lapse.benchmarks.commands.TagsCommand;
 import dev.lapse.benchmarks.replay.ReplayCommand;
+import dev.lapse.benchmarks.replay.SizingCommand;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -33,6 +35,8 @@ import picocli.CommandLine.ScopeType;
             TagsCommand.class,
             FootprintCommand.class,
             AllocationCommand.class,
+            SizingCommand.class,
+            SizingCostCommand.class,
             ExpiryDelayCommand.class,
             MassExpiryCommand.class,
             SpringCommand.class,

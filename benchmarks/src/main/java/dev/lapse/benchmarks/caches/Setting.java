@@ -57,6 +57,11 @@ public enum Setting {
         return new LapseAdapter(lapseBuilder(maximum, onRemoval).build());
     }
 
+    /** As {@link #lapse}, with {@link CacheBuilder#recordSizing}, which version 0.1.0 lacks. */
+    public CacheUnderTest lapseWithSizing(long maximum, Runnable onRemoval) {
+        return new LapseAdapter(lapseBuilder(maximum, onRemoval).recordSizing().build());
+    }
+
     /** Returns the builder behind {@link #lapse}, for a caller that adds options. */
     public CacheBuilder<Object, Value> lapseBuilder(long maximum, Runnable onRemoval) {
         CacheBuilder<Object, Value> builder = Cache.builder();

@@ -1,5 +1,6 @@
 package dev.lapse.benchmarks.harness;
 
+import dev.lapse.benchmarks.caches.CacheUnderTest;
 import dev.lapse.benchmarks.caches.Setting;
 import dev.lapse.benchmarks.caches.Value;
 import dev.lapse.benchmarks.harness.Cell.Operation;
@@ -22,25 +23,31 @@ public final class CellRunner extends AbstractRunner {
     private final LongAdder notifications;
     private final long initialWrites;
 
+    enum Subject {
+        LAPSE,
+        LAPSE_WITH_SIZING,
+        CAFFEINE;
+
+        CacheUnderTest create(Setting setting, Runnable onRemoval) {
+            return switch (this) {
+                case LAPSE -> setting.lapse(setting.maximum(), onRemoval);
+                case LAPSE_WITH_SIZING -> setting.lapseWithSizing(setting.maximum(), onRemoval);
+                case CAFFEINE -> setting.caffeine(setting.maximum(), onRemoval);
+            };
+        }
+    }
+
     /**
-     * Takes the cell by its index in {@link Cell#ALL}, as each {@link IsolatedLoader} has its own copy of the cells.
+     * Takes the cell by its index in {@link Cell#ALL} and the subject by its name, as each {@link IsolatedLoader} has
+     * its own copies.
      */
-    public CellRunner(int cell, boolean caffeine, Object[] requests, Object[] initialKeys, int threads) {
-        this(Cell.ALL.get(cell), caffeine, requests, initialKeys, threads, new LongAdder());
+    public CellRunner(int cell, String subject, Object[] requests, Object[] initialKeys, int threads) {
+        this(Cell.ALL.get(cell), Subject.valueOf(subject), requests, initialKeys, threads, new LongAdder());
     }
 
     CellRunner(
-            Cell cell,
-            boolean caffeine,
-            Object[] requests,
-            Object[] initialKeys,
-            int threads,
-            LongAdder notifications) {
-        super(
-                caffeine
-                        ? cell.setting().caffeine(cell.setting().maximum(), notifications::increment)
-                        : cell.setting().lapse(cell.setting().maximum(), notifications::increment),
-                threads);
+            Cell cell, Subject subject, Object[] requests, Object[] initialKeys, int threads, LongAdder notifications) {
+        super(subject.create(cell.setting(), notifications::increment), threads);
         this.cell = cell;
         this.workload = cell.operation().workload;
         this.variant = cell.variant();
@@ -53,14 +60,24 @@ public final class CellRunner extends AbstractRunner {
     /** Returns a runner of Lapse from a new class loader: the release in a jar, or the current build for null. */
     public static Runner lapse(Cell cell, @Nullable Path jar, CellKeys keys, int threads)
             throws ReflectiveOperationException {
-        return new IsolatedLoader(jar)
-                .newRunner(CellRunner.class, Cell.ALL.indexOf(cell), false, keys.requests, keys.initial, threads);
+        return isolated(Subject.LAPSE, cell, jar, keys, threads);
+    }
+
+    /** Returns a runner of the current build that estimates other sizes, from a new class loader. */
+    public static Runner lapseWithSizing(Cell cell, CellKeys keys, int threads) throws ReflectiveOperationException {
+        return isolated(Subject.LAPSE_WITH_SIZING, cell, null, keys, threads);
     }
 
     /** Returns a runner of Caffeine from a new class loader. */
     public static Runner caffeine(Cell cell, CellKeys keys, int threads) throws ReflectiveOperationException {
-        return new IsolatedLoader(null)
-                .newRunner(CellRunner.class, Cell.ALL.indexOf(cell), true, keys.requests, keys.initial, threads);
+        return isolated(Subject.CAFFEINE, cell, null, keys, threads);
+    }
+
+    private static Runner isolated(Subject subject, Cell cell, @Nullable Path jar, CellKeys keys, int threads)
+            throws ReflectiveOperationException {
+        return new IsolatedLoader(jar)
+                .newRunner(
+                        CellRunner.class, Cell.ALL.indexOf(cell), subject.name(), keys.requests, keys.initial, threads);
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.lapse.benchmarks.caches.CacheUnderTest;
 import dev.lapse.benchmarks.caches.Setting;
 import dev.lapse.benchmarks.caches.Value;
 import dev.lapse.benchmarks.harness.Cell.Operation;
+import dev.lapse.benchmarks.harness.CellRunner.Subject;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
@@ -16,7 +17,6 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class CellTest {
     private static final Object[] INITIAL_KEYS = {1L};
@@ -68,8 +68,8 @@ class CellTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void sliceEndsOnlyWhenASlowListenerHasCaughtUp(boolean caffeine) {
+    @EnumSource
+    void sliceEndsOnlyWhenASlowListenerHasCaughtUp(Subject subject) {
         LongAdder notifications = new LongAdder() {
             @Override
             public void increment() {
@@ -78,7 +78,7 @@ class CellTest {
             }
         };
         Cell cell = new Cell(Operation.CHURN, Setting.LISTENER);
-        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), INITIAL_KEYS, 1, notifications)) {
+        try (CellRunner runner = new CellRunner(cell, subject, oneKey(), INITIAL_KEYS, 1, notifications)) {
             for (int write = 0; write < 1000; write++) {
                 runner.cache.set(1L, Value.forKey(1L));
                 runner.writesAndMisses.increment();
@@ -89,10 +89,10 @@ class CellTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void idleCacheHasNoShortLivedEntryLeft(boolean caffeine) throws InterruptedException {
+    @EnumSource
+    void idleCacheHasNoShortLivedEntryLeft(Subject subject) throws InterruptedException {
         Cell cell = new Cell(Operation.CHURN, Setting.TTL_20MS);
-        try (CellRunner runner = new CellRunner(cell, caffeine, oneKey(), INITIAL_KEYS, 1, new LongAdder())) {
+        try (CellRunner runner = new CellRunner(cell, subject, oneKey(), INITIAL_KEYS, 1, new LongAdder())) {
             runner.cache.set(2L, Value.forKey(2L));
             runner.becomeIdle();
             assertThat(runner.cache.cleanUp()).isZero();
@@ -103,7 +103,7 @@ class CellTest {
     void readCellThatMissesIsAnError() {
         Object[] requests = oneKey();
         Cell cell = new Cell(Operation.READ, Setting.MAXIMUM_1000);
-        try (CellRunner runner = new CellRunner(cell, false, requests, INITIAL_KEYS, 1, new LongAdder())) {
+        try (CellRunner runner = new CellRunner(cell, Subject.LAPSE, requests, INITIAL_KEYS, 1, new LongAdder())) {
             Arrays.fill(requests, 2L);
             runner.runSlice(0);
             assertThatIllegalStateException().isThrownBy(runner::becomeIdle).withMessageContaining("a read missed");
