@@ -435,7 +435,8 @@ public interface Cache<K, V> extends AutoCloseable {
      *       loads, as {@link #removeIf} does.
      *   <li>Iterators are weakly consistent. An element is live at the moment when {@code hasNext} finds it, or
      *       {@code next} if {@code hasNext} was not called. A key that is still loading is not an element.
-     *   <li>Iteration and {@code containsKey} do not count as uses of an entry.
+     *   <li>A {@code putIfAbsent} that finds a value counts as a use of the entry. Iteration, {@code containsKey}, and a
+     *       {@code remove} or {@code replace} that fails do not.
      * </ul>
      *
      * @return a thread-safe view of this cache

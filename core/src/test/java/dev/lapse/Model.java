@@ -148,12 +148,17 @@ final class Model {
     }
 
     Value get(int key) {
-        Entry entry = entries.remove(key);
-        if (entry == null) {
+        if (!entries.containsKey(key)) {
             misses++;
             return null;
         }
         hits++;
+        return use(key);
+    }
+
+    /** Returns the value of a key that is present, and records the use but no hit. */
+    Value use(int key) {
+        Entry entry = entries.remove(key);
         entries.put(key, entry);
         entry.deadline = Math.min(entry.endOfLife, after(options.idleTimeout()));
         return entry.value;

@@ -235,7 +235,7 @@ class ModelTest extends CacheFixture {
         Value result = arguments.valueOrNull(key);
         switch (random.nextInt(8)) {
             case 0 -> assertSame(model.put(key, value), map.put(key, value));
-            case 1 -> assertSame(old == null ? model.put(key, value) : old, map.putIfAbsent(key, value));
+            case 1 -> assertSame(old == null ? model.put(key, value) : model.use(key), map.putIfAbsent(key, value));
             case 2 -> assertSame(old == null ? null : model.put(key, value), map.replace(key, value));
             case 3 -> assertEquals(guess.equals(old) && model.put(key, value) != null, map.replace(key, guess, value));
             case 4 -> assertEquals(guess.equals(old) && model.remove(key) != null, map.remove(key, guess));

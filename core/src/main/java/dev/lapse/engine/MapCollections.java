@@ -35,6 +35,11 @@ final class MapCollections {
         }
 
         @Override
+        public boolean containsAll(Collection<?> elements) {
+            return elements.stream().allMatch(element -> element != null && contains(element));
+        }
+
+        @Override
         public void clear() {
             map.clear();
         }
@@ -75,9 +80,7 @@ final class MapCollections {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Set<?> set
-                    && size() == set.size()
-                    && set.stream().allMatch(item -> item != null && contains(item));
+            return other instanceof Set<?> set && size() == set.size() && containsAll(set);
         }
 
         @Override

@@ -70,11 +70,15 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V putIfAbsent(K key, V value) {
-        V old = updates.exchange(asKey(key), Objects::isNull, requireNonNull(value, "value"));
-        if (old == null) {
-            updates.checkOpen("putIfAbsent");
+        while (updates.exchange(asKey(key), Objects::isNull, requireNonNull(value, "value")) != null) {
+            // The caller goes on to use the value that is present, so this must keep it from being idle or evicted.
+            V present = store.reader.get(key, Reader.Mode.USE);
+            if (present != null) {
+                return present;
+            }
         }
-        return old;
+        updates.checkOpen("putIfAbsent");
+        return null;
     }
 
     @Override
