@@ -1,6 +1,7 @@
 package dev.lapse.shortlinks;
 
 import dev.lapse.Cache;
+import dev.lapse.LoadingCache;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * </ol>
  */
 final class Links implements AutoCloseable {
-    final Cache<String, Link> cache;
+    final LoadingCache<String, Link> cache;
     private final Database database;
     private final InstantSource clock;
 
@@ -33,13 +34,13 @@ final class Links implements AutoCloseable {
                 .absentTtl(Duration.ofSeconds(5))
                 .jitter(0.2)
                 .clock(clock)
-                .build();
+                .build(database::find);
     }
 
     /** Returns the unexpired link with the code, or null. A database failure is thrown, and nothing is cached. */
     @Nullable
     Link find(String code) {
-        return cache.get(code, database::find);
+        return cache.get(code);
     }
 
     /** Creates a link, or returns false if an unexpired link already has its code. */

@@ -16,11 +16,11 @@ class FollowTest extends ServiceFixture {
         statements.set(0);
         assertThat(statusAt(50, "x7")).isEqualTo(301);
         assertThat(statements).hasValue(0);
-        assertThat(service.links.cache.count()).isOne();
+        assertThat(service.links.cache.cache().count()).isOne();
         assertThat(statusAt(120, "x7")).isEqualTo(404);
         assertThat(statusAt(5, "q2")).isEqualTo(404);
         // The clock is now back before the deadline, so an entry that was hidden but not removed would reappear.
-        assertThat(service.links.cache.get("x7")).isNull();
+        assertThat(service.links.cache.cache().get("x7")).isNull();
         assertThat(storedCodes()).containsExactly("x7");
     }
 
