@@ -28,7 +28,7 @@ class DocsTest {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/guide.md"})
+    @ValueSource(strings = {"README.md", "docs/guide.md", "docs/migration.md"})
     void examplesPrintWhatTheySay(String page, @TempDir Path scratch) throws Exception {
         List<String> examples =
                 firstGroups(EXAMPLE, Files.readString(Path.of("..", page)).replace("\r", ""));
