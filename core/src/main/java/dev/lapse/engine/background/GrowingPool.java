@@ -1,20 +1,33 @@
 package dev.lapse.engine.background;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.LinkedList;
+import java.util.Queue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A thread pool that starts a thread only when none is idle, so that a task never waits behind one that hangs. At its
  * limit it queues tasks. A thread ends after an idle second. Any thread.
+ *
+ * <p>Idle threads wait on a monitor, which needs no heap. The JDK's hand-off queues can lose a task on a full heap.
  */
 final class GrowingPool implements Executor {
+    private static final long IDLE_MILLIS = 1000;
+
     private final String name;
     private final int maxThreads;
-    private final LinkedTransferQueue<Runnable> queue = new LinkedTransferQueue<>();
-    private final AtomicInteger threads = new AtomicInteger();
+
+    @GuardedBy("this")
+    @SuppressWarnings("JdkObsolete") // An ArrayDeque would lose its tasks if it ran out of memory as it grew.
+    private final Queue<Runnable> queue = new LinkedList<>();
+
+    @GuardedBy("this")
+    private int threads;
+
+    @GuardedBy("this")
+    private int idle;
 
     GrowingPool(String name, int maxThreads) {
         this.name = name;
@@ -24,68 +37,66 @@ final class GrowingPool implements Executor {
     /** Throws {@link OutOfMemoryError} if no thread can be started. */
     @Override
     public void execute(Runnable task) {
-        if (!queue.tryTransfer(task) && !tryStartThread(task)) {
-            queue.add(task);
-            // The threads may all have ended since the attempt above.
-            tryStartThread(null);
-        }
-    }
-
-    private boolean tryStartThread(@Nullable Runnable first) {
-        if (!tryAddThread()) {
-            return false;
+        synchronized (this) {
+            if (idle > queue.size() || threads == maxThreads) {
+                queue.add(task);
+                notify();
+                return;
+            }
+            threads++;
         }
         try {
-            SharedThreads.newThread(name, new Worker(first)).start();
-            return true;
+            SharedThreads.newThread(name, new Worker(task)).start();
         } catch (Throwable noThread) {
-            threads.decrementAndGet();
+            synchronized (this) {
+                threads--;
+            }
             throw noThread;
         }
     }
 
-    private boolean tryAddThread() {
-        for (int seen = threads.get(); seen < maxThreads; seen = threads.get()) {
-            if (threads.compareAndSet(seen, seen + 1)) {
-                return true;
+    /** Waits for a task. Returns null if the calling thread is to end. */
+    private synchronized @Nullable Runnable take() {
+        long start = System.nanoTime();
+        long left = IDLE_MILLIS;
+        idle++;
+        while (queue.isEmpty() && left > 0) {
+            try {
+                wait(left);
+            } catch (InterruptedException | OutOfMemoryError interrupt) {
+                // The interrupt was meant for the last task. Throwing it may have run out of memory.
             }
+            left = IDLE_MILLIS - TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
         }
-        return false;
+        idle--;
+        if (queue.isEmpty()) {
+            threads--;
+        }
+        return queue.poll();
     }
 
     private final class Worker implements Runnable {
-        /** Cleared when the task starts, so that the thread does not keep the task's cache alive. */
-        private @Nullable Runnable first;
+        /** Cleared when the task ends, so that an idle thread does not keep the task's cache alive. */
+        private @Nullable Runnable task;
 
-        Worker(@Nullable Runnable first) {
-            this.first = first;
+        Worker(Runnable first) {
+            task = first;
         }
 
         @Override
         public void run() {
-            do {
-                boolean more = true;
-                while (more) {
-                    more = runNext();
-                }
-                threads.decrementAndGet();
-            } while (!queue.isEmpty() && tryAddThread());
-        }
-
-        private boolean runNext() {
-            Runnable task = first;
-            first = null;
-            try {
-                // An interrupt that was meant for the last task must not reach the next.
-                Thread.interrupted();
-                task = task != null ? task : queue.poll(1, TimeUnit.SECONDS);
-                if (task != null) {
+            while (task != null) {
+                try {
+                    // An interrupt that was meant for the last task must not reach the next.
+                    Thread.interrupted();
                     task.run();
+                } catch (Throwable unloggable) {
+                    // Tasks catch and log their own failures, so the log or the heap has failed. Keep serving other
+                    // caches.
                 }
-            } catch (Throwable unloggable) {
-                // Tasks catch and log their own failures, so the log or the heap has failed. Keep serving other caches.
+                task = null;
+                task = take();
             }
-            return task != null;
         }
     }
 }
