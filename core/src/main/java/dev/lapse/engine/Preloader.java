@@ -39,6 +39,7 @@ public final class Preloader {
         scratch.segments = Math.min(original.segmentCount(), 2);
         scratch.eviction = original.eviction;
         scratch.recordStats = original.recordStats;
+        scratch.recordSizing = original.recordSizing;
         scratch.refreshAt = original.refreshes() ? 0.5 : 0;
         scratch.idleTimeout = original.idleTimeout == null ? null : Duration.ofMillis(90);
         scratch.tags = original.tags == null ? null : (key, value) -> List.of(key);
@@ -56,6 +57,7 @@ public final class Preloader {
                 settings.segmentCount() > 1,
                 settings.eviction == Eviction.ADAPTIVE,
                 settings.recordStats,
+                settings.recordSizing,
                 settings.refreshes(),
                 settings.idleTimeout != null,
                 settings.tags != null,
@@ -86,6 +88,9 @@ public final class Preloader {
         try (EngineCache<Integer, Integer> cache = new EngineCache<>(scratch)) {
             write(cache.store());
             load(cache);
+            if (scratch.recordSizing) {
+                cache.sizing();
+            }
         }
     }
 
