@@ -22,6 +22,7 @@
     <jcstress.skip>${skipTests}</jcstress.skip>
     <lincheck.interleavings>100</lincheck.interleavings>
     <lincheck.depth>1</lincheck.depth>
+    <oom.thorough>false</oom.thorough>
     <soak.seconds>6</soak.seconds>
     <soak.skip>${skipTests}</soak.skip>
     <!-- A regular expression for the names of the faults to plant. -->
@@ -84,6 +85,7 @@
           <systemPropertyVariables>
             <lincheck.interleavings>${lincheck.interleavings}</lincheck.interleavings>
             <lincheck.depth>${lincheck.depth}</lincheck.depth>
+            <oom.thorough>${oom.thorough}</oom.thorough>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -159,6 +161,7 @@
         <lincheck.interleavings>800</lincheck.interleavings>
         <jcstress.mode>default</jcstress.mode>
         <lincheck.depth>5</lincheck.depth>
+        <oom.thorough>true</oom.thorough>
         <soak.seconds>300</soak.seconds>
       </properties>
     </profile>
