@@ -2,10 +2,12 @@ package dev.lapse.engine.background;
 
 import java.lang.invoke.MethodHandles;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import org.jctools.queues.atomic.unpadded.MpscLinkedAtomicUnpaddedQueue;
 
 /**
  * Initializes the classes that only background threads and waiting threads would, perhaps at a moment when the heap is
@@ -19,6 +21,10 @@ public final class BackgroundClasses {
         new FutureTask<>(() -> true).run();
         // A load is taken from a queue, and a wait is ended, by setting such a flag.
         new AtomicBoolean().compareAndSet(false, true);
+        // An offer that fails half way would break the reaper's queue for good.
+        Queue<Boolean> queue = new MpscLinkedAtomicUnpaddedQueue<>();
+        queue.offer(true);
+        queue.poll();
         try {
             for (Class<?> type : List.of(
                     Reaper.class,
