@@ -199,6 +199,7 @@ public final class Sizing {
     @GuardedBy("lock")
     private void apply(int limit) {
         Simulation current = takeSimulation();
+        budget.startBatch();
         int work = 0;
         Event event;
         for (int left = limit; left > 0 && (event = queue.relaxedPoll()) != null; left--) {
@@ -211,7 +212,7 @@ public final class Sizing {
         if (isPaused()) {
             return;
         }
-        if (budget.spend(work)) {
+        if (budget.endBatch(work)) {
             if (!budget.payForBlock(current.samplingRate())) {
                 estimator.pause();
                 threshold = 0;

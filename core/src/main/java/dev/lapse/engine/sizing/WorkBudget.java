@@ -3,15 +3,21 @@ package dev.lapse.engine.sizing;
 import java.util.function.LongSupplier;
 
 /**
- * Limits the simulation to a few per cent of one processor, over time. A unit of work is an event or an insert into a
- * miniature, which takes about 100 ns. Work is earned as time passes, can be saved up to a limit, and is spent in
- * blocks. For one thread at a time, except for {@link #isPauseOver}.
+ * Limits the simulation to about one per cent of one processor, over time. A unit of work is an event or an insert into a
+ * miniature. Work is earned as time passes, can be saved up to a limit, and is spent in blocks. For one thread at a
+ * time, except for {@link #isPauseOver}.
  */
 final class WorkBudget {
     /** Enough work to replace the contents of the miniatures a few times. */
-    static final int BLOCK = 1 << 17;
+    private static final int BLOCK = 1 << 17;
 
-    private static final long NANOS_TO_EARN_A_UNIT = 2500;
+    /** Earning a unit takes this many times as long as doing one took in the last block. */
+    private static final long TIME_TO_EARN = 100;
+
+    /** The limits of a unit's measured time. The upper one leaves out the time in which a thread was not running. */
+    private static final long MIN_NANOS_PER_UNIT = 25;
+
+    private static final long MAX_NANOS_PER_UNIT = 5000;
 
     /** The most that can be saved if all keys are sampled: enough for a burst of a million requests or more. */
     private static final long MAX_SAVED = 32L * BLOCK;
@@ -21,7 +27,9 @@ final class WorkBudget {
     private final LongSupplier nanoTime;
     private long saved = MAX_SAVED;
     private long savedAt;
-    private long spentInBlock;
+    private long batchStart;
+    private long workInBlock;
+    private long nanosInBlock;
     private volatile long pauseEnd;
 
     WorkBudget(LongSupplier nanoTime) {
@@ -29,21 +37,29 @@ final class WorkBudget {
         savedAt = nanoTime.getAsLong();
     }
 
-    /** Returns true if the work ends a block. */
-    boolean spend(int work) {
-        spentInBlock += work;
-        return spentInBlock >= BLOCK;
+    void startBatch() {
+        batchStart = nanoTime.getAsLong();
+    }
+
+    /** Returns true if the batch ends a block. */
+    boolean endBatch(long work) {
+        long nanos = nanoTime.getAsLong() - batchStart;
+        nanosInBlock += Math.max(work * MIN_NANOS_PER_UNIT, Math.min(nanos, work * MAX_NANOS_PER_UNIT));
+        workInBlock += work;
+        return workInBlock >= BLOCK;
     }
 
     /** Pays for the block that has ended. Returns false if there is too little left for another. */
     boolean payForBlock(double samplingRate) {
         long now = nanoTime.getAsLong();
+        long nanosToEarnAUnit = TIME_TO_EARN * nanosInBlock / workInBlock;
         long limit = Math.max(MIN_SAVED, (long) (MAX_SAVED * samplingRate));
-        saved = Math.min(limit, saved + (now - savedAt) / NANOS_TO_EARN_A_UNIT) - spentInBlock;
+        saved = Math.min(limit, saved + (now - savedAt) / nanosToEarnAUnit) - workInBlock;
         savedAt = now;
-        spentInBlock = 0;
-        // A pause earns two blocks: one to bring the miniatures up to date, and one to measure.
-        pauseEnd = now + (2 * BLOCK - saved) * NANOS_TO_EARN_A_UNIT;
+        workInBlock = 0;
+        nanosInBlock = 0;
+        // A pause earns a block to bring the miniatures up to date, one to measure, and some to spare.
+        pauseEnd = now + (5 * BLOCK / 2 - saved) * nanosToEarnAUnit;
         return saved >= BLOCK;
     }
 

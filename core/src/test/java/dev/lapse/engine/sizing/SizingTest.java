@@ -22,6 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.Timeout.ThreadMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -199,11 +200,12 @@ class SizingTest extends CacheFixture {
     }
 
     @Test
+    @Timeout(value = 60, threadMode = ThreadMode.SEPARATE_THREAD)
     void callsOnKeysDoNotWaitForAStalledSimulation() throws Exception {
         CountDownLatch stalled = new CountDownLatch(1);
         Semaphore release = new Semaphore(0);
         Thread tester = Thread.currentThread();
-        // The timer is read under the simulation's lock, when a block of work ends.
+        // The timer is read under the simulation's lock.
         Cache<Integer, Integer> cache = sized(builder -> withSizingTimer(builder.maximumSize(100), () -> {
             if (!Thread.currentThread().equals(tester) && stalled.getCount() > 0) {
                 stalled.countDown();
