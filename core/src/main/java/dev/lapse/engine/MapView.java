@@ -74,6 +74,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
             // The caller goes on to use the value that is present, so this must keep it from being idle or evicted.
             V present = store.reader.get(key, Reader.Mode.USE);
             if (present != null) {
+                store.recordUse(key);
                 return present;
             }
         }

@@ -15,6 +15,9 @@ public record Event(Type type, long id, long now, long weight, long lifetime, lo
         HIT,
         MISS,
 
+        /** A hit that is no request, as when {@code putIfAbsent} finds a value. */
+        USE,
+
         /** Stores a key with a new lifetime. */
         SET,
 

@@ -127,7 +127,7 @@ final class Simulation {
         advanceTo(event.now());
         long evictions = largest.evictions();
         switch (event.type()) {
-            case HIT, MISS -> read(event);
+            case HIT, MISS, USE -> read(event);
             case SET, UPDATE, RENEW -> write(event);
             case REMOVE -> remove(event.id());
             case CLEAR_TAG -> removeIf(node -> (node.tags() & event.tags()) == event.tags());
@@ -154,7 +154,7 @@ final class Simulation {
     }
 
     private void read(Event event) {
-        boolean realHit = event.type() == Event.Type.HIT;
+        boolean realHit = event.type() != Event.Type.MISS;
         int hits = 0;
         MiniatureNode known = null;
         for (int index = 0; index < MINIATURES; index++) {
@@ -169,7 +169,9 @@ final class Simulation {
         } else {
             fills.recordMiss(event.id(), known != null);
         }
-        estimator.record(realHit, hits, samplingRate());
+        if (event.type() != Event.Type.USE) {
+            estimator.record(realHit, hits, samplingRate());
+        }
     }
 
     /** Stores a key that the real cache hit in the miniatures that missed it. Returns those that are not to blame. */

@@ -76,11 +76,11 @@ public final class Sizing {
         return below != 0 && KeyHashes.position(key) < below;
     }
 
-    /** Records a request that found an entry with the given weight and end of life. */
-    public void recordHit(Object key, long weight, long endOfLife) {
+    /** Records a call that found an entry with the given weight and end of life. */
+    public void recordHit(Event.Type type, Object key, long weight, long endOfLife) {
         long now = now();
         long left = timeUntil(endOfLife, now);
-        add(new Event(Event.Type.HIT, KeyHashes.id(key), now, weight, left, left, 0));
+        add(new Event(type, KeyHashes.id(key), now, weight, left, left, 0));
     }
 
     public void recordMiss(Object key) {

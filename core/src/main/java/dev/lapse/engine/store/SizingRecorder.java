@@ -26,21 +26,31 @@ final class SizingRecorder<K, V> {
         try {
             sizing.countRequest(hit);
             if (sizing.isSampled(key)) {
-                recordSampledRead(key, hit);
+                recordSampled(hit ? Event.Type.HIT : Event.Type.MISS, key);
             }
         } catch (Throwable ignored) {
             // See the class comment.
         }
     }
 
-    private void recordSampledRead(K key, boolean hit) {
-        if (!hit) {
+    void recordUse(K key) {
+        try {
+            if (sizing.isSampled(key)) {
+                recordSampled(Event.Type.USE, key);
+            }
+        } catch (Throwable ignored) {
+            // See the class comment.
+        }
+    }
+
+    private void recordSampled(Event.Type type, K key) {
+        if (type == Event.Type.MISS) {
             sizing.recordMiss(key);
             return;
         }
         Entry<K, V> entry = segments.map(segments.indexOf(key)).get(key);
         if (entry != null) {
-            sizing.recordHit(key, entry.weight(), entry.endOfLife());
+            sizing.recordHit(type, key, entry.weight(), entry.endOfLife());
         }
     }
 

@@ -97,6 +97,13 @@ public final class Store<K, V> {
         return Stats.recordRead(stats, found);
     }
 
+    /** Records that a call has used a key's entry without counting as a request. */
+    public void recordUse(K key) {
+        if (sizing != null) {
+            sizing.recordUse(key);
+        }
+    }
+
     /** Returns the estimated hit rates by maximum. */
     public SortedMap<Long, Double> sizing() {
         if (sizing == null) {

@@ -96,6 +96,16 @@ class SizingTest extends CacheFixture {
     }
 
     @Test
+    void putIfAbsentThatFindsAValueIsAUseButNoRequest() {
+        Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(4));
+        fill(cache, 0, 2);
+        cache.asMap().putIfAbsent(0, 0);
+        fill(cache, 2, 3);
+        assertThat(present(cache, 0, 2)).isEqualTo(2);
+        assertThat(cache.sizing()).containsEntry(2L, 0.5);
+    }
+
+    @Test
     void everyReadThatTheStatisticsCountIsARequest() {
         LoadingCache<Integer, Integer> loading = this.<Integer, Integer>builder()
                 .maximumSize(8)
