@@ -18,11 +18,11 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.Timeout.ThreadMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -210,7 +210,6 @@ class SizingTest extends CacheFixture {
     }
 
     @Test
-    @Timeout(value = 60, threadMode = ThreadMode.SEPARATE_THREAD)
     void callsOnKeysDoNotWaitForAStalledSimulation() throws Exception {
         CountDownLatch stalled = new CountDownLatch(1);
         Semaphore release = new Semaphore(0);
@@ -225,8 +224,11 @@ class SizingTest extends CacheFixture {
         }));
         CompletableFuture<Void> other = CompletableFuture.runAsync(() -> loop(cache, 150, 300));
         stalled.await();
-        loop(cache, 150, 300);
-        release.release();
+        try {
+            CompletableFuture.runAsync(() -> loop(cache, 150, 300)).get(30, TimeUnit.SECONDS);
+        } finally {
+            release.release();
+        }
         other.get();
         loop(cache, 150, 100);
         assertThat(cache.sizing().get(50L)).isCloseTo(0, within(0.03));
