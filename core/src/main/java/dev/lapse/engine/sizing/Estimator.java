@@ -99,7 +99,7 @@ final class Estimator {
         double[] rates = new double[difference.length + 1];
         for (int index = 0; index < rates.length; index++) {
             double more = index < difference.length ? difference[index] + differenceInPeriod(index, now) : 0;
-            rates[index] = requests == 0 ? 1 : share(all.hits() + more, requests);
+            rates[index] = requests == 0 ? 1 : share(all.hits() + more, (double) requests);
         }
         return rates;
     }
