@@ -93,7 +93,7 @@ final class Refresher<K, V> {
             if (!claims.isEmpty()) {
                 executor.execute(() -> registerAndRun(claims, reload));
             }
-        } catch (RuntimeException | OutOfMemoryError rejection) {
+        } catch (RuntimeException | OutOfMemoryError | InternalError rejection) {
             // The values are still live, and a later miss loads on its own thread.
             giveUp(claims, List.of(), rejection);
         }
@@ -155,7 +155,7 @@ final class Refresher<K, V> {
                 logFailure(owned.get(0));
                 executor.execute(() -> runRegistered(claims, owned, reload));
             }
-        } catch (RuntimeException | OutOfMemoryError rejection) {
+        } catch (RuntimeException | OutOfMemoryError | InternalError rejection) {
             giveUp(claims, owned, rejection);
         }
         return awaited;
