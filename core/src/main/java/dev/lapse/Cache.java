@@ -38,7 +38,8 @@ import org.jspecify.annotations.Nullable;
 public interface Cache<K, V> extends AutoCloseable {
     /**
      * Returns a new builder. By default a cache has no maximum, no expiry and no listener, and uses the wall clock. The
-     * type arguments are needed only if an option's function uses the keys or values, as a weigher does.
+     * type arguments are needed only if an option's function uses the keys or values, as a weigher does. Kotlin
+     * always needs them, and also a declared type for the cache.
      *
      * @param <K> the type of keys
      * @param <V> the type of values
@@ -315,7 +316,7 @@ public interface Cache<K, V> extends AutoCloseable {
      *
      * <p>A value that is still loading is not stored if it turns out to match. The filter is then called on the loading
      * thread, perhaps <b>after this method has returned</b>, so it must be thread-safe and have no side effects. A caller
-     * that comes after this call does not share a load that began before it. This method also forgets which keys were
+     * that comes after this call may wait for such a load, but loads again if the value matches. This method also forgets which keys were
      * {@linkplain CacheBuilder#absentTtl found absent}.
      *
      * @param filter takes a key and its value, and returns true to remove them
@@ -429,7 +430,7 @@ public interface Cache<K, V> extends AutoCloseable {
      *       may have side effects. No other call waits for the function. It runs again only if the key is meanwhile
      *       written by another kind of call, is removed or evicted, or expires.
      *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them goes
-     *       on without waiting, which counts as a write. A function that keeps computing its own key gets an {@link
+     *       on without waiting, which counts as a write, so the others run again, nested calls included. A function that keeps computing its own key gets an {@link
      *       IllegalStateException}.
      *   <li>{@code removeIf}, {@code removeAll} and {@code retainAll} on the keys, values and entries also apply to running
      *       loads, as {@link #removeIf} does.

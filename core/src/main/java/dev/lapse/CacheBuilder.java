@@ -161,7 +161,8 @@ public final class CacheBuilder<K, V> {
      * Makes the cache reload an entry in the background once the given time has passed since it was loaded or set.
      * After that point, the first read with a loader returns the current value and starts that loader on the
      * {@link #executor}. A {@link LoadingCache} calls {@link Loader#reload}. An entry that nobody reads is not
-     * refreshed. An update does not postpone a refresh, except with {@link #renewOnUpdate}.
+     * refreshed. An update does not postpone a refresh, unless it starts a new lifetime, or comes during the refresh and
+     * so takes its place.
      *
      * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
      * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
@@ -367,7 +368,8 @@ public final class CacheBuilder<K, V> {
      *
      * <p>The loader is not interrupted. A caller that runs the loader on its own thread therefore still waits until the
      * loader returns, and then gets the result. The time is measured by {@link System#nanoTime}, not by the cache's
-     * clock. A refresh that has timed out keeps its thread, and its retry takes another.
+     * clock. A refresh that has timed out keeps its thread, and its retry takes another. For a load on the
+     * {@link #executor}, the time includes its wait for a thread.
      *
      * @param loadTimeout the longest that one call to a loader may take; by default there is no limit
      * @return this builder

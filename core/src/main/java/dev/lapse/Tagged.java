@@ -41,8 +41,8 @@ public interface Tagged<K, V> {
 
     /**
      * Removes the entries that have the tag. A value that is still loading is not stored if it turns out to have the
-     * tag. Until then nobody can tell, so a caller that comes after this call does not share a load that began before
-     * it. This method also forgets which keys were {@linkplain CacheBuilder#absentTtl found absent}.
+     * tag. A caller that comes after this call does not wait for such a load, but starts its
+     * own. This method also forgets which keys were {@linkplain CacheBuilder#absentTtl found absent}.
      */
     void clear();
 }

@@ -312,11 +312,12 @@ final class Model {
 
     /** Tells whether a read of this key with a blocking loader would wait for an unfinished load. */
     boolean wouldWait(int key) {
-        return peek(key) == null && hasLoadToShare(key);
+        return peek(key) == null && validLoads.containsKey(key);
     }
 
-    private boolean hasLoadToShare(int key) {
-        return validLoads.containsKey(key) && validLoads.get(key).filters.isEmpty();
+    /** Tells whether a read would join a load, and might have to load again because of a removal by a filter. */
+    boolean wouldJoinAFilteredLoad(int key) {
+        return wouldWait(key) && !validLoads.get(key).filters.isEmpty();
     }
 
     /**
@@ -337,7 +338,7 @@ final class Model {
             if (value != null || now < absentUntil.getOrDefault(key, now)) {
                 results.put(key, CompletableFuture.completedFuture(value));
             } else {
-                if (!hasLoadToShare(key)) {
+                if (!validLoads.containsKey(key)) {
                     started.add(startLoad(key, null));
                 }
                 results.put(key, validLoads.get(key).result);

@@ -311,7 +311,7 @@ class ModelTest extends CacheFixture {
     }
 
     private void getAsync(int key) {
-        if (model.refreshTimeIsPromised(key)) {
+        if (model.refreshTimeIsPromised(key) && !model.wouldJoinAFilteredLoad(key)) {
             Answer answer = arguments.answer(List.of(key), random.nextBoolean());
             CompletableFuture<Value> actual = cache.getAsync(
                     key, same -> cacheSource.loadAsync(Set.of(same), answer).thenApply(values -> values.get(same)));

@@ -38,7 +38,7 @@ final class KeyLocks {
     private final AtomicReferenceArray<@Nullable Ticket> stripes = new AtomicReferenceArray<>(SPACING << STRIPE_BITS);
 
     /** One thread's place in the queue for a key. */
-    static final class Ticket implements Awaited, AutoCloseable {
+    static final class Ticket implements AutoCloseable {
         private static final VarHandle KEY = VarHandles.field(MethodHandles.lookup(), "key", Object.class);
         private static final VarHandle OLDER = VarHandles.field(MethodHandles.lookup(), "older", Ticket.class);
 
@@ -72,14 +72,8 @@ final class KeyLocks {
             wasReentered = false;
         }
 
-        @Override
-        public boolean isDone() {
+        private boolean isClosed() {
             return key == null;
-        }
-
-        @Override
-        public @Nullable Thread owner() {
-            return owner;
         }
 
         /** A waiter that arrives at this moment may not be woken, and finds out when it next polls. */
@@ -101,6 +95,26 @@ final class KeyLocks {
                 older = open;
             }
             return open;
+        }
+    }
+
+    /**
+     * The wait for the ticket ahead. It depends on the thread that has the key's lock, so that a thread that is merely
+     * queued is never part of a cycle, and never goes on without the lock.
+     */
+    private record Turn(Ticket ahead, Object key) implements Awaited {
+        @Override
+        public boolean isDone() {
+            return ahead.isClosed();
+        }
+
+        @Override
+        public @Nullable Thread owner() {
+            Ticket holder = ahead;
+            for (Ticket older = ahead; older != null; older = find(older.nextOpen(), key, ahead.hash)) {
+                holder = older;
+            }
+            return holder.owner;
         }
     }
 
@@ -150,7 +164,7 @@ final class KeyLocks {
             for (Ticket ahead; (ahead = find(own.nextOpen(), key, own.hash)) != null; ) {
                 ahead.waiter = Thread.currentThread();
                 try {
-                    if (Waits.await(ahead, true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
+                    if (Waits.await(new Turn(ahead, key), true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
                         return;
                     }
                 } catch (InterruptedException interrupt) {
@@ -180,7 +194,7 @@ final class KeyLocks {
 
     private static @Nullable Ticket firstOpen(@Nullable Ticket first) {
         Ticket ticket = first;
-        while (ticket != null && ticket.isDone()) {
+        while (ticket != null && ticket.isClosed()) {
             ticket = ticket.older;
         }
         return ticket;

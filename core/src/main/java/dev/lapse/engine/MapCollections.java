@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.engine.store.Store;
 import java.util.AbstractCollection;
 import java.util.AbstractMap;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.Spliterator;
@@ -63,13 +65,20 @@ final class MapCollections {
 
         @Override
         public boolean removeAll(Collection<?> elements) {
-            return removeIf(requireNonNull(elements, "elements")::contains);
+            return removeWhereContained(elements, true);
         }
 
         @Override
         public boolean retainAll(Collection<?> elements) {
-            requireNonNull(elements, "elements");
-            return removeIf(element -> !elements.contains(element));
+            return removeWhereContained(elements, false);
+        }
+
+        /** The running loads get a copy, as the caller may change the collection before they end. */
+        private boolean removeWhereContained(Collection<?> elements, boolean contained) {
+            List<?> copy = new ArrayList<>(requireNonNull(elements, "elements"));
+            return map.removeIf(
+                    (key, value) -> elements.contains(element(key, value)) == contained,
+                    (key, value) -> copy.contains(element(key, value)) == contained);
         }
     }
 
@@ -112,6 +121,12 @@ final class MapCollections {
         @Override
         public boolean removeIf(Predicate<? super K> filter) {
             return map.removeKeysIf(requireNonNull(filter, "filter"));
+        }
+
+        @Override
+        public boolean retainAll(Collection<?> keys) {
+            requireNonNull(keys, "keys");
+            return removeIf(key -> !keys.contains(key));
         }
 
         /** Removes by key rather than by a scan. */

@@ -145,8 +145,13 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     /** Keeps a value that was written after the filter saw the old one. */
     boolean removeIf(BiPredicate<? super K, ? super V> filter) {
+        return removeIf(filter, filter);
+    }
+
+    /** The second filter is for the running loads, which may end after this method has returned. */
+    boolean removeIf(BiPredicate<? super K, ? super V> filter, BiPredicate<? super K, ? super V> forLoads) {
         // A load that ends after this is tested by the filter, and one that ended before it is found by the scan.
-        loads.invalidateMatching(filter);
+        loads.invalidateMatching(forLoads);
         boolean removed = false;
         for (Map.Entry<K, V> entry : entrySet()) {
             removed |= filter.test(entry.getKey(), entry.getValue()) && remove(entry.getKey(), entry.getValue());

@@ -9,6 +9,7 @@ import dev.lapse.CacheFixture;
 import dev.lapse.Call;
 import dev.lapse.LoggedWarnings;
 import dev.lapse.Resource;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentMap;
@@ -161,5 +162,32 @@ class ComputeTest extends CacheFixture {
             assertThat(cache.entry("a").deadline()).isEqualTo(at(10));
             assertThat(log.messages()).isEmpty();
         }
+    }
+
+    @Test
+    void threadThatIsOnlyQueuedKeepsWaitingWhenACycleIsBroken() throws Exception {
+        ConcurrentMap<String, String> map = unbounded().asMap();
+        CompletableFuture<Void> mayNest = new CompletableFuture<>();
+        CompletableFuture<Void> mayQueue = new CompletableFuture<>();
+        AtomicInteger inside = new AtomicInteger();
+        // The queued thread starts first, as the thread with the lowest id gives way in a cycle.
+        Call<String> queued = Call.blocked(() -> {
+            mayQueue.join();
+            return map.compute("a", (key, old) -> "functions running on a: " + inside.get());
+        });
+        List<Call<String>> cycle = Stream.of("ab", "ba")
+                .map(keys -> Call.blocked(() -> map.compute(keys.substring(0, 1), (key, old) -> {
+                    inside.addAndGet(key.equals("a") ? 1 : 0);
+                    mayNest.join();
+                    map.merge(keys.substring(1), "+", String::concat);
+                    inside.addAndGet(key.equals("a") ? -1 : 0);
+                    return key;
+                })))
+                .toList();
+        mayQueue.complete(null);
+        soon().until(() -> Arrays.toString(queued.thread.getStackTrace()).contains("awaitTurn"));
+        mayNest.complete(null);
+        assertThat(queued.result()).endsWith("0");
+        assertThat(cycle.get(0).result() + cycle.get(1).result()).isEqualTo("ab");
     }
 }

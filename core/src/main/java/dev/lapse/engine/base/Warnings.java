@@ -12,8 +12,8 @@ public final class Warnings {
         NEVER_REFRESHED("An entry that never expires is never refreshed by refreshAt, which counts a fraction of the"
                 + " entry's lifetime. Use refreshAfter(duration), or give the entries a TTL"),
         EXPIRY_CUT_SHORT(
-                "An update kept its entry's deadline, although the new value's own expiry is later, so the new"
-                        + " value will expire early. Build the cache with renewOnUpdate() to start a new lifetime at each update");
+                "An update kept its entry's deadline, although the new value's own expiry is later. If the new"
+                        + " value should live until then, build the cache with renewOnUpdate(), which starts a new lifetime at each update");
 
         private final String message;
 

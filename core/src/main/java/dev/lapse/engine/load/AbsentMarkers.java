@@ -19,6 +19,12 @@ final class AbsentMarkers<K> {
     /** The most markers that one call drops. */
     private static final int BATCH = 128;
 
+    /** The reaper comes this long after the oldest marker has expired, so that it drops many at a time. */
+    private static final long REAPER_DELAY_MILLIS = 1000;
+
+    /** When the reaper should next drop markers. Any thread may read it. */
+    volatile long due = Deadlines.NEVER;
+
     private final long ttl;
     private final int segments;
     private final boolean hasMaximumSize;
@@ -43,11 +49,20 @@ final class AbsentMarkers<K> {
             return;
         }
         long perCache = Math.max(MIN_PER_CACHE, hasMaximumSize ? maximum : Math.min(maximum, MAX_WITHOUT_SIZE));
-        dropOldest(now, perCache / segments - 1);
+        long share = perCache / segments;
+        // Keys do not spread evenly over the segments.
+        dropOldest(now, (segments == 1 ? share : share + share / 4) - 1);
         if (deadlines == null) {
             deadlines = new LinkedHashMap<>();
         }
         deadlines.put(key, Deadlines.end(now, ttl));
+        updateDue();
+    }
+
+    private void updateDue() {
+        due = deadlines == null
+                ? Deadlines.NEVER
+                : Deadlines.after(deadlines.values().iterator().next(), REAPER_DELAY_MILLIS);
     }
 
     void remove(K key) {
@@ -58,6 +73,7 @@ final class AbsentMarkers<K> {
 
     void clear() {
         deadlines = null;
+        updateDue();
     }
 
     /** Drops a batch of the markers that have expired or exceed a number. Returns true if there may be more. */
@@ -76,6 +92,7 @@ final class AbsentMarkers<K> {
         if (deadlines.isEmpty()) {
             deadlines = null;
         }
+        updateDue();
         return dropped == BATCH;
     }
 }

@@ -14,6 +14,8 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     /** The caller's own load, or the one that it has joined. */
     private Load<K, V> load;
 
+    private boolean joinedAfterFilter;
+
     interface Starter<K, V> {
         /** Returns the key's running load. If it had none, this registers and starts the given load. */
         Load<K, V> joinOrStart(Load<K, V> own);
@@ -33,6 +35,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     void start() {
         try {
             load = starter.joinOrStart(own);
+            joinedAfterFilter = load != own && load.filters != null;
             if (load != own && !load.isDone()) {
                 load.checkNotOwn();
             }
@@ -60,7 +63,7 @@ final class AsyncCall<K, V> extends Callback<K, V> {
     @Override
     void onDone() {
         try {
-            LoadResult<V> result = load.outcome();
+            LoadResult<V> result = load.outcome(joinedAfterFilter);
             if (load == own || !result.abandoned()) {
                 caller.future.complete(result.get(time));
             } else {

@@ -69,7 +69,6 @@ final class BulkReadThrough<K, V> {
         long now = Time.UNREAD;
         long lastRoundMillis = 0;
         for (int round = 1; !unanswered().isEmpty(); round++) {
-            watchStoredValues();
             if (round == LAST_ROUND) {
                 loaded.values().removeIf(notStored -> notStored.value() != null);
                 List<K> all = unanswered();
@@ -102,15 +101,14 @@ final class BulkReadThrough<K, V> {
         return keys;
     }
 
-    /** Before another round, turns the loaded values that were stored into hits, as they too may expire during it. */
-    private void watchStoredValues() {
-        loaded.entrySet().removeIf(answer -> {
-            Snapshot<K, V> stored = store.reader.snapshot(answer.getKey(), Reader.Mode.PEEK);
-            if (stored != null && stored.value() == answer.getValue().value()) {
-                hits.put(answer.getKey(), stored);
-            }
-            return hits.containsKey(answer.getKey());
-        });
+    /** A loaded value that was stored counts as a hit, as it too may expire before the call ends. */
+    private void takeResult(K key, LoadResult<V> result) {
+        Snapshot<K, V> stored = result.orThrow().value() == null ? null : store.reader.snapshot(key, Reader.Mode.PEEK);
+        if (stored != null && stored.value() == result.value()) {
+            hits.put(key, stored);
+        } else {
+            loaded.put(key, result);
+        }
     }
 
     /** Returns the keys that are missing. */
@@ -203,6 +201,7 @@ final class BulkReadThrough<K, V> {
                 own = registry.newLoad(key, timeout);
                 Load<K, V> load = registry.joinOrRegister(own);
                 if (load != null) {
+                    load = registry.safeToWaitFor(load, own);
                     (load == own ? owned : joined).add(load);
                 }
             }
@@ -217,11 +216,11 @@ final class BulkReadThrough<K, V> {
             LoadRunner.failAll(owned, failure);
             throw failure;
         }
-        owned.forEach(load -> loaded.put(load.key, load.ownResult().orThrow()));
+        owned.forEach(load -> takeResult(load.key, load.ownResult()));
         for (Load<K, V> load : joined) {
             LoadResult<V> result = registry.await(load);
             if (!result.abandoned()) {
-                loaded.put(load.key, result.orThrow());
+                takeResult(load.key, result);
             }
         }
     }

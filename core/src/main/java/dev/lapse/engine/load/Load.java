@@ -3,7 +3,6 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.background.Awaited;
-import dev.lapse.engine.background.LoadScope;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.VarHandles;
@@ -50,6 +49,19 @@ final class Load<K, V> implements Awaited {
     volatile @Nullable Throwable error;
 
     volatile @Nullable LoadFilter<K, V> filters;
+
+    /** True once a tag has been cleared, after which a miss starts a new load. Only under the segment's lock. */
+    boolean takesNoCallers;
+
+    /**
+     * The oldest load of the key that this one has taken over from and that may still be stored. Otherwise a key would
+     * never be stored if tags were cleared faster than it loads. Only under the segment's lock.
+     */
+    @Nullable
+    Load<K, V> earlier;
+
+    /** Set before the load completes, if its value has matched a filter. */
+    volatile boolean isStale;
 
     /** The task that will run this load, for as long as it waits for a thread. Only its first run does anything. */
     volatile @Nullable Runnable queued;
@@ -176,12 +188,11 @@ final class Load<K, V> implements Awaited {
         }
     }
 
-    /** Waits until the load is done, and returns its {@link #outcome}. */
+    /** Waits until the load is done, and returns its {@link #outcome(boolean)}. */
     LoadResult<V> await() throws InterruptedException {
-        if (queued != null && LoadScope.isActive()) {
-            // All the executor's threads may be waiting for the load that this thread is in.
-            runIfQueued();
-        }
+        boolean joinedAfterFilter = filters != null;
+        // All the executor's threads may be waiting for this thread, or be this thread.
+        runIfQueued();
         while (!isDone()) {
             checkNotOwn();
             if (Waits.await(this, false, LoadTimeout.nanosLeft(timeout)) == Waits.Outcome.DEADLOCK) {
@@ -189,7 +200,7 @@ final class Load<K, V> implements Awaited {
                         + " is loading, and would have waited for ever");
             }
         }
-        return outcome();
+        return outcome(joinedAfterFilter);
     }
 
     @Override
@@ -205,7 +216,12 @@ final class Load<K, V> implements Awaited {
         return timeout != null && timeout.hasPassed() ? LoadResult.failed(timeout.exception(), false) : ownResult();
     }
 
-    /** As {@link #outcome}, for the thread that ran the loader, which gets even a late result. */
+    /** As {@link #outcome()}, but a caller that joined after a removal by a filter starts again if the value is stale. */
+    LoadResult<V> outcome(boolean joinedAfterFilter) {
+        return joinedAfterFilter && isStale ? LoadResult.failed(null, true) : outcome();
+    }
+
+    /** As {@link #outcome()}, for the thread that ran the loader, which gets even a late result. */
     LoadResult<V> ownResult() {
         LoadResult<V> known = result;
         return known == null ? LoadResult.failed(error, true) : known;

@@ -45,6 +45,7 @@ final class LoadFilter<K, V> {
     static <K, V> boolean anyMatches(Load<K, V> load, Write<K, V> write) {
         for (LoadFilter<K, V> next = load.filters; next != null && !next.passed; next = next.older) {
             if (write.value() == null || next.matches(write)) {
+                load.isStale = true;
                 return true;
             }
             next.passed = true;

@@ -25,7 +25,7 @@ public final class LoadInvalidator<K, V> {
         Predicate<Write<K, V>> ofWrite = write -> filter.test(write.key(), requireNonNull(write.value()));
         for (int index = 0; index < tables.size(); index++) {
             LoadTable<K, V> table = tables.get(index);
-            store.runWithLock(index, () -> table.invalidateMatching(ofWrite));
+            store.runWithLock(index, () -> table.invalidateMatching(ofWrite, false));
         }
     }
 

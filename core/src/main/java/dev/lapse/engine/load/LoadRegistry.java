@@ -6,6 +6,7 @@ import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.background.Waits;
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.ReleaseTable;
@@ -72,7 +73,7 @@ final class LoadRegistry<K, V> {
     Load<K, V> joinOrRegister(Load<K, V> own) {
         NestingGuard.checkStack();
         LoadTable<K, V> table = tables.get(own.segmentIndex);
-        Load<K, V> load = store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
+        return store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
             if (store.isClosed()) {
                 return own;
             }
@@ -81,17 +82,26 @@ final class LoadRegistry<K, V> {
             }
             return table.isKnownAbsent(own.key, store.time) ? own.completedCopy(null) : table.joinOrRegister(own);
         });
-        if (load != null && load != own && mayDependOnThisThread(load)) {
-            // The caller loads for itself, and that result is not stored.
-            leave(load);
-            return own;
-        }
-        return load;
     }
 
-    /** Any thread may be the one to complete an asynchronous load, even one whose write is running a listener. */
-    private boolean mayDependOnThisThread(Load<K, V> load) {
-        return load.owner == null && !load.isDone() && RemovalDispatcher.isCallerDelivering();
+    /**
+     * Returns the load that a blocking caller is to take: the one that it has joined or, if waiting for that could hang,
+     * its own, whose result is then not stored. Any thread may be the one to complete an asynchronous load, even one whose
+     * write is running a listener.
+     */
+    Load<K, V> safeToWaitFor(Load<K, V> joined, Load<K, V> own) {
+        if (joined.owner != null
+                || joined.queued != null
+                || joined.isDone()
+                || !RemovalDispatcher.isCallerDelivering()) {
+            return joined;
+        }
+        leave(joined);
+        return own;
+    }
+
+    boolean isClosed() {
+        return store.isClosed();
     }
 
     /**
@@ -213,7 +223,8 @@ final class LoadRegistry<K, V> {
         long now = store.now();
         for (int index = 0; index < tables.size(); index++) {
             LoadTable<K, V> table = tables.get(index);
-            while (table.keepsMarkers() && store.withLock(index, () -> table.dropExpiredMarkers(now))) {
+            while (table.markersDue() != Deadlines.NEVER
+                    && store.withLock(index, () -> table.dropExpiredMarkers(now))) {
                 // Each batch takes the lock anew.
             }
         }

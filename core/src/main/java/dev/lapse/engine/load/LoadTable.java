@@ -38,15 +38,24 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
 
     /** Returns the key's running load, which is the given one if there was none. */
     Load<K, V> joinOrRegister(Load<K, V> load) {
-        Load<K, V> other = join(load.key);
-        return other == null ? register(load) : other;
+        Load<K, V> other = running.get(load.key);
+        if (other == null || other.isDone()) {
+            return register(load);
+        }
+        if (other.takesNoCallers && load.refreshed == null) {
+            load.earlier = other.earlier == null ? other : other.earlier;
+            other.earlier = null;
+            return register(load);
+        }
+        other.callers++;
+        return other;
     }
 
-    /** Returns null if the key has no load to share. A load with a filter is not shared, as its value may be stale. */
+    /** Returns null if the key has no load to share. */
     @Nullable
     Load<K, V> join(K key) {
         Load<K, V> load = running.get(key);
-        if (load == null || load.isDone() || load.filters != null) {
+        if (load == null || load.isDone()) {
             return null;
         }
         load.callers++;
@@ -65,20 +74,22 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
 
     /** Returns false if the load had been invalidated. */
     boolean unregister(Load<K, V> load) {
-        boolean current = running.get(load.key) == load;
-        if (current) {
+        Load<K, V> current = running.get(load.key);
+        if (current == load) {
             running.remove(load.key);
+        } else if (current != null && current.earlier == load) {
+            current.earlier = null;
         }
-        return current;
+        return current == load;
     }
 
     List<K> loadingKeys() {
         return running.list().stream().map(load -> load.key).toList();
     }
 
-    /** Needs no lock. */
-    boolean keepsMarkers() {
-        return absent != null;
+    @Override
+    public long markersDue() {
+        return absent == null ? Deadlines.NEVER : absent.due;
     }
 
     boolean isKnownAbsent(K key, Time time) {
@@ -91,15 +102,16 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
         }
     }
 
-    /** Drops a batch of expired markers. Returns true if there may be more. */
-    boolean dropExpiredMarkers(long now) {
+    @Override
+    public boolean dropExpiredMarkers(long now) {
         return absent != null && absent.dropOldest(now, Long.MAX_VALUE);
     }
 
     @Override
     public boolean mayStore(K key, Object load) {
         Load<K, V> current = running.get(key);
-        return current != null && current == load && !LoadFilter.isAnyUntested(current);
+        Load<K, V> own = current == null || current == load ? current : current.earlier;
+        return own != null && own == load && !LoadFilter.isAnyUntested(own);
     }
 
     @Override
@@ -117,9 +129,13 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
     }
 
     @Override
-    public void invalidateMatching(Predicate<Write<K, V>> filter) {
+    public void invalidateMatching(Predicate<Write<K, V>> filter, boolean endsSharing) {
         forgetAbsentKeys();
         for (Load<K, V> load : running.list()) {
+            load.takesNoCallers |= endsSharing;
+            if (load.earlier != null && !LoadFilter.tryAdd(load.earlier, filter)) {
+                load.earlier = null;
+            }
             if (!LoadFilter.tryAdd(load, filter)) {
                 running.remove(load.key);
             }

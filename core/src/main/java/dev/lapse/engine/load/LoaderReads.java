@@ -1,7 +1,5 @@
 package dev.lapse.engine.load;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.Lease;
 import dev.lapse.Loader;
 import dev.lapse.engine.background.LimitedExecutor;
@@ -68,12 +66,13 @@ public final class LoaderReads<K, V> {
     /** Calls the loader for one load, on this thread. */
     private void run(Load<K, V> load) {
         Snapshot<K, V> old = loader.hasReload ? load.refreshed : null;
+        reads.runner.runOne(load, old == null ? loader : key -> reload(key, old));
+    }
+
+    private @Nullable V reload(K key, Snapshot<K, V> old) {
         // The lease keeps the old value usable while reload runs.
-        try (Lease<V> lease = old != null && store.releasesValues() ? old.tryLease() : null) {
-            boolean reloads = old != null && (lease != null || !store.releasesValues());
-            reads.runner.runOne(
-                    load,
-                    reloads ? key -> loader.reload(key, requireNonNull(old).value()) : loader);
+        try (Lease<V> lease = store.releasesValues() ? old.tryLease() : null) {
+            return lease == null && store.releasesValues() ? loader.apply(key) : loader.reload(key, old.value());
         }
     }
 

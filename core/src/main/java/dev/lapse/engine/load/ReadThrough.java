@@ -187,7 +187,7 @@ public final class ReadThrough<K, V> {
         Load<K, V> own = registry.newLoad(key, registry.newTimeout());
         Load<K, V> load;
         try {
-            load = registry.begin(own);
+            load = registry.safeToWaitFor(registry.begin(own), own);
             if (request != null) {
                 load.addCallback(request);
             }

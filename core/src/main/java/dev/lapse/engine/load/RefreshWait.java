@@ -62,7 +62,7 @@ final class RefreshWait<K, V> {
         if (claim != null) {
             claim.onDone();
         }
-        LoadResult<V> result = refresh.outcome();
+        LoadResult<V> result = refresh.outcome(true);
         return result.failure() == null && !result.abandoned() ? result : null;
     }
 

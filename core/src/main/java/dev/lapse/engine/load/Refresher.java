@@ -22,7 +22,10 @@ import org.jspecify.annotations.Nullable;
  * <p>The argument {@code reload} runs the caller's loader for loads that have been registered.
  */
 final class Refresher<K, V> {
-    private static final int MAX_QUEUED = 4096;
+    /** As many refreshes may wait for a thread as the cache's maximum, within these limits. */
+    private static final int MIN_QUEUED = 4096;
+
+    private static final int MAX_QUEUED = 65_536;
 
     /** Null if reads do not wait for refreshes. */
     final @Nullable RefreshWait<K, V> waiting;
@@ -34,7 +37,8 @@ final class Refresher<K, V> {
     Refresher(Settings<K, V> settings, Store<K, V> store, LoadRegistry<K, V> registry) {
         this.time = store.time;
         this.registry = registry;
-        executor = settings.executor == null ? LimitedExecutor.forLoads(MAX_QUEUED) : settings.executor;
+        int queued = (int) Math.max(MIN_QUEUED, Math.min(settings.maximum(), MAX_QUEUED));
+        executor = settings.executor == null ? LimitedExecutor.forLoads(queued) : settings.executor;
         waiting = settings.refreshWait.isZero() ? null : new RefreshWait<>(settings.refreshWait, store, registry);
     }
 
@@ -164,8 +168,11 @@ final class Refresher<K, V> {
     private void runRegistered(
             List<RefreshClaim<K, V>> claims, List<Load<K, V>> owned, Consumer<List<Load<K, V>>> reload) {
         try {
-            // The time limit may have passed while the task was queued.
-            if (!owned.get(0).isDone()) {
+            // The cache may have been closed, or the time limit have passed, while the task was queued.
+            if (registry.isClosed()) {
+                owned.forEach(load -> load.complete(LoadResult.failed(null, true)));
+                owned.forEach(Load::afterCompletion);
+            } else if (!owned.get(0).isDone()) {
                 owned.forEach(load -> load.owner = Thread.currentThread());
                 reload.accept(owned);
             }

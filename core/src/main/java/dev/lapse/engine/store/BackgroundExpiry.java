@@ -36,7 +36,7 @@ final class BackgroundExpiry<K, V> implements Reapable {
     public long nextDue() {
         long earliest = Deadlines.NEVER;
         for (int index = 0; index < store.segments.all.length; index++) {
-            long due = store.segments.all[index].nextDue();
+            long due = nextDue(store.segments.all[index]);
             earliest = Math.min(earliest, isBlocked(index) ? Math.max(due, retryAt) : due);
         }
         return earliest;
@@ -68,6 +68,10 @@ final class BackgroundExpiry<K, V> implements Reapable {
         return Deadlines.isExpired(nextDue(), now);
     }
 
+    private long nextDue(Segment<K, V> segment) {
+        return Math.min(segment.nextDue(), segment.markersDue());
+    }
+
     private boolean isBlocked(int index) {
         return (blocked & 1L << index) != 0;
     }
@@ -75,7 +79,7 @@ final class BackgroundExpiry<K, V> implements Reapable {
     /** Returns false if the segment has timers that are due and is blocked. */
     @SuppressWarnings("GuardedBy") // The checker knows only tryLock.
     private boolean tryExpireBatch(Segment<K, V> segment, long now, boolean waitsBriefly) {
-        if (!Deadlines.isExpired(segment.nextDue(), now)) {
+        if (!Deadlines.isExpired(nextDue(segment), now)) {
             return true;
         }
         if (!(waitsBriefly ? segment.tryLockSoon() : segment.tryLock())) {
@@ -84,6 +88,9 @@ final class BackgroundExpiry<K, V> implements Reapable {
         try {
             long confirmed = store.time.confirm(now);
             segment.expireBatchLocked(confirmed, false);
+            if (segment.loads != null) {
+                segment.loads.dropExpiredMarkers(confirmed);
+            }
             return !segment.isNextTimerBeingWritten(confirmed);
         } finally {
             segment.unlock();

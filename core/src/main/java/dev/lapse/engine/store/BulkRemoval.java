@@ -53,7 +53,7 @@ final class BulkRemoval<K, V> {
             if (segment.loads != null && cleared == null) {
                 segment.loads.invalidateAll();
             } else if (segment.loads != null) {
-                segment.loads.invalidateMatching(write -> write.tags().contains(cleared));
+                segment.loads.invalidateMatching(write -> write.tags().contains(cleared), true);
             }
         } finally {
             segment.unlock();

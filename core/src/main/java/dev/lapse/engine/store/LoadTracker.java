@@ -16,12 +16,20 @@ public interface LoadTracker<K, V> {
     /**
      * As {@link #invalidateAll}, but spares each load whose value turns out not to match a filter. The filter runs
      * later, on the loading thread, with no lock.
+     *
+     * @param endsSharing true if later callers start loads of their own, rather than wait to see whether a value matches
      */
-    void invalidateMatching(Predicate<Write<K, V>> filter);
+    void invalidateMatching(Predicate<Write<K, V>> filter, boolean endsSharing);
 
     /** Tells whether a load is the key's running load, and nothing stands in the way of storing it. */
     boolean mayStore(K key, Object load);
 
     /** Records that the key's load found no value, in a cache that has the given maximum. */
     void markAbsent(K key, long now, long maximum);
+
+    /** Returns when the reaper should next drop the records of absent keys. Needs no lock. */
+    long markersDue();
+
+    /** Drops a batch of those records that have expired. Returns true if there may be more. */
+    boolean dropExpiredMarkers(long now);
 }

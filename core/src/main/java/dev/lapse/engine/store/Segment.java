@@ -377,4 +377,10 @@ final class Segment<K, V> extends SegmentLock {
             wheel.schedule(entry, deadline, now);
         }
     }
+
+    /** Returns when the reaper should next drop the markers of absent keys. */
+    @SuppressWarnings("GuardedBy") // This one method of the tracker needs no lock.
+    long markersDue() {
+        return loads == null ? Deadlines.NEVER : loads.markersDue();
+    }
 }

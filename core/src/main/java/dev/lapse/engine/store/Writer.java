@@ -191,6 +191,8 @@ public final class Writer<K, V> {
             if (reaperTask != null && !closed) {
                 reaperTask.onNewDeadline(due);
             }
+        } else if (result == WriteResult.NO_LIVE_VALUE && reaperTask != null && !closed) {
+            reaperTask.onNewDeadline(segment.markersDue());
         }
         return result;
     }

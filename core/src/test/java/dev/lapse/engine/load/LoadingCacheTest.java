@@ -11,6 +11,7 @@ import dev.lapse.LoadingCache;
 import dev.lapse.LoggedWarnings;
 import dev.lapse.Resource;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -269,15 +270,68 @@ class LoadingCacheTest extends CacheFixture {
         }
     }
 
-    @Test
-    void absentKeysAreRememberedUpToTheMaximum() {
+    @ParameterizedTest
+    @ValueSource(ints = {10_000, 1_000_000})
+    void absentKeysAreRememberedUpToTheMaximum(int maximum) {
         LoadingCache<Integer, String> cache = build(
                 this.<Integer, String>builder()
-                        .maximumSize(1_000_000)
+                        .maximumSize(maximum)
                         .absentTtl(ms(1))
                         .recordStats(),
                 key -> null);
         IntStream.range(0, 20_000).forEach(read -> cache.get(read % 10_000));
         assertThat(cache.cache().stats().loads()).isEqualTo(10_000);
+    }
+
+    @Test
+    void reaperFreesTheMarkersOfAbsentKeys() {
+        LoadingCache<Object, String> cache =
+                build(withReaper(this.<Object, String>builder()).absentTtl(ms(10)), key -> null);
+        WeakReference<Object> marked = readANewKey(cache);
+        clock.now = 5000;
+        soon().until(() -> {
+            System.gc();
+            return marked.get() == null;
+        });
+    }
+
+    private static WeakReference<Object> readANewKey(LoadingCache<Object, String> cache) {
+        Object key = new Object();
+        cache.get(key);
+        return new WeakReference<>(key);
+    }
+
+    @Test
+    void blockingReadRunsALoadThatIsStillQueued() {
+        LoadingCache<String, String> cache = loading(new RecordingLoader());
+        CompletableFuture<String> queued = cache.getAsync("a");
+        assertThat(cache.get("a")).isEqualTo(queued.join());
+        runTasks();
+        assertThat(calls).containsExactly("load a");
+    }
+
+    @Test
+    void getAllReturnsNoValueThatExpiredWhileALaterKeyLoaded() {
+        LoadingCache<String, Long> cache = build(this.<String, Long>builder().defaultTtl(ms(10)), key -> {
+            clock.advance(key.equals("slow") ? 60 : 0);
+            return clock.now;
+        });
+        assertThat(cache.getAll(List.of("a", "slow")).values()).containsExactly(60L, 60L);
+    }
+
+    @Test
+    void queuedRefreshDoesNotRunAfterClose() {
+        LoadingCache<String, String> cache = build(
+                withoutListener(this.<String, String>builder())
+                        .refreshAfter(ms(1))
+                        .refreshWait(ms(1))
+                        .executor(tasks::add),
+                this::mustNotLoad);
+        cache.set("a", "old");
+        clock.now = 1;
+        assertThat(cache.get("a")).isEqualTo("old");
+        cache.close();
+        assertThat(tasks).hasSize(1);
+        runTasks();
     }
 }

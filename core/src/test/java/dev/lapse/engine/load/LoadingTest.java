@@ -315,7 +315,7 @@ class LoadingTest extends CacheFixture {
             return Map.of();
         });
         assertThat(forgotten)
-                .hasSize(20_000 - Math.max(4096, maximum))
+                .hasSizeBetween(20_000 - Math.max(4096, maximum * 5 / 4), 20_000 - Math.max(4096, maximum))
                 .containsKey("k0")
                 .doesNotContainKey("k19999");
     }

@@ -10,8 +10,11 @@ import dev.lapse.LoggedWarnings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -112,5 +115,14 @@ class RefreshWaitTest extends CacheFixture {
         source.complete("new");
         assertThat(first.result() + second.result()).isEqualTo("newnew");
         assertThat(loads).hasValue(1);
+    }
+
+    @Test
+    void getAllWaitsForThousandsOfRefreshes() {
+        startWithADueValue(Duration.ofHours(1));
+        List<String> keys = IntStream.range(0, 10_000).mapToObj(key -> "" + key).toList();
+        keys.forEach(key -> cache.set(key, "old"));
+        clock.advance(MINUTE);
+        assertThat(Set.copyOf(cache.getAll(keys).values())).containsExactly("new");
     }
 }

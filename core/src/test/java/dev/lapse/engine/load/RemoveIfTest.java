@@ -7,10 +7,12 @@ import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
 import dev.lapse.LoggedWarnings;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,15 +56,31 @@ class RemoveIfTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void laterCallerDoesNotShareTheEarlierLoad(Removal removal) {
+    @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "TAG")
+    void laterCallerGetsNoStaleValueButSharesALoadThatDoesNotMatch(Removal removal) throws Exception {
         CompletableFuture<String> stale = new CompletableFuture<>();
+        CompletableFuture<String> good = new CompletableFuture<>();
         CompletableFuture<String> earlier = cache.getAsync("a", key -> stale);
+        CompletableFuture<String> other = cache.getAsync("b", key -> good);
         removal.removeStale(cache);
-        assertThat(cache.get("a", key -> "fresh")).isEqualTo("fresh");
+        CompletableFuture<String> later = cache.getAsync("a", key -> CompletableFuture.completedFuture("fresh"));
+        Call<Map<String, String>> blocking =
+                Call.blocked(() -> cache.getAll(List.of("a", "b"), keys -> Map.of("a", "fresh")));
         stale.complete("stale");
-        assertThat(earlier).isCompletedWithValue("stale");
-        assertThat(cache.get("a")).isEqualTo("fresh");
+        good.complete("good");
+        assertThat(earlier.join() + later.join() + other.join()).isEqualTo("stalefreshgood");
+        assertThat(blocking.result()).isEqualTo(cache.asMap()).containsOnly(entry("a", "fresh"), entry("b", "good"));
+    }
+
+    @Test
+    void collectionMayChangeOnceRemoveAllHasReturned() {
+        cache.get("a", key -> {
+            List<String> batch = new ArrayList<>(List.of("stale"));
+            cache.asMap().values().removeAll(batch);
+            batch.clear();
+            return "stale";
+        });
+        assertThat(cache.count()).isZero();
     }
 
     @Test
@@ -73,5 +91,17 @@ class RemoveIfTest extends CacheFixture {
             assertThat(cache.count()).isZero();
             assertThat(log.failures()).singleElement().isInstanceOf(NumberFormatException.class);
         }
+    }
+
+    @Test
+    void loadIsStoredAlthoughOtherTagsAreClearedAndReadsComeAllTheTime() {
+        List<CompletableFuture<String>> loads =
+                Stream.generate(CompletableFuture<String>::new).limit(5).toList();
+        for (CompletableFuture<String> load : loads) {
+            assertThat(cache.getAsync("a", key -> load)).isNotDone();
+            cache.tagged("other").clear();
+        }
+        loads.get(0).complete("first");
+        assertThat(cache.get("a")).isEqualTo("first");
     }
 }
