@@ -69,9 +69,8 @@
  * size, nextDue                 its lock's holder                 anyone; count validates the lock's version
  * an entry's value              the entry lock's holder           anyone, after the deadline
  * an entry's deadline           the same, or an idle read; by CAS anyone
- * an entry's stamp, under LRU   anyone, unsynchronized            anyone
- * the same, if adaptive         the segment lock's holder         anyone
- * epoch counts, under LRU       writers, and sampled hits         anyone
+ * an entry's stamp              anyone, unsynchronized            anyone
+ * epoch counts                  writers, and sampled hits         anyone
  * the counter of an exact LRU   anyone, until threads contend     anyone
  * the capacity in use           a Reservation, by CAS             anyone
  * a tracked value's users       anyone, by CAS                    anyone

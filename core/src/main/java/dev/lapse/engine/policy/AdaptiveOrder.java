@@ -5,45 +5,81 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.engine.base.Invariants;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
-import org.jctools.queues.atomic.unpadded.MpscAtomicUnpaddedArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One part of a cache under the {@link AdaptivePolicy}: a list for each {@linkplain Usage tier} in order of last use,
- * and before them a short window in which the newest nodes are safe. The victim is whichever end of a list
- * has the lowest score in the {@link ReuseModel}.
+ * One part of a cache under the {@link AdaptivePolicy}. It finds a node of low rank without keeping the nodes sorted.
  *
- * <p>A node's stamp is its usage and its list. Only the order's owner writes it, so a node's first hit in each
- * epoch is queued for the owner. A hit that finds the queue busy is dropped, and the node's next hit tries again.
+ * <p>Most victims are keys with no history, so those wait in queues, whose first nodes every eviction looks at. There is
+ * a queue for each power of two of weight, so that heavy nodes do not wait behind light ones. A node stays in its queue
+ * for as long as it is unused and its rank falls with age. So the queue is as long as the workload's recency deserves.
+ *
+ * <p>All other nodes are in the {@link Sweep}, where they are looked at only now and then. The victim is the
+ * lowest-ranked among the queues' first nodes and the sweep's candidate.
  */
 final class AdaptiveOrder implements EvictionOrder {
-    private static final int QUEUED_HITS = 32;
-    private static final int IN_WINDOW = 1 << Usage.BITS;
-    private static final int IN_TIER = IN_WINDOW << 1;
-    private static final int NODES_PER_WINDOW_SLOT = 64;
+    /** The most nodes that one eviction moves out of a queue. */
+    private static final int MAX_MOVES = 128;
 
-    /** 2^32 divided by the golden ratio. Its multiples serve as random numbers that are the same on every run. */
-    private static final int RANDOM_STEP = 0x9E3779B9;
-
+    private final AdaptivePolicy policy;
     private final Epochs epochs;
-    private final ReuseModel model;
-    private final MpscAtomicUnpaddedArrayQueue<Node> hits = new MpscAtomicUnpaddedArrayQueue<>(QUEUED_HITS);
-    private final NodeList window = new NodeList();
-    private final NodeList[] tiers =
-            Stream.generate(NodeList::new).limit(Usage.TIERS).toArray(NodeList[]::new);
+    private final Sweep sweep;
+
+    /** By the logarithm of the weight. Created on demand. */
+    private final @Nullable Queue[] queues = new Queue[Integer.SIZE];
+
+    /** A bit for each of the queues that may have nodes. */
+    private int queuesInUse;
 
     private long size;
-    private long windowSize;
-    private long unreportedInserts;
-    private int random;
+    private long weight;
 
-    /** Null until the cache is first full, when this order's size is known. */
+    /** In nodes of the mean weight. */
+    private double unreportedInserts;
+
+    /** The inserts since the epoch {@link #countingSince}. */
+    private long countedInserts;
+
+    private int countingSince;
+    private long insertsPerTurnover;
+    private int insertNumber;
+
+    /** Null until the cache is full, when this order's size is known, and again once most nodes have left. */
     private @Nullable GhostTable ghosts;
 
-    AdaptiveOrder(Epochs epochs, ReuseModel model) {
-        this.epochs = epochs;
-        this.model = model;
+    /**
+     * As a node, a queue has the stamp and about the weight of its oldest unused node when that was last seen. It stands in
+     * for that node if used ones are in front, as other threads cannot search the queue.
+     */
+    private static final class Queue extends Ring {
+        private final long nodeWeight;
+
+        Queue(long nodeWeight) {
+            this.nodeWeight = nodeWeight;
+        }
+
+        @Override
+        protected long evictionWeight() {
+            return nodeWeight;
+        }
+
+        void setOldestUsage(int usage) {
+            if (stamp() != Usage.unsampled(usage)) {
+                setStamp(Usage.unsampled(usage));
+            }
+        }
+
+        @Nullable
+        Node peek(@Nullable Node excluded) {
+            Node first = firstOtherThan(excluded);
+            return first == null || Usage.reuses(first.stamp()) == 0 ? first : this;
+        }
+    }
+
+    AdaptiveOrder(AdaptivePolicy policy) {
+        this.policy = policy;
+        epochs = policy.epochs;
+        sweep = new Sweep(policy);
     }
 
     @Override
@@ -51,74 +87,42 @@ final class AdaptiveOrder implements EvictionOrder {
         return size;
     }
 
-    /** Any thread. Returns false if the queue is full. */
-    boolean queueHit(Node node) {
-        // JCTools answers 1 for a full queue and -1 for a lost race.
-        return hits.failFastOffer(node) != 1;
-    }
-
-    @Override
-    public void applyHits() {
-        // Not poll(), which would make the owner wait for a reader that has stalled in its offer.
-        for (int i = 0; i < QUEUED_HITS; i++) {
-            Node node = hits.relaxedPoll();
-            if (node == null) {
-                return;
-            }
-            applyHit(node);
-        }
-    }
-
-    @Override
-    public void dropRemovedNodes() {
-        applyHits();
-    }
-
-    /** The node may have been removed since the hit, or its writer may not have added it yet. */
-    private void applyHit(Node node) {
-        int stamp = node.stamp();
-        int epoch = epochs.current();
-        if ((stamp & (IN_WINDOW | IN_TIER)) != 0 && Usage.age(stamp, epoch) != 0) {
-            unlink(node);
-            link(node, model.nextUse(stamp, epoch, nextRandom()) | IN_TIER);
-        }
+    /** Returns the weight of the nodes. Any thread. */
+    long weight() {
+        return weight;
     }
 
     /** Any thread. */
     void recordMiss(Object key) {
         GhostTable known = ghosts;
         if (known != null) {
-            known.countMiss(key.hashCode(), model, epochs.current());
+            known.countMiss(key.hashCode(), policy.sample, epochs.current());
         }
     }
 
     @Override
     public void add(Node node) {
-        applyHits();
         int ghost = ghosts == null ? GhostTable.NONE : ghosts.take(hashOf(node));
         int epoch = epochs.current();
-        int usage = ghost == GhostTable.NONE
-                ? model.firstUse(epoch, nextRandom())
-                : model.nextUse(ghost, epoch, nextRandom());
-        link(node, usage | IN_WINDOW);
-        size++;
-        if (windowSize > maxWindowSize()) {
-            Node oldest = requireNonNull(window.oldest());
-            link(oldest, unlink(oldest) ^ IN_WINDOW ^ IN_TIER);
-        }
-        if (epochs.tryReportInserts(++unreportedInserts)) {
-            unreportedInserts = 0;
+        boolean sampled = policy.isSampled(++insertNumber);
+        node.setStamp(
+                ghost == GhostTable.NONE
+                        ? policy.sample.firstUse(epoch, sampled)
+                        : policy.sample.nextUse(ghost, epoch, sampled));
+        link(node);
+        countedInserts++;
+        unreportedInserts += Math.min(policy.relativeWeight(node), Integer.MAX_VALUE);
+        long inserts = (long) unreportedInserts;
+        if (inserts > 0 && epochs.tryReportInserts(inserts)) {
+            unreportedInserts -= inserts;
         }
     }
 
     @Override
     public void remove(Node node) {
-        // The node's last hit may still be queued.
-        applyHits();
-        int stamp = unlink(node);
-        size--;
+        int usage = unlink(node);
         // A key that expired or was invalidated is as popular as before, so it too leaves a ghost.
-        model.forget(ghosts == null ? stamp : ghosts.put(hashOf(node), stamp), epochs.current());
+        policy.sample.forget(ghosts == null ? usage : ghosts.put(hashOf(node), usage), epochs.current());
         if (ghosts != null && ghosts.isWastedOn(size)) {
             dropGhosts();
         }
@@ -126,112 +130,138 @@ final class AdaptiveOrder implements EvictionOrder {
 
     @Override
     public void replace(Node old, Node node) {
-        applyHits();
-        link(node, unlink(old));
-        applyHit(node);
-        // A replacement must advance the epochs like any other use, in a cache that gets no new keys.
-        epochs.countHit();
+        node.setStamp(unlink(old));
+        policy.recordUse(node);
+        link(node);
+    }
+
+    private void link(Node node) {
+        Queue queue = Usage.reuses(node.stamp()) == 0 ? queueFor(node.evictionWeight()) : null;
+        if (queue == null) {
+            sweep.add(node);
+        } else {
+            if (queue.isEmpty()) {
+                queue.setOldestUsage(node.stamp());
+            }
+            queue.append(node);
+        }
+        size++;
+        weight += node.evictionWeight();
+    }
+
+    /** Returns the node's usage. */
+    private int unlink(Node node) {
+        sweep.unlink(node, size);
+        size--;
+        weight -= node.evictionWeight();
+        int usage = node.stamp();
+        // A reader may yet record a hit on the node, which must not count the key a second time.
+        node.setStamp(Usage.unsampled(usage));
+        return usage;
+    }
+
+    /** Returns null if there is no memory for a new queue. */
+    private @Nullable Queue queueFor(long nodeWeight) {
+        int index = Math.min(Long.SIZE - 1 - Long.numberOfLeadingZeros(nodeWeight), queues.length - 1);
+        if (queues[index] == null) {
+            try {
+                queues[index] = new Queue(1L << index);
+            } catch (OutOfMemoryError noMemory) {
+                return null;
+            }
+        }
+        queuesInUse |= 1 << index;
+        return queues[index];
     }
 
     @Override
     public @Nullable Node victim(@Nullable Node excluded) {
-        applyHits();
-        if (ghosts == null || !ghosts.isSizedFor(size)) {
+        if (ghosts == null || !ghosts.isSizedFor(nodesForGhosts())) {
             dropGhosts();
-            ghosts = new GhostTable(size);
+            ghosts = new GhostTable(nodesForGhosts(), size);
         }
-        return peekVictim(excluded);
+        Node victim = null;
+        float lowest = Float.POSITIVE_INFINITY;
+        for (int left = queuesInUse; left != 0; left &= left - 1) {
+            Node first = firstThatStays(Integer.numberOfTrailingZeros(left), excluded);
+            float rank = first == null ? Float.POSITIVE_INFINITY : policy.rank(first);
+            if (rank < lowest) {
+                victim = first;
+                lowest = rank;
+            }
+        }
+        sweep.advance(excluded, size);
+        return sweep.candidateRank() < lowest ? sweep.candidate() : victim;
     }
 
+    /** Moves the nodes that no longer belong in a queue from its front to the sweep, and returns the next, if any. */
+    private @Nullable Node firstThatStays(int index, @Nullable Node excluded) {
+        Queue queue = requireNonNull(queues[index]);
+        for (int moves = 0; moves < MAX_MOVES; moves++) {
+            Node node = queue.firstOtherThan(excluded);
+            if (node == null) {
+                if (queue.isEmpty()) {
+                    queuesInUse &= ~(1 << index);
+                }
+                return null;
+            }
+            int usage = node.stamp();
+            if (Usage.reuses(usage) == 0 && !policy.model.isPastLowestScore(Usage.span(usage, epochs.current()))) {
+                queue.setOldestUsage(usage);
+                return node;
+            }
+            Ring.unlink(node);
+            sweep.add(node);
+        }
+        return null;
+    }
+
+    /** An order that gets most of the inserts needs as long a history as if it already had most of the nodes. */
+    private long nodesForGhosts() {
+        int elapsed = epochs.current() - countingSince;
+        if (elapsed >= ReuseModel.TURNOVER || elapsed < 0) {
+            insertsPerTurnover = countedInserts * ReuseModel.TURNOVER / Integer.toUnsignedLong(elapsed);
+            countedInserts = 0;
+            countingSince += elapsed;
+        }
+        return Math.max(size, Math.min(insertsPerTurnover, policy.sizeWhenFull()));
+    }
+
+    /** For when the number of nodes has changed by much, as with a new maximum. */
     private void dropGhosts() {
         if (ghosts != null) {
-            ghosts.forgetAll(model, epochs.current());
+            ghosts.forgetAll(policy.sample, epochs.current());
             ghosts = null;
-            // The epoch's length was set for the old number of nodes.
-            epochs.end(epochs.current());
         }
+        policy.resize();
     }
 
     @Override
     public @Nullable Node peekVictim(@Nullable Node excluded) {
-        int epoch = epochs.current();
-        Node victim = null;
-        float lowest = Float.POSITIVE_INFINITY;
-        for (NodeList tier : tiers) {
-            Node oldest = tier.oldestOtherThan(excluded);
-            if (oldest == null) {
-                continue;
-            }
-            float score = model.score(oldest.stamp(), epoch);
-            if (score < lowest) {
-                victim = oldest;
-                lowest = score;
-            }
-            // Skip a node that was used in this epoch. Its further hits are not recorded, so it may be far hotter than
-            // its tier.
-            Node newest = tier.newest();
-            if (newest != null && newest != excluded && Usage.age(newest.stamp(), epoch) != 0) {
-                score = model.score(newest.stamp(), epoch);
-                if (score < lowest) {
-                    victim = newest;
-                    lowest = score;
-                }
-            }
+        Node victim = sweep.peek(excluded);
+        for (int left = queuesInUse; left != 0; left &= left - 1) {
+            Queue queue = queues[Integer.numberOfTrailingZeros(left)];
+            victim = queue == null ? victim : policy.lowerRanked(victim, queue.peek(excluded));
         }
-        Node leaving = victim == null || windowSize >= maxWindowSize() ? window.oldestOtherThan(excluded) : null;
-        return leaving != null && model.score(leaving.stamp(), epoch) < lowest ? leaving : victim;
+        return victim;
     }
 
     @Override
     public List<Node> validate() {
-        List<Node> nodes = new ArrayList<>(validate(window));
-        Invariants.check(nodes.size() == windowSize, "the window has the wrong size");
-        for (NodeList tier : tiers) {
-            nodes.addAll(validate(tier));
+        List<Node> nodes = new ArrayList<>();
+        sweep.validate(nodes);
+        for (int index = 0; index < queues.length; index++) {
+            Queue queue = queues[index];
+            if (queue != null) {
+                queue.validate(nodes);
+                Invariants.check(queue.isEmpty() || (queuesInUse & (1 << index)) != 0, "a queue is never searched");
+            }
         }
-        Invariants.check(nodes.size() == size, "the tiers have the wrong size");
+        Invariants.check(nodes.size() == size, "the adaptive order has the wrong size");
+        Invariants.check(
+                nodes.stream().mapToLong(Node::evictionWeight).sum() == weight,
+                "the adaptive order has the wrong weight");
         return nodes;
-    }
-
-    private List<Node> validate(NodeList list) {
-        List<Node> nodes = list.validate();
-        for (Node node : nodes) {
-            boolean listed = Integer.bitCount(node.stamp() & (IN_WINDOW | IN_TIER)) == 1;
-            Invariants.check(listed && listOf(node.stamp()) == list, "a node is not in the list of its stamp");
-        }
-        return nodes;
-    }
-
-    private long maxWindowSize() {
-        return Math.max(1, size / NODES_PER_WINDOW_SLOT);
-    }
-
-    private int nextRandom() {
-        random += RANDOM_STEP;
-        return random >>> 1;
-    }
-
-    private NodeList listOf(int stamp) {
-        return (stamp & IN_WINDOW) != 0 ? window : tiers[Usage.tier(stamp)];
-    }
-
-    private void link(Node node, int stamp) {
-        node.setStamp(stamp);
-        listOf(stamp).append(node);
-        if ((stamp & IN_WINDOW) != 0) {
-            windowSize++;
-        }
-    }
-
-    /** Returns the stamp that the node had. */
-    private int unlink(Node node) {
-        int stamp = node.stamp();
-        node.setStamp(stamp & Usage.MASK);
-        listOf(stamp).remove(node);
-        if ((stamp & IN_WINDOW) != 0) {
-            windowSize--;
-        }
-        return stamp;
     }
 
     /** A key that throws only loses its ghost, because the caller is half way through a change and cannot undo it. */

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * least recently used among those and the nodes at the ends of all lists.
  */
 final class EpochLru implements EvictionOrder {
+    /** The epochs that it takes to insert as many nodes as the cache holds. */
+    static final int TURNOVER = 16;
+
     /** A power of two. Older epochs share the oldest list. */
     private static final int LISTS = 64;
 

@@ -7,14 +7,11 @@ import java.util.function.LongSupplier;
  * A counter that measures recency coarsely. A cache's orders share it, so that their nodes' ages compare. Any thread.
  * Races can only make an epoch a little longer or shorter.
  *
- * <p>An epoch ends after a sixteenth of the cache's size in inserts. So that recency also advances while nothing is
+ * <p>An epoch ends after a fixed share of the cache's size in inserts. So that recency also advances while nothing is
  * inserted, it ends after about 32 hits for each node too. Those hits are sampled: only about 64 of an epoch's hits
  * write to this object, however many there are.
  */
 final class Epochs {
-    /** The epochs that it takes to insert as many nodes as the cache holds. */
-    static final int PER_TURNOVER = 16;
-
     /** A node stores this many low bits of its epoch. */
     static final int BITS = Character.SIZE;
 
@@ -35,6 +32,10 @@ final class Epochs {
 
     private final LongSupplier nodes;
     private final int orders;
+
+    /** The epochs that it takes to insert as many nodes as the cache holds. */
+    private final int perTurnover;
+
     private final HitSampler sampler;
     private final Listener listener;
     private final long[] counts = new long[HITS + INSERTS];
@@ -53,9 +54,10 @@ final class Epochs {
         void afterEpoch(int ended, long size);
     }
 
-    Epochs(LongSupplier nodes, int orders, HitSampler sampler, Listener listener) {
+    Epochs(LongSupplier nodes, int orders, int perTurnover, HitSampler sampler, Listener listener) {
         this.nodes = nodes;
         this.orders = orders;
+        this.perTurnover = perTurnover;
         this.sampler = sampler;
         this.listener = listener;
     }
@@ -87,14 +89,17 @@ final class Epochs {
         }
     }
 
-    void countHit() {
+    /** Returns the number that the {@link HitSampler} drew for the hit. */
+    int countHit() {
         int weight = hitsPerSample;
-        if (sampler.isSampled(weight)) {
+        int number = sampler.next();
+        if ((number & (weight - 1)) == 0) {
             counts[HITS] += weight;
             if (counts[HITS] >= hitsPerEpoch) {
                 end(current);
             }
         }
+        return number;
     }
 
     /**
@@ -114,15 +119,21 @@ final class Epochs {
 
     /** Ends an epoch, unless another thread already has. */
     void end(int epoch) {
-        long size = Math.max(nodes.getAsLong(), 1);
         counts[INSERTS] = 0;
         counts[HITS] = 0;
-        insertsPerEpoch = size / PER_TURNOVER;
-        insertsPerReport = insertsPerEpoch / orders / REPORTS_PER_ORDER;
-        hitsPerEpoch = size * HITS_PER_NODE;
-        hitsPerSample = Integer.highestOneBit((int) Math.min(hitsPerEpoch / SAMPLES_PER_EPOCH + 1, Integer.MAX_VALUE));
+        long size = resize();
         if (CURRENT.compareAndSet(this, epoch, epoch + 1)) {
             listener.afterEpoch(epoch, size);
         }
+    }
+
+    /** Fits the length of this epoch to the cache's size, and returns that size. */
+    long resize() {
+        long size = Math.max(nodes.getAsLong(), 1);
+        insertsPerEpoch = size / perTurnover;
+        insertsPerReport = insertsPerEpoch / orders / REPORTS_PER_ORDER;
+        hitsPerEpoch = size * HITS_PER_NODE;
+        hitsPerSample = Integer.highestOneBit((int) Math.min(hitsPerEpoch / SAMPLES_PER_EPOCH + 1, Integer.MAX_VALUE));
+        return size;
     }
 }

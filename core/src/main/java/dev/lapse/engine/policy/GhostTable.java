@@ -8,8 +8,10 @@ import java.lang.invoke.VarHandle;
  * order's owner may call it, except for {@link #countMiss}.
  *
  * <p>The record of such a key, a <i>ghost</i>, is one int: a usage and 11 bits of the key's hash, but no reference to
- * the key. Each hash has a bucket of four, which drops its oldest. About one new key in 500 is mistaken for another,
- * and so starts with the wrong history.
+ * the key. About one new key in 500 is mistaken for another, and so starts with the wrong history.
+ *
+ * <p>Each hash has a bucket of four, newest first. Only one in eight of the ghosts that leave the third slot takes over
+ * the last, so that some keys are remembered for long enough to reveal a long loop.
  */
 final class GhostTable {
     /** No ghost: each has a fingerprint other than zero. */
@@ -28,10 +30,13 @@ final class GhostTable {
 
     private final long nodes;
     private final int[] slots;
+    private long mostNodesSeen;
 
-    GhostTable(long nodes) {
+    /** Creates a table for a number of nodes, in an order that may have fewer so far. */
+    GhostTable(long nodes, long present) {
         this.nodes = clamp(nodes);
         this.slots = new int[WAYS * (int) (this.nodes * PER_ENTRY / WAYS)];
+        mostNodesSeen = present;
     }
 
     /** Tells whether the table is within a factor of two of the right size for so many nodes. */
@@ -39,9 +44,12 @@ final class GhostTable {
         return clamp(nodes) <= 2 * this.nodes && this.nodes <= 2 * clamp(nodes);
     }
 
-    /** Tells whether the table is large, and most of the nodes that it was sized for have left. */
-    boolean isWastedOn(long nodes) {
-        return this.nodes > 16 * MIN_ENTRIES && this.nodes > 8 * nodes;
+    /** Tells whether the order has been large, and most of its nodes have left. */
+    boolean isWastedOn(long present) {
+        if (present > mostNodesSeen) {
+            mostNodesSeen = present;
+        }
+        return mostNodesSeen > 16 * MIN_ENTRIES && mostNodesSeen > 8 * present;
     }
 
     /** Remembers a key, and returns the ghost that was dropped for it, or {@link #NONE}. */
@@ -51,10 +59,18 @@ final class GhostTable {
         int moving = fingerprint(mixed) | (usage & Usage.MASK);
         for (int slot = bucket; slot < bucket + WAYS && moving != NONE; slot++) {
             int displaced = slots[slot];
+            if (slot == bucket + WAYS - 1 && displaced != NONE && !isOneInEight(mixed, usage)) {
+                break;
+            }
             slots[slot] = moving;
             moving = displaced;
         }
         return moving;
+    }
+
+    /** The usage varies with time, so that the choice does not always fall on the same keys. */
+    private static boolean isOneInEight(long mixed, int usage) {
+        return ((mixed + usage) & 7) == 0;
     }
 
     /** Removes and returns a key's ghost, or returns {@link #NONE}. */
@@ -69,16 +85,16 @@ final class GhostTable {
     }
 
     /**
-     * Tells the model, once, that a key that has left was requested. Otherwise keys that are not written after a miss
+     * Tells the sample, once, that a key that has left was requested. Otherwise keys that are not written after a miss
      * would seem unused for as long as they were evicted. Any thread: a race miscounts one key.
      */
-    void countMiss(int hash, ReuseModel model, int epoch) {
+    void countMiss(int hash, ReuseSample sample, int epoch) {
         int slot = find(hash);
         int ghost = slot < 0 ? NONE : slots[slot];
         if (Usage.isSampled(ghost)
                 && Usage.age(ghost, epoch) != 0
                 && SLOT.compareAndSet(slots, slot, ghost, Usage.unsampled(ghost))) {
-            model.countReuse(ghost, epoch);
+            sample.countReuse(ghost, epoch);
         }
     }
 
@@ -94,10 +110,10 @@ final class GhostTable {
         return -1;
     }
 
-    /** Tells the model that the table is being dropped. */
-    void forgetAll(ReuseModel model, int epoch) {
+    /** Tells the sample that the table is being dropped. */
+    void forgetAll(ReuseSample sample, int epoch) {
         for (int ghost : slots) {
-            model.forget(ghost, epoch);
+            sample.forget(ghost, epoch);
         }
     }
 

@@ -22,11 +22,10 @@ final class HitSampler {
         counts = repeatable ? new int[(STRIPES + 2) * SPACING] : null;
     }
 
-    /** Returns true for one call in the given number, which is a power of two. */
-    boolean isSampled(int oneIn) {
-        int number = counts == null
+    /** Returns a number whose low bits are evenly spread. */
+    int next() {
+        return counts == null
                 ? ThreadLocalRandom.current().nextInt()
                 : ++counts[(((int) Thread.currentThread().getId() & (STRIPES - 1)) + 1) * SPACING];
-        return (number & (oneIn - 1)) == 0;
     }
 }

@@ -13,7 +13,8 @@ final class LruPolicy extends EvictionPolicy {
     private volatile int oldestEpoch;
 
     LruPolicy(int count, boolean repeatable) {
-        epochs = new Epochs(() -> totalSize(orders), count, new HitSampler(repeatable), (ended, size) -> {});
+        epochs = new Epochs(
+                () -> totalSize(orders), count, EpochLru.TURNOVER, new HitSampler(repeatable), (ended, size) -> {});
         while (orders.size() < count) {
             orders.add(new EpochLru(epochs));
         }

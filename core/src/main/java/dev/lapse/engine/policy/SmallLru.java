@@ -85,7 +85,7 @@ final class SmallLru implements EvictionOrder {
     private void giveUpExactOrder() {
         Epochs shared;
         try {
-            shared = new Epochs(this::size, 1, new HitSampler(repeatable), (ended, size) -> {});
+            shared = new Epochs(this::size, 1, EpochLru.TURNOVER, new HitSampler(repeatable), (ended, size) -> {});
             order = new EpochLru(shared);
         } catch (VirtualMachineError noMemory) {
             // Linking a lambda reports a lack of memory as an InternalError. The next insert tries again.

@@ -2,17 +2,18 @@ package dev.lapse.engine.policy;
 
 /**
  * What the adaptive policy knows of a key, in the low {@link #BITS} bits of an int: the epoch of its last use, in how
- * many earlier epochs it was used, and whether it is in the {@link ReuseModel}'s sample. The higher bits
- * are free for other uses.
+ * many earlier epochs it was used, and whether it is in the {@link ReuseSample}. The higher bits are free for other
+ * uses.
  */
 final class Usage {
     static final int BITS = Epochs.BITS + 5;
     static final int MASK = (1 << BITS) - 1;
 
-    /** Keys that were used again in 0, 1, 2 to 3, 4 to 7, 8 to 14, and 15 or more epochs. */
-    static final int TIERS = 6;
+    /** Keys that were used again in 0, 1, 2 to 3, 4 to 7, and 8 or more epochs. */
+    static final int TIERS = 5;
 
-    private static final int MAX_REUSES = 15;
+    private static final int MAX_REUSES = 8;
+    private static final int REUSES_MASK = 15;
     private static final int SAMPLED = 1 << (BITS - 1);
 
     private Usage() {}
@@ -26,13 +27,16 @@ final class Usage {
         return (epoch - usage) & Epochs.MASK;
     }
 
+    static int span(int usage, int epoch) {
+        return Ages.span(age(usage, epoch), epoch);
+    }
+
     static int reuses(int usage) {
-        return (usage >>> Epochs.BITS) & MAX_REUSES;
+        return (usage >>> Epochs.BITS) & REUSES_MASK;
     }
 
     static int tier(int usage) {
-        int reuses = reuses(usage);
-        return reuses == MAX_REUSES ? TIERS - 1 : Integer.SIZE - Integer.numberOfLeadingZeros(reuses);
+        return Integer.SIZE - Integer.numberOfLeadingZeros(reuses(usage));
     }
 
     static int unsampled(int usage) {

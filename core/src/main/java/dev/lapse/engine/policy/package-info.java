@@ -9,7 +9,7 @@
  * policy           its orders               built on
  * LruPolicy        EpochLru                 Epochs
  * SmallLruPolicy   SmallLru                 ExactLru, and later EpochLru
- * AdaptivePolicy   AdaptiveOrder            Epochs, ReuseModel, GhostTable, Usage
+ * AdaptivePolicy   AdaptiveOrder            Epochs, Usage, Ages, ReuseSample, ReuseModel, Sweep, GhostTable
  * </pre>
  *
  * <h2>Adding a policy</h2>

@@ -56,6 +56,76 @@ class AdaptiveTest extends CacheFixture {
         assertThat(request(adaptive(maximum), 40 * loop, i -> i % loop)).isGreaterThan(0.5);
     }
 
+    /** No policy can hit more often than the share of the loop that fits. */
+    @ParameterizedTest(name = "maximum {0}, loop of {1} times that")
+    @CsvSource({"120, 2", "120, 20", "1000, 7", "2000, 3", "2000, 10", "2000, 20"})
+    void longLoopKeepsMostOfWhatFits(int maximum, int multiple) {
+        Cache<Integer, Integer> cache = adaptive(maximum);
+        int loop = maximum * multiple;
+        request(cache, loop, i -> i);
+        assertThat(request(cache, 5 * loop, i -> i % loop)).isGreaterThan(0.85 / multiple);
+    }
+
+    /** Each key is in use for a while, and then never again. LRU misses only the first use, a quarter of all. */
+    private static IntUnaryOperator recentKeys(int first, int keysInUse) {
+        Random random = new Random(1);
+        return i -> first + i / 4 + random.nextInt(keysInUse);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, 2000})
+    void followsAChangeFromRecencyToALoopAndBack(int maximum) {
+        Cache<Integer, Integer> cache = adaptive(maximum);
+        int phase = 60 * maximum;
+        for (int round = 0; round < 2; round++) {
+            assertThat(request(cache, phase, recentKeys(round * phase, maximum * 3 / 4)))
+                    .isGreaterThan(0.7);
+            int firstOfLoop = -(round + 1) * phase;
+            assertThat(request(cache, phase, i -> firstOfLoop + i % (2 * maximum)))
+                    .isGreaterThan(0.35);
+        }
+    }
+
+    /** All keys are as popular, so the best policy keeps the 500 light ones, and hits 0.53 of the time. LRU hits 0.14. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 1000})
+    void lightEntriesAreKeptBeforeHeavyOnes(int unit) {
+        Cache<Integer, Integer> cache = build(Cache.<Integer, Integer>builder()
+                .maximumWeight(1000L * unit + 500, (key, value) -> key % 2 == 0 ? unit : 20 * unit)
+                .eviction(Eviction.ADAPTIVE));
+        Random random = new Random(1);
+        assertThat(request(cache, 50_000, i -> random.nextInt(1000))).isGreaterThan(0.47);
+    }
+
+    @Test
+    void heavyEntriesThatEarnTheirWeightAreKept() {
+        Cache<Integer, Integer> cache = build(Cache.<Integer, Integer>builder()
+                .maximumWeight(5000, (key, value) -> key < 0 ? 1 : 40)
+                .eviction(Eviction.ADAPTIVE));
+        request(cache, 200_000, i -> i % 2 == 0 ? i / 2 % 100 : -i);
+        assertThat(present(cache, 0, 100)).isGreaterThan(95);
+    }
+
+    @ParameterizedTest(name = "from {0} to {1}")
+    @CsvSource({"100, 5000", "50000, 2000", "50000, 200"})
+    void followsANewMaximum(int before, int after) {
+        Cache<Integer, Integer> cache = adaptive(before);
+        request(cache, 4 * before, i -> -1 - i % (2 * before));
+        cache.setMaximum(after);
+        assertThat(request(cache, 60 * after, recentKeys(0, after * 3 / 4))).isGreaterThan(0.68);
+        assertThat(request(cache, 60 * after, i -> 100 * after + i % (2 * after)))
+                .isGreaterThan(0.35);
+    }
+
+    @ParameterizedTest(name = "from {0}, of which the larger is never reached")
+    @ValueSource(ints = {10_000, 60_000})
+    void lowerMaximumKeepsTheKeysInUse(int before) {
+        Cache<Integer, Integer> cache = adaptive(before);
+        request(cache, 100_000, i -> i % 2 == 0 ? i / 2 % 1000 : -i);
+        cache.setMaximum(2000);
+        assertThat(present(cache, 0, 1000)).isGreaterThan(950);
+    }
+
     @ParameterizedTest
     @ValueSource(ints = {200, 5000})
     void newHotKeysDisplaceThoseThatWereHotForLong(int maximum) {

@@ -1,0 +1,175 @@
+package dev.lapse.engine.policy;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.engine.base.Invariants;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The established nodes of an {@link AdaptiveOrder}, in no order. A cursor goes round them, and the lowest-ranked node
+ * that it has passed is the <i>candidate</i> for eviction. The search moves no node. For the order's owner, except for
+ * {@link #peek}.
+ *
+ * <p>While victims come from elsewhere, the cursor passes one node for each eviction. Once the candidate has left, the
+ * cursor searches for a node of about the usual rank, and settles for more the longer it searches.
+ */
+final class Sweep {
+    private static final int MIN_SEARCH = 12;
+    private static final int MAX_SEARCH = 128;
+
+    /** Each step of a search raises the rank that it accepts by this share of the usual rank. */
+    private static final float CONCESSION_PER_STEP = 0.01f;
+
+    /** One search raises the usual rank by at most this factor, as it may only have crossed a run of popular nodes. */
+    private static final float MAX_RISE = 1.5f;
+
+    /** A candidate whose rank has risen by this factor has been used, and needs a successor. */
+    private static final float USED_RISE = 4;
+
+    /** The cursor moves in batches, because each write of a reference makes work for the garbage collector. */
+    private static final int BATCH = 16;
+
+    private final AdaptivePolicy policy;
+    private final Ring nodes = new Ring();
+
+    /** The next node to look at, or the head of the list. */
+    private Node cursor = nodes;
+
+    private @Nullable Node candidate;
+
+    /** The candidate's rank when it was last looked at. */
+    private float candidateRank = Float.POSITIVE_INFINITY;
+
+    /** The rank of recent candidates. */
+    private float usualRank = Float.POSITIVE_INFINITY;
+
+    /**
+     * The least valuable of the nodes that were added in the latest epoch with any. A node cannot be the candidate in the
+     * epoch of its last use, so without this field a poor arrival would stay until the cursor came round.
+     */
+    private @Nullable Node arrival;
+
+    private int stepsOwed;
+
+    Sweep(AdaptivePolicy policy) {
+        this.policy = policy;
+    }
+
+    /** Adds a node where the cursor will reach it last. */
+    void add(Node node) {
+        Ring.insertBefore(cursor, node);
+        considerArrival(null);
+        if (!policy.isJustUsed(node)) {
+            consider(node);
+        } else if (arrival == null || policy.evictsBefore(node, arrival)) {
+            arrival = node;
+        }
+    }
+
+    private void considerArrival(@Nullable Node excluded) {
+        if (arrival != null && arrival != excluded && !policy.isJustUsed(arrival)) {
+            consider(arrival);
+            arrival = null;
+        }
+    }
+
+    /** Unlinks a node of the order, whichever list it is in. The order has the given size. */
+    void unlink(Node node, long size) {
+        Node next = requireNonNull(node.newer);
+        Ring.unlink(node);
+        if (node == cursor) {
+            cursor = next;
+        }
+        if (node == arrival) {
+            arrival = null;
+        }
+        if (node == candidate) {
+            // Keys that arrived together tend to fall out of use together.
+            setCandidate(next == nodes ? null : next);
+            // Not at the next eviction: until then, other orders would take the guess for this order's best offer.
+            findSuccessor(null, size);
+        }
+    }
+
+    /** Updates the candidate before an eviction from an order of the given size. */
+    void advance(@Nullable Node excluded, long size) {
+        float lastRank = candidateRank;
+        setCandidate(candidate == excluded ? null : candidate);
+        if (candidate == null || candidateRank > USED_RISE * lastRank) {
+            findSuccessor(excluded, size);
+        } else if (++stepsOwed == BATCH) {
+            stepsOwed = 0;
+            search(excluded, BATCH, Math.min(BATCH, size));
+            usualRank = candidateRank;
+        }
+        considerArrival(excluded);
+    }
+
+    private void setCandidate(@Nullable Node node) {
+        if (node != candidate) {
+            candidate = node;
+        }
+        candidateRank = node == null ? Float.POSITIVE_INFINITY : policy.rank(node);
+    }
+
+    private void findSuccessor(@Nullable Node excluded, long size) {
+        search(excluded, MIN_SEARCH, Math.min(MAX_SEARCH, size));
+        usualRank = Math.min(candidateRank, MAX_RISE * usualRank);
+    }
+
+    private void search(@Nullable Node excluded, int minSteps, long maxSteps) {
+        if (nodes.isEmpty()) {
+            return;
+        }
+        Node next = cursor;
+        for (int steps = 0; steps < maxSteps; steps++) {
+            if (steps >= minSteps && candidateRank <= usualRank * (1 + (steps - minSteps) * CONCESSION_PER_STEP)) {
+                break;
+            }
+            Node node = next == nodes ? requireNonNull(nodes.newer) : next;
+            next = requireNonNull(node.newer);
+            if (node != excluded) {
+                consider(node);
+            }
+        }
+        cursor = next;
+    }
+
+    private void consider(Node node) {
+        float rank = policy.rank(node);
+        if (rank < candidateRank || candidate == null) {
+            candidate = node;
+            candidateRank = rank;
+        }
+    }
+
+    /** Returns the candidate, which after {@link #advance} is null only if there is no node but the excluded one. */
+    @Nullable
+    Node candidate() {
+        return candidate;
+    }
+
+    /** Returns the rank of the candidate, or infinity. Valid from {@link #advance} until a node is removed. */
+    float candidateRank() {
+        return candidateRank;
+    }
+
+    /** Returns the likely next candidate, or null if there is no node but the excluded one. Any thread. */
+    @Nullable
+    Node peek(@Nullable Node excluded) {
+        Node known = candidate;
+        Node latest = arrival;
+        return policy.lowerRanked(
+                known == null || known == excluded ? nodes.firstOtherThan(excluded) : known,
+                latest == excluded ? null : latest);
+    }
+
+    /** Checks the structure, and adds the nodes to an empty list. */
+    void validate(List<Node> found) {
+        nodes.validate(found);
+        Invariants.check(cursor == nodes || found.contains(cursor), "the cursor is at a node that has left");
+        Invariants.check(candidate == null || found.contains(candidate), "the candidate has left");
+        Invariants.check(arrival == null || found.contains(arrival), "the latest arrival has left");
+    }
+}
