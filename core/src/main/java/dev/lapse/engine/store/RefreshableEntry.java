@@ -53,7 +53,8 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
     /** Gives up the claim after a refresh that did not replace the entry. */
     final void retryRefreshLater(long now) {
         long endOfLife = endOfLife();
-        if (!Deadlines.isExpired(endOfLife, now)) {
+        // An entry that has left stays due, so that a read that found it just before looks for the new value.
+        if (!hasLeft() && !Deadlines.isExpired(endOfLife, now)) {
             long delay = retryDelay() == 0
                     ? Math.max(1, Math.min(FIRST_RETRY_MILLIS, Deadlines.until(endOfLife, now) / FIRST_RETRY_DIVISOR))
                     : Math.min(2 * retryDelay(), MAX_RETRY_MILLIS);
