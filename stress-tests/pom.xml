@@ -17,7 +17,7 @@
     <jcstress.version>0.16</jcstress.version>
     <jcstress.mode>quick</jcstress.mode>
     <!-- A regular expression for the names of the jcstress tests to run: by default, one of each class. -->
-    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OverwriteAgainstExpiry|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet|LeaseAgainstEviction|ReleaseOfARemovedValue|TimeoutAgainstCompletion</jcstress.tests>
+    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OverwriteAgainstExpiry|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet|LeaseAgainstEviction|ReleaseOfARemovedValue|TimeoutAgainstCompletion|ComputeAgainstMerge</jcstress.tests>
     <skipTests>false</skipTests>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <lincheck.interleavings>100</lincheck.interleavings>

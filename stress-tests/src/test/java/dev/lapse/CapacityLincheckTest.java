@@ -19,6 +19,8 @@ class CapacityLincheckTest {
     }
 
     public static class AlwaysWithinMaximum extends SequentialModel {
+        public void setMaximum(int maximum) {}
+
         public boolean withinMaximum() {
             return true;
         }
@@ -47,6 +49,12 @@ class CapacityLincheckTest {
         }
 
         @Operation
+        public void setMaximum(int maximum) {
+            fixture.cache.setMaximum(maximum);
+        }
+
+        /** Only for a time when the maximum is 1. */
+        @Operation
         public boolean withinMaximum() {
             return fixture.count() <= 1;
         }
@@ -72,5 +80,11 @@ class CapacityLincheckTest {
     @Test
     void twoWritersAndTheReaperCompeteForAnExpiredEntrysCapacity() {
         scenarios.check("set 0 1 1; tick | set 1 2 9 | set 2 3 9 | reap; withinMaximum | withinMaximum");
+    }
+
+    @Test
+    void maximumIsLoweredDuringTwoInserts() {
+        scenarios.check(
+                "setMaximum 3; set 0 1 9 | set 2 2 9 | setMaximum 1; withinMaximum | set 1 3 9 | withinMaximum");
     }
 }

@@ -12,6 +12,7 @@ import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.III_Result;
+import org.openjdk.jcstress.infra.results.II_Result;
 import org.openjdk.jcstress.infra.results.I_Result;
 import org.openjdk.jcstress.infra.results.LLL_Result;
 import org.openjdk.jcstress.infra.results.LL_Result;
@@ -212,6 +213,60 @@ public final class CapacityStress {
         public void after(I_Result r) {
             fixture.store.validate();
             r.r1 = fixture.get(A) + fixture.get(B);
+        }
+    }
+
+    /** The maximum falls from 2 to 1 during a second insert. Results: the count right after that, and in the end. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[01], [01]", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "Above the new maximum")
+    public static class LowerMaximumAgainstAnInsert {
+        private final CacheFixture fixture = CacheFixture.bounded(2).set(A, 1, 100);
+
+        @Actor
+        public void resizer(II_Result r) {
+            fixture.cache.setMaximum(1);
+            r.r1 = fixture.count();
+        }
+
+        @Actor
+        public void inserter() {
+            fixture.set(B, 2, 100);
+        }
+
+        @Arbiter
+        public void after(II_Result r) {
+            r.r2 = fixture.count();
+            fixture.store.validate();
+        }
+    }
+
+    /** The maximum falls from 4 to 2 as a value's weight grows from 1 to 3. Results: the weight then, and in the end. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[01], 0", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "Above the new maximum, or the old value outlived the write")
+    public static class LowerMaximumAgainstGrowth {
+        private final CacheFixture fixture = new CacheFixture(builder ->
+                        builder.maximumWeight(4, (key, value) -> value).eviction(CacheFixture.eitherPolicy()))
+                .set(A, 1, 100);
+
+        @Actor
+        public void resizer(II_Result r) {
+            fixture.cache.setMaximum(2);
+            r.r1 = (int) fixture.cache.weight();
+        }
+
+        @Actor
+        public void grower() {
+            fixture.set(A, 3, 100);
+        }
+
+        @Arbiter
+        public void after(II_Result r) {
+            r.r2 = (int) fixture.cache.weight();
+            fixture.store.validate();
         }
     }
 }

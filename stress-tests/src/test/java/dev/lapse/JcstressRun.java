@@ -71,6 +71,8 @@ public final class JcstressRun {
                 System.out.println("jcstress lost samples: " + test + " (it declares an outcome twice)");
                 failed++;
             } else {
+                long samples = own.stream().mapToLong(TestResult::getTotalCount).sum();
+                System.out.printf("jcstress passed: %s (%,d samples)%n", test, samples);
                 passed++;
             }
         }

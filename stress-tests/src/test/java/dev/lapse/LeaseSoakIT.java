@@ -52,6 +52,9 @@ class LeaseSoakIT {
     /** Leases that stay open for a while, until some other thread takes their place. */
     private final AtomicReferenceArray<Lease<Resource>> held = new AtomicReferenceArray<>(64);
 
+    /** Stops the other threads once one has failed. */
+    private volatile boolean failed;
+
     @AfterEach
     void stopBackend() {
         backend.shutdownNow();
@@ -64,8 +67,7 @@ class LeaseSoakIT {
         try (Cache<Integer, Resource> cache = build(maximum, policy)) {
             long end = System.nanoTime() + SoakIT.NANOS_PER_CONFIGURATION;
             Threads.run(THREADS, thread -> {
-                // A short run on a busy machine goes on until it has met what it is meant to test.
-                while (System.nanoTime() - end < 0 || timeouts.sum() == 0 || uses.sum() < MIN_USES) {
+                while (!failed && !isOver(end)) {
                     stepOrTimeOut(cache, ThreadLocalRandom.current());
                 }
             });
@@ -86,6 +88,11 @@ class LeaseSoakIT {
                 maximum, policy, released.sum(), uses.sum(), timeouts.sum());
     }
 
+    /** A short run on a busy machine goes on until it has met what it is meant to test. */
+    private boolean isOver(long end) {
+        return System.nanoTime() - end >= 0 && timeouts.sum() > 0 && uses.sum() >= MIN_USES;
+    }
+
     private Cache<Integer, Resource> build(int maximum, Eviction policy) {
         return Cache.<Integer, Resource>builder()
                 .clock(Clocks.monotonic())
@@ -102,8 +109,9 @@ class LeaseSoakIT {
     private void stepOrTimeOut(Cache<Integer, Resource> cache, Random random) {
         try {
             step(cache, random, random.nextInt(1 + random.nextInt(KEYS)));
-        } catch (CompletionException failure) {
-            if (!(failure.getCause() instanceof TimeoutException)) {
+        } catch (RuntimeException | Error failure) {
+            if (!(failure instanceof CompletionException && failure.getCause() instanceof TimeoutException)) {
+                failed = true;
                 throw failure;
             }
             timeouts.increment();

@@ -125,4 +125,30 @@ public final class LoadStress {
             r.r1 = fixture.get(A);
         }
     }
+
+    /** The source changes from 1 to 2, and then every 1 is removed. Result: what stays cached. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[02]", expect = ACCEPTABLE)
+    @Outcome(id = "1", expect = FORBIDDEN, desc = "A stale load was stored")
+    public static class LoadAgainstRemoveIf {
+        private final CacheFixture fixture = new CacheFixture();
+        private volatile int source = 1;
+
+        @Actor
+        public void loader() {
+            fixture.cache.get(A, key -> source);
+        }
+
+        @Actor
+        public void remover() {
+            source = 2;
+            fixture.cache.removeIf((key, value) -> value == 1);
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = fixture.get(A);
+        }
+    }
 }

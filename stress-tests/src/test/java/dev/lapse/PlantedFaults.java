@@ -115,6 +115,7 @@ public final class PlantedFaults {
                 .redirectOutput(log.toFile())
                 .start();
         if (!process.waitFor(3, TimeUnit.MINUTES)) {
+            System.out.println("    " + logName + " was stopped after 3 minutes");
             process.descendants().forEach(ProcessHandle::destroyForcibly);
             process.destroyForcibly();
         }

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -16,7 +17,7 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.II_Result;
 import org.openjdk.jcstress.infra.results.I_Result;
 
-/** A refresh against a write, a removal and expiry. */
+/** A refresh against a write, a removal, expiry and a read that waits for it. */
 public final class RefreshStress {
     private RefreshStress() {}
 
@@ -107,6 +108,29 @@ public final class RefreshStress {
         @Arbiter
         public void after(II_Result r) {
             r.r2 = fixture.get(A);
+        }
+    }
+
+    /** With {@code refreshWait}, two reads find a refresh due. Each refresh adds 1. Results: what the reads return. */
+    @JCStressTest
+    @State
+    @Outcome(id = "2, 2", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "A read did not wait for the refresh, or started a second one")
+    public static class TwoReadsWaitForOneRefresh {
+        private final CacheFixture fixture = new CacheFixture(
+                        builder -> builder.refreshAfter(Duration.ofMillis(50)).refreshWait(Duration.ofMinutes(1)))
+                .set(A, 1, 100)
+                .at(50);
+        private final AtomicInteger source = new AtomicInteger(1);
+
+        @Actor
+        public void first(II_Result r) {
+            r.r1 = fixture.cache.get(A, key -> source.incrementAndGet());
+        }
+
+        @Actor
+        public void second(II_Result r) {
+            r.r2 = fixture.cache.get(A, key -> source.incrementAndGet());
         }
     }
 }

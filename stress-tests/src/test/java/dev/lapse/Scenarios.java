@@ -92,13 +92,16 @@ final class Scenarios {
     }
 
     private ModelCheckingOptions options() {
-        // Validation runs alone, and tracing it would take most of the time. Backing off and copying a write's tags
-        // touch nothing shared, and have loops that Lincheck mistakes for spin locks.
+        // Validation runs alone, and tracing it would take most of the time. Backing off, copying a write's tags and
+        // checking the stack touch nothing shared, and have loops that Lincheck mistakes for spin locks.
         return new ModelCheckingOptions()
                 .sequentialSpecification(model)
                 .verifier(CountingVerifier.class)
                 .minimizeFailedScenario(false)
                 .addGuarantee(forClasses(Backoff.class.getName()).allMethods().ignore())
+                .addGuarantee(forClasses("dev.lapse.engine.load.NestingGuard")
+                        .methods("checkStack")
+                        .ignore())
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())
                 .addGuarantee(
                         forClasses(Store.class.getName()).methods("validate").ignore());

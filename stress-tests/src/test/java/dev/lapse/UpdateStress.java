@@ -48,6 +48,35 @@ public final class UpdateStress {
         }
     }
 
+    /**
+     * As above, but the update starts a new lifetime. Results: the update's, a read at the old deadline, a read after
+     * both.
+     */
+    @JCStressTest
+    @State
+    @Outcome(
+            id = {"11, 11, 11", "5, [05], 5"},
+            expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "The update brought back an expired value, or kept its deadline")
+    public static class UpdateWithATtlAgainstExpiry {
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
+
+        @Actor
+        public void updater(III_Result r) {
+            r.r1 = fixture.cache.update(A, old -> old == null ? 5 : old + 10, Duration.ofMillis(200));
+        }
+
+        @Actor
+        public void clock(III_Result r) {
+            r.r2 = fixture.at(100).get(A);
+        }
+
+        @Arbiter
+        public void after(III_Result r) {
+            r.r3 = fixture.get(A);
+        }
+    }
+
     /** An update that adds 10, and a set that takes no lock. Results: the value, then the notifications. */
     @JCStressTest
     @State
@@ -152,6 +181,31 @@ public final class UpdateStress {
         @Arbiter
         public void after(II_Result r) {
             r.r2 = (int) fixture.cache.tagged(CacheFixture.TAG).count();
+        }
+    }
+
+    /** Every 1 is removed, as a set replaces the 1 with a 2. Result: what stays cached, and the notifications. */
+    @JCStressTest
+    @State
+    @Outcome(id = "2, 1 (REMOVED|REPLACED)", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "A value that does not match was removed")
+    public static class RemoveIfAgainstSet {
+        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
+
+        @Actor
+        public void remover() {
+            fixture.cache.removeIf((key, value) -> value == 1);
+        }
+
+        @Actor
+        public void writer() {
+            fixture.set(A, 2, 100);
+        }
+
+        @Arbiter
+        public void after(LL_Result r) {
+            r.r1 = fixture.get(A);
+            r.r2 = fixture.notifications();
         }
     }
 }
