@@ -23,7 +23,7 @@ final class AdaptivePolicy extends EvictionPolicy {
     private static final int INSERTS_PER_UPDATE = 64;
 
     /** A victim is good enough if its rank is within this factor of the best victim's. */
-    private static final float TOLERANCE = 2;
+    private static final float TOLERANCE = 3;
 
     /** Scores that differ by less count as equal: one hit in 64 turnovers. */
     private static final float NEGLIGIBLE = 1f / (64 * ReuseModel.TURNOVER);

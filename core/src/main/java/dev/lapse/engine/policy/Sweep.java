@@ -11,15 +11,26 @@ import org.jspecify.annotations.Nullable;
  * that it has passed is the <i>candidate</i> for eviction. The search moves no node. For the order's owner, except for
  * {@link #peek}.
  *
- * <p>While victims come from elsewhere, the cursor passes one node for each eviction. Once the candidate has left, the
+ * <p>While victims come from elsewhere, the cursor passes about one node for each eviction. Once the candidate has left, the
  * cursor searches for a node of about the usual rank, and settles for more the longer it searches.
  */
 final class Sweep {
-    private static final int MIN_SEARCH = 12;
     private static final int MAX_SEARCH = 128;
 
-    /** Each step of a search raises the rank that it accepts by this share of the usual rank. */
-    private static final float CONCESSION_PER_STEP = 0.01f;
+    /** From this size on, most nodes of an order are outside the processor's cache, so each step costs much more. */
+    private static final int LARGE_ORDER = 2048;
+
+    /**
+     * How hard to search.
+     *
+     * @param minSteps the steps of the shortest search for a successor
+     * @param concession the share of the usual rank by which each further step raises the rank that is accepted
+     * @param batchSteps the steps for each {@link #BATCH} of evictions that leave the candidate in place
+     */
+    private record Effort(int minSteps, float concession, int batchSteps) {}
+
+    private static final Effort THOROUGH = new Effort(12, 0.01f, 16);
+    private static final Effort QUICK = new Effort(4, 0.05f, 8);
 
     /** One search raises the usual rank by at most this factor, as it may only have crossed a run of popular nodes. */
     private static final float MAX_RISE = 1.5f;
@@ -50,7 +61,7 @@ final class Sweep {
      */
     private @Nullable Node arrival;
 
-    private int stepsOwed;
+    private int evictionsInBatch;
 
     Sweep(AdaptivePolicy policy) {
         this.policy = policy;
@@ -98,9 +109,10 @@ final class Sweep {
         setCandidate(candidate == excluded ? null : candidate);
         if (candidate == null || candidateRank > USED_RISE * lastRank) {
             findSuccessor(excluded, size);
-        } else if (++stepsOwed == BATCH) {
-            stepsOwed = 0;
-            search(excluded, BATCH, Math.min(BATCH, size));
+        } else if (++evictionsInBatch == BATCH) {
+            evictionsInBatch = 0;
+            int steps = effortFor(size).batchSteps;
+            search(excluded, steps, Math.min(steps, size), 0);
             usualRank = candidateRank;
         }
         considerArrival(excluded);
@@ -114,17 +126,22 @@ final class Sweep {
     }
 
     private void findSuccessor(@Nullable Node excluded, long size) {
-        search(excluded, MIN_SEARCH, Math.min(MAX_SEARCH, size));
+        Effort effort = effortFor(size);
+        search(excluded, effort.minSteps, Math.min(MAX_SEARCH, size), effort.concession);
         usualRank = Math.min(candidateRank, MAX_RISE * usualRank);
     }
 
-    private void search(@Nullable Node excluded, int minSteps, long maxSteps) {
+    private static Effort effortFor(long size) {
+        return size < LARGE_ORDER ? THOROUGH : QUICK;
+    }
+
+    private void search(@Nullable Node excluded, int minSteps, long maxSteps, float concession) {
         if (nodes.isEmpty()) {
             return;
         }
         Node next = cursor;
         for (int steps = 0; steps < maxSteps; steps++) {
-            if (steps >= minSteps && candidateRank <= usualRank * (1 + (steps - minSteps) * CONCESSION_PER_STEP)) {
+            if (steps >= minSteps && candidateRank <= usualRank * (1 + (steps - minSteps) * concession)) {
                 break;
             }
             Node node = next == nodes ? requireNonNull(nodes.newer) : next;
