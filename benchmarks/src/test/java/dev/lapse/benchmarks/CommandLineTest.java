@@ -91,7 +91,7 @@ class CommandLineTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"'1,500', 1 and 500", "1500, 1500", "'1.5k, 2KiB,3MB', 1500 and 2048 and 3000000"})
+    @CsvSource({"'1,500', 1 and 500", "1500, 1500", "'1.5k, 2K,3M', 1500 and 2000 and 3000000"})
     void sizesArePrintedFirst(String sizes, String printed) throws IOException {
         Path trace = Files.writeString(folder.resolve("t"), TRACE);
         assertThat(run("replay", trace.toString(), "--rounds=1", "--sizes=" + sizes)
@@ -137,7 +137,10 @@ class CommandLineTest {
         "'replay --sizes=,', --sizes",
         "'replay --sizes=1,000', not between thousands",
         "replay --sizes=1.500, --sizes",
-        "replay --sizes=2GB, --sizes",
+        "replay --sizes=2G, --sizes",
+        "replay --sizes=64MiB, --weight",
+        "'replay --sizes=3MB,10', --weight",
+        "sizing --sizes=64MiB, --weight",
         "replay --chart=hits.pdf, .png or .svg",
         "replay --key=2, need a file",
         "replay keys.txt --key=2 --whole-line, --whole-line",

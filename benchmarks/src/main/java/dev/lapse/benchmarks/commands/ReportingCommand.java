@@ -2,6 +2,7 @@ package dev.lapse.benchmarks.commands;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,11 @@ public abstract class ReportingCommand implements Callable<Integer> {
 
     protected final ParameterException badInput(String message) {
         return new ParameterException(spec.commandLine(), message);
+    }
+
+    /** Returns the values of an option as the user typed them. */
+    protected final List<String> typedValues(String option) {
+        return spec.findOption(option).stringValues();
     }
 
     protected final void checkRange(String option, long value, long least, long most) {

@@ -158,6 +158,9 @@ public final class ReplayCommand extends ReportingCommand {
         checkRange("--threads", threadCount, 1, 1024);
         checkRange("--rate", rate, 1, 1_000_000_000);
         checkRange("--rounds", rounds, 1, 1000);
+        if (traceOptions.weight == null && typedValues("--sizes").stream().anyMatch(SizeConverter::isInBytes)) {
+            throw badInput(SizeConverter.BYTES_NEED_WEIGHT);
+        }
         if (sizes != null) {
             if (sizes.isEmpty()) {
                 throw badInput("--sizes needs at least one size");

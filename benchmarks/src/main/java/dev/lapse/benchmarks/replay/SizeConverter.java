@@ -13,6 +13,15 @@ final class SizeConverter implements ITypeConverter<Long> {
     private static final Pattern WHOLE = Pattern.compile("\\+?0*[1-9]\\d{0,17}");
     private static final Pattern WITH_UNIT = Pattern.compile("(\\d{1,6}(?:\\.\\d+)?) ?([" + PREFIXES + "])(i?)b?");
 
+    static final String BYTES_NEED_WEIGHT =
+            "--sizes in bytes needs --weight; for a number of entries, write a size such as 1500 or 10k";
+
+    /** Tells whether a valid size has a unit of bytes, such as MB or MiB. */
+    static boolean isInBytes(String text) {
+        String size = text.strip().toLowerCase(Locale.ROOT);
+        return size.endsWith("b") || size.endsWith("i");
+    }
+
     @Override
     public Long convert(String text) {
         String size = text.strip().toLowerCase(Locale.ROOT);

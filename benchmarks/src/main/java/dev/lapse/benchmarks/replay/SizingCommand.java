@@ -70,6 +70,9 @@ public final class SizingCommand extends ReportingCommand {
     @Override
     protected void run() {
         checkRange("--rate", rate, 1, 1_000_000_000);
+        if (traceOptions.weight == null && typedValues("--sizes").stream().anyMatch(SizeConverter::isInBytes)) {
+            throw badInput(SizeConverter.BYTES_NEED_WEIGHT);
+        }
         sizes.forEach(size -> checkRange("--sizes", size, 1, MOST));
         if (file != null && generated != null) {
             throw badInput("give either a trace or --generate, not both");
