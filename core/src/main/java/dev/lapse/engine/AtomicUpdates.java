@@ -8,6 +8,7 @@ import dev.lapse.engine.store.ValueLease;
 import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.WriteResult;
 import dev.lapse.engine.store.Writer;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +74,7 @@ final class AtomicUpdates<K, V> {
             K key, Function<? super @Nullable V, ? extends @Nullable V> function, Write.Kind kind, long ttl) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
-            return remap(key, function, null, (f, k, old, none) -> f.apply(old), kind, ttl, leases, null);
+            return remap(key, function, null, (f, k, old, none) -> f.apply(old), false, kind, ttl, leases, null);
         } finally {
             store.removals.afterWrite();
         }
@@ -81,11 +82,21 @@ final class AtomicUpdates<K, V> {
 
     /** An update that waits for the key's other computes. The argument is a value for the cache to own, or null. */
     <F> @Nullable V compute(K key, F function, @Nullable V argument, Remapping<K, V, F> remapping) {
+        return compute(key, function, argument, remapping, false);
+    }
+
+    @Nullable
+    V computeIfPresent(K key, BiFunction<? super K, ? super V, ? extends @Nullable V> function) {
+        return compute(key, function, null, (f, k, old, none) -> old == null ? null : f.apply(k, old), true);
+    }
+
+    private <F> @Nullable V compute(
+            K key, F function, @Nullable V argument, Remapping<K, V, F> remapping, boolean onlyIfPresent) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key);
                 KeyLocks.Ticket ticket = keyLocks().lock(key)) {
             ValueLease<K, V> given = leases == null ? null : leases.forWrite(argument, false);
-            V value = remap(key, function, argument, remapping, updateKind, defaultTtl, leases, ticket);
+            V value = remap(key, function, argument, remapping, onlyIfPresent, updateKind, defaultTtl, leases, ticket);
             if (given != null) {
                 given.takeOwnership();
             }
@@ -100,6 +111,7 @@ final class AtomicUpdates<K, V> {
             F function,
             @Nullable V argument,
             Remapping<K, V, F> remapping,
+            boolean onlyIfPresent,
             Write.Kind kind,
             long ttl,
             @Nullable UpdateLeases<K, V> leases,
@@ -110,6 +122,9 @@ final class AtomicUpdates<K, V> {
             ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
             WriteResult result = writeIf(kind, key, value, ttl, old, lease);
             if (result != WriteResult.REJECTED) {
+                if (value == null && old == null && !onlyIfPresent) {
+                    store.recordRemovalOfAbsentKey(key);
+                }
                 return result == WriteResult.NO_LIVE_VALUE ? null : value;
             }
             checkOpen("update");

@@ -120,7 +120,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     @Override
     public @Nullable V computeIfPresent(K key, BiFunction<? super K, ? super V, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
-        return updates.compute(asKey(key), function, null, (f, k, old, none) -> old == null ? null : f.apply(k, old));
+        return updates.computeIfPresent(asKey(key), function);
     }
 
     @Override

@@ -8,9 +8,10 @@ package dev.lapse.engine.sizing;
  * @param weight of the value that was written or hit
  * @param lifetime of the written value, if it starts a new lifetime; for a hit, what is left of it
  * @param limit the time until the written value's own deadline, which also ends a lifetime that continues
- * @param tags see {@link KeyHashes#tagBits}
+ * @param tags see {@link KeyHashes#ofTags}; never changed
  */
-public record Event(Type type, long id, long now, long weight, long lifetime, long limit, long tags) {
+@SuppressWarnings("ArrayRecordComponent") // Events are never compared.
+public record Event(Type type, long id, long now, long weight, long lifetime, long limit, int[] tags) {
     public enum Type {
         HIT,
         MISS,
@@ -20,6 +21,9 @@ public record Event(Type type, long id, long now, long weight, long lifetime, lo
 
         /** Stores a key with a new lifetime. */
         SET,
+
+        /** Stores a key only where it is absent, after the real cache has turned the write down. */
+        SET_IF_ABSENT,
 
         /** Stores a key, and continues its lifetime if it is present. */
         UPDATE,

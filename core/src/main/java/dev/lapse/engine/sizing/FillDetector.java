@@ -11,6 +11,12 @@ final class FillDetector {
     /** A write counts as a fill if at most this many other writes came since the miss, or more in a larger cache. */
     private static final int MIN_WRITES_BETWEEN = 16;
 
+    /** After this many misses on keys with values, those misses alone show whether the program makes fills. */
+    private static final int MIN_MISSES_TO_JUDGE = 16;
+
+    /** Until then, it is taken to make fills if at least one in this many of all misses is filled. */
+    private static final int MAX_MISSES_PER_FILL = 16;
+
     /** The recent misses that no write has followed yet, by the key's hash. */
     private final long[] missedIds = new long[SLOTS];
 
@@ -26,7 +32,6 @@ final class FillDetector {
 
     /** Recent misses, and how many of them were filled. */
     private static final class Outcomes {
-        static final int ENOUGH = 16;
         static final int HALVE_AT = 1024;
 
         int misses;
@@ -41,10 +46,10 @@ final class FillDetector {
     }
 
     /** Tells whether the program fills the keys that it misses. Until there is evidence, it assumes so. */
-    boolean fillsMisses() {
-        return keysWithValues.misses >= Outcomes.ENOUGH
+    boolean programFillsMisses() {
+        return keysWithValues.misses >= MIN_MISSES_TO_JUDGE
                 ? 2 * keysWithValues.fills >= keysWithValues.misses
-                : Outcomes.ENOUGH * (allKeys.fills + 1) >= allKeys.misses;
+                : MAX_MISSES_PER_FILL * (allKeys.fills + 1) >= allKeys.misses;
     }
 
     /** Records a miss of the real cache, on a key that is known to have a value or on another. */
@@ -65,23 +70,23 @@ final class FillDetector {
     /**
      * Records a write, and returns true if it is a fill.
      *
-     * @param patience how many other writes may come between a miss and its fill
+     * @param maxWritesBetween how many other writes may come between a miss and its fill
      */
-    boolean recordWrite(long id, int patience) {
+    boolean recordWrite(long id, int maxWritesBetween) {
         int slot = slotOf(id);
         long between = writes++ - writesAtMiss[slot];
         if (missedIds[slot] != id) {
             return false;
         }
         missedIds[slot] = 0;
-        if (between > Math.max(MIN_WRITES_BETWEEN, patience)) {
+        if (between > Math.max(MIN_WRITES_BETWEEN, maxWritesBetween)) {
             return false;
         }
         allKeys.fills++;
         if (hadValue[slot]) {
             keysWithValues.fills++;
         }
-        return fillsMisses();
+        return programFillsMisses();
     }
 
     private static int slotOf(long id) {

@@ -7,13 +7,14 @@ final class KeyHashes {
     /** The number of positions. A key is sampled if its position is below a threshold. */
     static final long POSITIONS = 1L << Integer.SIZE;
 
+    static final int[] NO_TAGS = {};
+
     /** 2^64 divided by the golden ratio. Its multiples are spread evenly over the longs. */
     private static final long GOLDEN = 0x9E3779B97F4A7C15L;
 
     private static final long MIXER = 0xBF58476D1CE4E5B9L;
     private static final int RUN_BITS = 8;
     private static final int MAX_CHARS = 64;
-    private static final int BITS_PER_TAG = 6;
 
     private KeyHashes() {}
 
@@ -53,17 +54,17 @@ final class KeyHashes {
         return (int) id;
     }
 
-    /** Returns a Bloom filter of tags. Another tag matches it once in 7,000 times for three tags, and in 400 for five. */
-    static long tagBits(Set<?> tags) {
-        long bits = 0;
-        for (Object tag : tags) {
-            long hash = mix(mix(tag.hashCode()));
-            for (int bit = 0; bit < BITS_PER_TAG; bit++) {
-                bits |= 1L << (hash >>> (Long.SIZE - 6));
-                hash <<= 6;
-            }
+    /** Returns a hash of each tag. */
+    static int[] ofTags(Set<?> tags) {
+        if (tags.isEmpty()) {
+            return NO_TAGS;
         }
-        return bits;
+        int[] hashes = new int[tags.size()];
+        int index = 0;
+        for (Object tag : tags) {
+            hashes[index++] = Long.hashCode(id(tag));
+        }
+        return hashes;
     }
 
     /** Only the high bits of the result are well mixed. */

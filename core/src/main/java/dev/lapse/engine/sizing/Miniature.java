@@ -129,11 +129,11 @@ final class Miniature {
     }
 
     /** Stores a key in place of its old node, if it has one. */
-    void write(long id, @Nullable MiniatureNode old, long weight, long endOfLife, long lifetime, long tags) {
+    void write(long id, @Nullable MiniatureNode old, long weight, long endOfLife, long lifetime, int[] tags) {
         long deadline = Deadlines.afterUse(endOfLife, now, idleTimeout);
-        MiniatureNode node = deadline == Deadlines.NEVER && tags == 0
+        MiniatureNode node = deadline == Deadlines.NEVER && tags.length == 0
                 ? new MiniatureNode(id, weight)
-                : new MiniatureNode.Extended(id, weight);
+                : new MiniatureNode.Extended(id, weight, tags);
         boolean fits = node.weight() <= capacity && maximum > 0;
         if (!fits || Deadlines.isExpired(deadline, now)) {
             evictions += fits ? 0 : 1;
@@ -142,7 +142,10 @@ final class Miniature {
             }
             return;
         }
-        if (old != null && old.weight() == node.weight() && old.getClass() == node.getClass()) {
+        if (old != null
+                && old.weight() == node.weight()
+                && old.getClass() == node.getClass()
+                && old.bytes() == node.bytes()) {
             node = old;
             recordHit(node);
         } else {

@@ -34,8 +34,18 @@ sealed class MiniatureNode extends Node {
         return Deadlines.NEVER;
     }
 
-    long tags() {
-        return 0;
+    /** Returns the hashes of the key's tags, which the caller must not change. */
+    int[] tags() {
+        return KeyHashes.NO_TAGS;
+    }
+
+    final boolean hasTag(int hash) {
+        for (int tag : tags()) {
+            if (tag == hash) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns the node's size in a JVM that does not compress references. */
@@ -55,15 +65,18 @@ sealed class MiniatureNode extends Node {
 
     /** A key with a deadline or tags. */
     static final class Extended extends MiniatureNode implements Timer {
+        private static final int ARRAY_HEADER_BYTES = 24;
+
         long deadline;
         long endOfLife;
         long lifetime;
-        long tags;
+        int[] tags;
         private Timer previousTimer = this;
         private Timer nextTimer = this;
 
-        Extended(long id, long weight) {
+        Extended(long id, long weight, int[] tags) {
             super(id, weight);
+            this.tags = tags;
         }
 
         @Override
@@ -77,13 +90,13 @@ sealed class MiniatureNode extends Node {
         }
 
         @Override
-        long tags() {
+        int[] tags() {
             return tags;
         }
 
         @Override
         int bytes() {
-            return 104;
+            return 104 + (tags.length == 0 ? 0 : ARRAY_HEADER_BYTES + Integer.BYTES * tags.length);
         }
 
         @Override

@@ -5,6 +5,7 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import java.util.function.Predicate;
+import org.jctools.queues.MessagePassingQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -117,8 +118,17 @@ final class Simulation {
         }
     }
 
-    /** Applies an event, and returns the {@linkplain WorkBudget work} that it took. */
-    int apply(Event event) {
+    /** Applies queued events until either limit is reached, and returns the {@linkplain WorkBudget work} they took. */
+    int applyQueued(MessagePassingQueue<Event> queue, int maxEvents, int maxWork) {
+        int total = 0;
+        Event event;
+        for (int left = maxEvents; left > 0 && total < maxWork && (event = queue.relaxedPoll()) != null; left--) {
+            total += apply(event);
+        }
+        return total;
+    }
+
+    private int apply(Event event) {
         work = 1;
         // The rate may have been lowered since the event was queued.
         if (KeyHashes.positionOf(event.id()) >= threshold) {
@@ -128,9 +138,9 @@ final class Simulation {
         long evictions = largest.evictions();
         switch (event.type()) {
             case HIT, MISS, USE -> read(event);
-            case SET, UPDATE, RENEW -> write(event);
+            case SET, SET_IF_ABSENT, UPDATE, RENEW -> write(event);
             case REMOVE -> remove(event.id());
-            case CLEAR_TAG -> removeIf(node -> (node.tags() & event.tags()) == event.tags());
+            case CLEAR_TAG -> removeIf(node -> node.hasTag(event.tags()[0]));
         }
         while (bytes() > MAX_BYTES) {
             lowerRate();
@@ -165,7 +175,7 @@ final class Simulation {
             }
         }
         if (realHit) {
-            hits |= fillMisses(event, hits, known);
+            hits |= storeWhereMissed(event, hits, known);
         } else {
             fills.recordMiss(event.id(), known != null);
         }
@@ -174,8 +184,11 @@ final class Simulation {
         }
     }
 
-    /** Stores a key that the real cache hit in the miniatures that missed it. Returns those that are not to blame. */
-    private int fillMisses(Event hit, int hits, @Nullable MiniatureNode known) {
+    /**
+     * Stores a key that the real cache hit in the miniatures that missed it. Returns a bit for each of them that is
+     * warming up, whose miss counts as a hit because it may never have seen the key.
+     */
+    private int storeWhereMissed(Event hit, int hits, @Nullable MiniatureNode known) {
         int warmingUp = 0;
         for (int index = 0; index < MINIATURES; index++) {
             Miniature miniature = miniatures[index];
@@ -184,11 +197,11 @@ final class Simulation {
             }
             if (miniature.isWarmingUp()) {
                 warmingUp |= 1 << index;
-            } else if (!fills.fillsMisses()) {
+            } else if (!fills.programFillsMisses()) {
                 continue;
             }
             long lifetime = known == null ? hit.lifetime() : known.lifetime();
-            long tags = known == null ? 0 : known.tags();
+            int[] tags = known == null ? KeyHashes.NO_TAGS : known.tags();
             miniature.write(hit.id(), null, hit.weight(), Deadlines.end(now, lifetime), lifetime, tags);
             work++;
         }
@@ -200,7 +213,10 @@ final class Simulation {
         boolean fill = type == Event.Type.SET && fills.recordWrite(event.id(), miniatures[0].size());
         for (Miniature miniature : miniatures) {
             MiniatureNode old = miniature.find(event.id());
-            if (old == null ? type == Event.Type.RENEW : fill && event.lifetime() > 0 && !isRefreshDue(old)) {
+            boolean skip = old == null
+                    ? type == Event.Type.RENEW
+                    : type == Event.Type.SET_IF_ABSENT || (fill && event.lifetime() > 0 && !isRefreshDue(old));
+            if (skip) {
                 continue;
             }
             long endOfLife = type == Event.Type.UPDATE && old != null

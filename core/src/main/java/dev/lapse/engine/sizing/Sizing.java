@@ -28,6 +28,9 @@ public final class Sizing {
     /** The most events that one call on a key applies. */
     private static final int MAX_BATCH = 128;
 
+    /** Such a call also stops after this much {@linkplain WorkBudget work}, which one tag clear can exceed. */
+    private static final int MAX_BATCH_WORK = 1024;
+
     private final Time time;
     private final Simulation.Options options;
     private final RequestCounter counter = new RequestCounter();
@@ -80,11 +83,11 @@ public final class Sizing {
     public void recordHit(Event.Type type, Object key, long weight, long endOfLife) {
         long now = now();
         long left = timeUntil(endOfLife, now);
-        add(new Event(type, KeyHashes.id(key), now, weight, left, left, 0));
+        add(new Event(type, KeyHashes.id(key), now, weight, left, left, KeyHashes.NO_TAGS));
     }
 
     public void recordMiss(Object key) {
-        add(new Event(Event.Type.MISS, KeyHashes.id(key), now(), 0, 0, 0, 0));
+        add(new Event(Event.Type.MISS, KeyHashes.id(key), now(), 0, 0, 0, KeyHashes.NO_TAGS));
     }
 
     /** Records a write whose lifetime ends after a TTL or at a deadline, whichever comes first. */
@@ -94,16 +97,16 @@ public final class Sizing {
         }
         long now = now();
         long limit = timeUntil(deadline, now);
-        add(new Event(type, KeyHashes.id(key), now, weight, Math.min(ttl, limit), limit, KeyHashes.tagBits(tags)));
+        add(new Event(type, KeyHashes.id(key), now, weight, Math.min(ttl, limit), limit, KeyHashes.ofTags(tags)));
     }
 
     public void recordRemoval(Object key) {
-        add(new Event(Event.Type.REMOVE, KeyHashes.id(key), Time.UNREAD, 0, 0, 0, 0));
+        add(new Event(Event.Type.REMOVE, KeyHashes.id(key), Time.UNREAD, 0, 0, 0, KeyHashes.NO_TAGS));
     }
 
     public void clearTag(Object tag) {
         if (!isPaused()) {
-            add(new Event(Event.Type.CLEAR_TAG, 0, Time.UNREAD, 0, 0, 0, KeyHashes.tagBits(Set.of(tag))));
+            add(new Event(Event.Type.CLEAR_TAG, 0, Time.UNREAD, 0, 0, 0, KeyHashes.ofTags(Set.of(tag))));
             // The event takes as long as a whole batch of others.
             tryApply();
         }
@@ -144,7 +147,7 @@ public final class Sizing {
     public SortedMap<Long, Double> hitRates() {
         lock.lock();
         try {
-            apply(QUEUE_SIZE);
+            apply(QUEUE_SIZE, Integer.MAX_VALUE);
             double[] rates = estimator.hitRates();
             SortedMap<Long, Double> byMaximum = new TreeMap<>();
             for (int index = 0; index < Simulation.MINIATURES; index++) {
@@ -188,7 +191,7 @@ public final class Sizing {
             return false;
         }
         try {
-            apply(MAX_BATCH);
+            apply(MAX_BATCH, MAX_BATCH_WORK);
         } finally {
             lock.unlock();
         }
@@ -197,14 +200,10 @@ public final class Sizing {
 
     /** Applies queued events, and pauses if they have used up the budget. */
     @GuardedBy("lock")
-    private void apply(int limit) {
+    private void apply(int maxEvents, int maxWork) {
         Simulation current = takeSimulation();
         budget.startBatch();
-        int work = 0;
-        Event event;
-        for (int left = limit; left > 0 && (event = queue.relaxedPoll()) != null; left--) {
-            work += current.apply(event);
-        }
+        int work = current.applyQueued(queue, maxEvents, maxWork);
         simulation = current;
         if (overflowed && queue.isEmpty()) {
             overflowed = false;
@@ -253,7 +252,7 @@ public final class Sizing {
     /** Makes a change to the simulation, after the events that are queued. */
     @GuardedBy("lock")
     private void change(Consumer<Simulation> change) {
-        apply(QUEUE_SIZE);
+        apply(QUEUE_SIZE, Integer.MAX_VALUE);
         Simulation current = takeSimulation();
         change.accept(current);
         simulation = current;

@@ -54,7 +54,20 @@ final class SizingRecorder<K, V> {
         }
     }
 
-    void recordWrite(WriteResult result, Write.Kind kind, K key, long ttl, long deadline, long weight, Set<?> tags) {
+    void recordWrite(
+            WriteResult result,
+            Write.Kind kind,
+            boolean expectedValue,
+            K key,
+            long ttl,
+            long deadline,
+            long weight,
+            Set<?> tags) {
+        if (result == WriteResult.REJECTED && kind == Write.Kind.SET && !expectedValue) {
+            // The key was present, but a smaller cache may have lacked it and stored the value.
+            record(WriteResult.STORED, Event.Type.SET_IF_ABSENT, key, ttl, deadline, weight, tags);
+            return;
+        }
         Event.Type type = kind == Write.Kind.SET
                 ? Event.Type.SET
                 : kind == Write.Kind.UPDATE ? Event.Type.UPDATE : Event.Type.RENEW;

@@ -104,6 +104,13 @@ public final class Store<K, V> {
         }
     }
 
+    /** Records that a user's function asked to remove a key that was absent. A larger cache may have held it. */
+    public void recordRemovalOfAbsentKey(K key) {
+        if (sizing != null) {
+            sizing.recordRemoval(key);
+        }
+    }
+
     /** Returns the estimated hit rates by maximum. */
     public SortedMap<Long, Double> sizing() {
         if (sizing == null) {

@@ -152,7 +152,7 @@ public final class Writer<K, V> {
             expiryCheck.onStored(key, value, ownExpiry, kind == Write.Kind.UPDATE && expected != null);
         }
         if (sizing != null) {
-            sizing.recordWrite(result, kind, key, ttl, latest, weight, tags);
+            sizing.recordWrite(result, kind, expected != null, key, ttl, latest, weight, tags);
         }
         return recordInStats(kind, result);
     }

@@ -21,6 +21,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -151,6 +152,54 @@ class SizingTest extends CacheFixture {
         clock.now = 10;
         assertThat(present(cache, 0, 4)).isOne();
         assertThat(cache.sizing()).containsEntry(16L, 0.25);
+    }
+
+    @Test
+    void nullFromAFunctionRemovesAKeyThatOnlyLargerSizesHold() {
+        Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(4));
+        fill(cache, 0, 8);
+        cache.update(0, old -> null);
+        cache.asMap().compute(1, (key, old) -> null);
+        assertThat(present(cache, 0, 2)).isZero();
+        assertThat(cache.sizing()).containsEntry(16L, 0.0);
+    }
+
+    @Test
+    void computeIfPresentThatDidNotRunRemovesNothing() {
+        Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(4));
+        fill(cache, 0, 8);
+        cache.asMap().computeIfPresent(0, (key, old) -> old + 1);
+        assertThat(cache.get(0)).isNull();
+        assertThat(cache.sizing()).containsEntry(16L, 1.0);
+    }
+
+    @Test
+    void rejectedSetIfAbsentStoresOnlyWhereTheKeyIsAbsent() {
+        Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(4));
+        fill(cache, 0, 2);
+        assertThat(cache.setIfAbsent(0, 0)).isFalse();
+        cache.get(0);
+        assertThat(cache.sizing()).containsEntry(1L, 1.0);
+
+        Cache<Integer, Integer> other = sized(builder -> builder.maximumSize(4));
+        fill(other, 0, 2);
+        assertThat(other.setIfAbsent(0, 0)).isFalse();
+        fill(other, 2, 3);
+        other.get(0);
+        assertThat(other.sizing()).containsEntry(2L, 0.0);
+    }
+
+    @Test
+    void tagClearRemovesOnlyItsOwnKeysAmongManyTags() {
+        Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(100)
+                .tags((key, value) ->
+                        IntStream.range(20 * key, 20 * key + 20).boxed().toList()));
+        fill(cache, 0, 100);
+        for (int key = 0; key < 50; key++) {
+            cache.tagged(20 * key + key % 20).clear();
+        }
+        assertThat(present(cache, 0, 100)).isEqualTo(50);
+        assertThat(cache.sizing()).containsEntry(400L, 0.5);
     }
 
     @Test
