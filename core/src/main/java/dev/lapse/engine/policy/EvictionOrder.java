@@ -16,9 +16,6 @@ public interface EvictionOrder {
     /** Reorders the nodes by the hits that the {@link EvictionPolicy} has recorded, if the order needs that. */
     default void applyHits() {}
 
-    /** Drops any references to nodes that have been removed, so that their keys can be collected. */
-    default void dropRemovedNodes() {}
-
     void add(Node node);
 
     void remove(Node node);

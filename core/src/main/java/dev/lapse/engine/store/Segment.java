@@ -104,9 +104,6 @@ final class Segment<K, V> extends SegmentLock {
         if (needsUpkeep) {
             needsUpkeep = false;
             map.compact(size);
-            if (order != null) {
-                order.dropRemovedNodes();
-            }
             long due = wheel.nextDue();
             if (due != nextDue) {
                 nextDue = due;
