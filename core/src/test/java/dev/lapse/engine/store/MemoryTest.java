@@ -71,7 +71,8 @@ class MemoryTest extends CacheFixture {
             if (!callersCancel) {
                 cache.cleanUp();
             }
-            assertThat(heapInUse()).isLessThan(empty + MEGABYTE);
+            // A collection can queue a few cancelled loads, which stay until the next load.
+            assertThat(heapInUse()).isLessThan(empty + 4 * MEGABYTE);
         });
         assertThat(cache.get(7, key -> 1)).isOne();
     }
