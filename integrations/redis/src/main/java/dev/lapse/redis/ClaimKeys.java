@@ -3,6 +3,9 @@ package dev.lapse.redis;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.lettuce.core.cluster.SlotHash;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Names the Redis key that holds the load claims for a user's key; see {@link Keyspace}. One script accesses both keys,
@@ -22,6 +25,13 @@ final class ClaimKeys {
         }
     }
 
+    private static final String MARK = ":lapse-load";
+    private static final String LOCK = ":lock";
+
+    /** The user's key is in the first group, or in the second if the hash tag comes first. */
+    private static final Pattern NAME =
+            Pattern.compile("(?:(.*)" + MARK + "\\{\\d+}|\\{\\d+}(.*)" + MARK + ")(?:" + LOCK + ")?", Pattern.DOTALL);
+
     private ClaimKeys() {}
 
     /**
@@ -32,8 +42,27 @@ final class ClaimKeys {
         int slot = SlotHash.getSlot(key);
         String tag = "{" + TAGS[slot] + "}";
         // ISO 8859-1 maps each byte to one character, so binary keys survive the conversion.
-        String name = new String(key, ISO_8859_1) + ":lapse-load";
+        String name = new String(key, ISO_8859_1) + MARK;
         byte[] tagLast = (name + tag).getBytes(ISO_8859_1);
         return SlotHash.getSlot(tagLast) == slot ? tagLast : (tag + name).getBytes(ISO_8859_1);
+    }
+
+    /** Returns the name of the lock that one instance holds while it loads the key. It may be in any slot. */
+    static byte[] lockOf(byte[] key) {
+        return (new String(of(key), ISO_8859_1) + LOCK).getBytes(ISO_8859_1);
+    }
+
+    /** Returns the user's key that a claim set or a lock belongs to, or null for any other name. */
+    static byte @Nullable [] ownerOf(byte[] name) {
+        String text = new String(name, ISO_8859_1);
+        Matcher parts = text.contains(MARK) ? NAME.matcher(text) : null;
+        return parts == null || !parts.matches()
+                ? null
+                : parts.group(parts.group(1) == null ? 2 : 1).getBytes(ISO_8859_1);
+    }
+
+    /** Returns a pattern for SCAN that matches at least the claim sets of the keys that match the given pattern. */
+    static String pattern(String keys) {
+        return "*" + keys + MARK + "*";
     }
 }

@@ -10,10 +10,11 @@ import io.lettuce.core.cluster.models.partitions.Partitions;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode.NodeFlag;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.resource.ClientResources;
 import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -26,16 +27,33 @@ final class ClusterTopology implements Topology {
 
     private static final Pattern REDIRECTION = Pattern.compile("(?:MOVED|ASK) \\d+ (.*):(\\d+)");
 
+    private static final Pattern MIGRATING = Pattern.compile("\\[(\\d+)->-");
+
     private final RedisClusterClient client;
 
-    /** The client's view of the cluster, which the client updates in place. */
-    private final Partitions view;
+    /** The client's view of the cluster, which the client updates in place. It is empty until the first refresh. */
+    private volatile Partitions view = new Partitions();
 
     private final AtomicBoolean refreshing = new AtomicBoolean();
 
     ClusterTopology(RedisClusterClient client) {
         this.client = client;
-        this.view = client.getPartitions();
+    }
+
+    @Override
+    public ClientResources resources() {
+        return client.getResources();
+    }
+
+    @Override
+    public void refresh(long timeoutNanos) {
+        Failures.await(refreshAsync(), timeoutNanos);
+    }
+
+    private CompletableFuture<?> refreshAsync() {
+        return CompletableFuture.completedFuture(client)
+                .thenCompose(RedisClusterClient::refreshPartitionsAsync)
+                .thenRun(() -> view = client.getPartitions());
     }
 
     @Override
@@ -62,13 +80,13 @@ final class ClusterTopology implements Topology {
      * reconnecting, which could overwrite a newer value.
      */
     @Override
-    public @Nullable String redirection(String error) {
+    public @Nullable String redirection(String error, String from) {
         Matcher address = REDIRECTION.matcher(error);
         if (!address.matches()) {
             return null;
         }
         requestRefresh();
-        RedisClusterNode node = view.getPartition(address.group(1), Integer.parseInt(address.group(2)));
+        RedisClusterNode node = find(address.group(1), Integer.parseInt(address.group(2)), from);
         if (node == null) {
             throw new RedisConnectionException("The client does not know this node of the cluster yet: " + error);
         }
@@ -76,14 +94,34 @@ final class ClusterTopology implements Topology {
     }
 
     /**
+     * An empty host stands for the host of the server that sent the redirection. A host that the client knows by another
+     * name, or a node elsewhere, is still found if only one node has the port.
+     */
+    private @Nullable RedisClusterNode find(String host, int port, String from) {
+        RedisClusterNode sender = view.getPartitionByNodeId(from);
+        RedisClusterNode exact = view.getPartition(
+                host.isEmpty() && sender != null ? sender.getUri().getHost() : host, port);
+        List<RedisClusterNode> samePort =
+                view.stream().filter(node -> node.getUri().getPort() == port).toList();
+        return exact == null && samePort.size() == 1 ? samePort.get(0) : exact;
+    }
+
+    /**
      * Opens a separate cluster connection for each server, because Lettuce cannot replace the connection to a single
-     * node within one.
+     * node within one. That has one connection for a node's id and another for its address.
      */
     @Override
-    public LettuceConnection connect(String server) {
+    public Connections connect(String server) {
+        RedisClusterNode node = view.getPartitionByNodeId(server);
+        if (node == null) {
+            throw new RedisConnectionException("The node " + server + " has left the cluster");
+        }
         var cluster = client.connect(ByteArrayCodec.INSTANCE);
         try {
-            return new LettuceConnection(cluster.getConnection(server), cluster);
+            return new Connections(
+                    cluster.getConnection(server),
+                    cluster.getConnection(node.getUri().getHost(), node.getUri().getPort()),
+                    List.of(cluster));
         } catch (RuntimeException failure) {
             cluster.close();
             throw failure;
@@ -95,17 +133,32 @@ final class ClusterTopology implements Topology {
      * that the cluster is down.
      */
     @Override
-    public CompletionStage<BitSet> probe(LettuceConnection lettuce) {
-        var server = lettuce.direct().async();
-        return server.clusterInfo().thenCombine(server.clusterNodes(), (info, nodes) -> {
-            BitSet slots = new BitSet();
-            nodes.lines()
-                    .filter(line -> line.contains(" myself,"))
-                    .map(ClusterPartitionParser::parse)
-                    .flatMap(Partitions::stream)
-                    .forEach(self -> slots.or(slotsOf(self)));
-            return info.contains("cluster_state:ok") ? slots : new BitSet();
-        });
+    public CompletableFuture<BitSet> askForSlots(Pipeline pipeline) {
+        return pipeline.bytes(CommandType.CLUSTER, Pipeline.ascii("INFO"))
+                .thenCombine(pipeline.bytes(CommandType.CLUSTER, Pipeline.ascii("NODES")), (info, nodes) -> {
+                    BitSet slots = new BitSet();
+                    Pipeline.text(nodes)
+                            .lines()
+                            .filter(line -> line.contains(" myself,"))
+                            .forEach(self -> addSlots(self, slots));
+                    return Pipeline.text(info).contains("cluster_state:ok") ? slots : new BitSet();
+                });
+    }
+
+    /**
+     * Sets a bit for each slot that a node serves, and a second bit unless the slot is migrating. An absent key of a
+     * migrating slot is created on the other node, so this node would not report it.
+     */
+    private static void addSlots(String nodeLine, BitSet slots) {
+        ClusterPartitionParser.parse(nodeLine)
+                .forEach(node -> slotsOf(node).stream().forEach(slot -> {
+                    slots.set(slot);
+                    slots.set(SlotHash.SLOT_COUNT + slot);
+                }));
+        MIGRATING
+                .matcher(nodeLine)
+                .results()
+                .forEach(slot -> slots.clear(SlotHash.SLOT_COUNT + Integer.parseInt(slot.group(1))));
     }
 
     private static BitSet slotsOf(RedisClusterNode node) {
@@ -120,8 +173,7 @@ final class ClusterTopology implements Topology {
     @SuppressWarnings("FutureReturnValueIgnored") // If the refresh fails, the next error requests another.
     public void requestRefresh() {
         if (refreshing.compareAndSet(false, true)) {
-            CompletableFuture.completedFuture(client)
-                    .thenCompose(RedisClusterClient::refreshPartitionsAsync)
+            refreshAsync()
                     .whenComplete((done, failure) -> CompletableFuture.delayedExecutor(
                                     MILLIS_BETWEEN_REFRESHES, MILLISECONDS, Runnable::run)
                             .execute(() -> refreshing.set(false)));

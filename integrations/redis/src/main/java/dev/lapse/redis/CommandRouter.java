@@ -1,201 +1,223 @@
 package dev.lapse.redis;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisCommandTimeoutException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
-import java.time.Duration;
+import io.netty.util.Timeout;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
- * Sends each command to the server that holds its key, opening a {@link ServerConnection} when one is needed.
- * Thread-safe; calls block.
- *
- * <p>Concurrent callers share one attempt to connect, and its failure, so that attempts do not pile up during an
- * outage.
+ * Sends each request to the server that holds its key, follows redirections, and times the request out. Thread-safe, and
+ * never blocks. Its futures complete on Lettuce's threads.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback completes a request's future.
 final class CommandRouter {
-    /** Until this long after a failed attempt began, callers get its failure instead of starting another attempt. */
-    private static final long NANOS_BETWEEN_ATTEMPTS = TimeUnit.MILLISECONDS.toNanos(100);
-
     private static final int MAX_REDIRECTIONS = 5;
 
+    /** A longer timeout is none. */
+    private static final long MAX_TIMEOUT_NANOS = TimeUnit.DAYS.toNanos(365);
+
     private final Topology topology;
-    private final ServerConnection.Listener listener;
-    private final long timeoutNanos;
-    private final ScheduledExecutorService heartbeatExecutor =
-            Executors.newSingleThreadScheduledExecutor(task -> daemon("lapse-redis-heartbeat", task));
+    private final ServerConnections connections;
+    private final boolean failsFast;
+    private final long fastTimeoutNanos;
 
-    @GuardedBy("this")
-    private final Map<String, ConnectAttempt> attempts = new HashMap<>();
+    enum Kind {
+        /** It is sent once more if the connection is lost. */
+        READ,
+        /** It is not sent again if the connection is lost, because it may already have taken effect. */
+        WRITE,
+        /** A write that a read makes for its load. Like a read, it has a short timeout in a cache that falls back. */
+        WRITE_FOR_LOAD
+    }
 
-    @GuardedBy("this")
-    private boolean closed;
+    /** Commands for one server, and their result. One thread at a time works on a request, but any may time it out. */
+    static final class Request<T> {
+        final CompletableFuture<T> result = new CompletableFuture<>();
+        private final Supplier<String> server;
+        private final BiFunction<Pipeline, TrackingSession, CompletableFuture<T>> commands;
+        private int redirections;
+        private boolean asking;
+        private boolean wasResent;
 
-    interface Command<T> extends Function<RedisClusterAsyncCommands<byte[], byte[]>, RedisFuture<T>> {}
+        /** Reports that the request has timed out to what it is waiting for. */
+        private volatile Runnable onTimeout = () -> {};
 
-    /** A server's reply, with the tracking session in which the command was sent. */
-    record Reply<T>(T value, TrackingSession session) {}
-
-    private record ConnectAttempt(CompletableFuture<ServerConnection> future, long startNanos) {
-        boolean hasSucceeded() {
-            return future.isDone() && !future.isCompletedExceptionally();
-        }
-
-        boolean needsReplacing() {
-            return hasSucceeded()
-                    ? future.join().isClosed()
-                    : future.isCompletedExceptionally() && System.nanoTime() - startNanos > NANOS_BETWEEN_ATTEMPTS;
+        private Request(Supplier<String> server, BiFunction<Pipeline, TrackingSession, CompletableFuture<T>> commands) {
+            this.server = server;
+            this.commands = commands;
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // heartbeat() catches its own failures.
-    CommandRouter(Topology topology, Duration heartbeat, ServerConnection.Listener listener) {
+    CommandRouter(Topology topology, ServerConnections connections, Options<?, ?> options) {
         this.topology = topology;
-        this.listener = listener;
-        timeoutNanos = openAny().timeoutNanos();
-        long nanos = TimeUnit.NANOSECONDS.convert(heartbeat);
-        heartbeatExecutor.scheduleWithFixedDelay(this::heartbeat, nanos, nanos, TimeUnit.NANOSECONDS);
+        this.connections = connections;
+        failsFast = options.fallsBack;
+        fastTimeoutNanos = failsFast
+                ? 2 * Math.min(TimeUnit.NANOSECONDS.convert(options.heartbeat), MAX_TIMEOUT_NANOS)
+                : Long.MAX_VALUE;
     }
 
-    /**
-     * Connects to the first server that is available. This reports a wrong address, password or protocol when the cache
-     * is built, but tolerates a cluster in which some masters are down.
-     */
-    private ServerConnection openAny() {
-        RedisException failure = new RedisConnectionException("The cluster has no master with slots");
-        for (String server : topology.servers()) {
+    /** Returns the id of a key's server, or an empty string if it has none now. */
+    String serverOf(byte[] key) {
+        try {
+            return topology.serverOf(key);
+        } catch (RedisConnectionException none) {
+            return "";
+        }
+    }
+
+    /** Takes a function that adds the commands, and that is told the tracking session in which they are sent. */
+    <T> Request<T> request(byte[] key, BiFunction<Pipeline, TrackingSession, CompletableFuture<T>> commands) {
+        return new Request<>(() -> topology.serverOf(key), commands);
+    }
+
+    <T> CompletableFuture<T> send(Kind kind, byte[] key, Function<Pipeline, CompletableFuture<T>> commands) {
+        Request<T> request = request(key, (pipeline, session) -> commands.apply(pipeline));
+        sendAll(kind, List.of(request));
+        return request.result;
+    }
+
+    <T> CompletableFuture<T> readFrom(String server, Function<Pipeline, CompletableFuture<T>> commands) {
+        Request<T> request = new Request<>(() -> server, (pipeline, session) -> commands.apply(pipeline));
+        sendAll(Kind.READ, List.of(request));
+        return request.result;
+    }
+
+    /** Sends the requests for each server together. One timeout covers connecting, the replies and any redirections. */
+    <T> void sendAll(Kind kind, List<Request<T>> requests) {
+        route(kind, requests);
+        long nanos = Math.min(connections.timeoutNanos(), kind == Kind.WRITE ? Long.MAX_VALUE : fastTimeoutNanos);
+        if (nanos < MAX_TIMEOUT_NANOS) {
             try {
-                return new CallTimeout(Long.MAX_VALUE).await(connectionTo(server));
-            } catch (RedisException unavailable) {
-                failure = unavailable;
+                Timeout timer = topology.resources()
+                        .timer()
+                        .newTimeout(due -> timeOut(requests, nanos), nanos, TimeUnit.NANOSECONDS);
+                Futures.all(requests.stream().map(request -> request.result).toList())
+                        .whenComplete((done, failure) -> timer.cancel());
+            } catch (RuntimeException clientIsShutDown) {
+                requests.forEach(request -> request.result.completeExceptionally(Failures.translate(clientIsShutDown)));
             }
         }
-        close();
-        throw failure;
     }
 
-    CallTimeout startTimeout() {
-        return new CallTimeout(timeoutNanos);
-    }
-
-    /** Sends a read, and retries it once if the connection is lost before the reply arrives. */
-    <T> Reply<T> read(byte[] key, CallTimeout timeout, Command<T> command) {
-        ServerConnection connection = timeout.await(connectionTo(topology.serverOf(key)));
-        try {
-            return send(connection, command, timeout);
-        } catch (RedisConnectionException lost) {
-            return send(timeout.await(connectionTo(topology.serverOf(key))), command, timeout);
+    private static <T> void timeOut(List<Request<T>> requests, long nanos) {
+        for (Request<T> request : requests) {
+            if (!request.result.isDone()) {
+                request.onTimeout.run();
+                request.result.completeExceptionally(Failures.timedOut(nanos));
+            }
         }
     }
 
-    /** Sends a write. It is not retried if the connection is lost, because it may already have taken effect. */
-    <T> T write(byte[] key, Command<T> command) {
-        CallTimeout timeout = startTimeout();
-        return send(timeout.await(connectionTo(topology.serverOf(key))), command, timeout).value;
+    private <T> void route(Kind kind, List<Request<T>> requests) {
+        Map<String, List<Request<T>>> byServer = new HashMap<>();
+        for (Request<T> request : requests) {
+            try {
+                byServer.computeIfAbsent(request.server.get(), server -> new ArrayList<>())
+                        .add(request);
+            } catch (RuntimeException noServer) {
+                request.result.completeExceptionally(noServer);
+            }
+        }
+        byServer.forEach((server, group) -> sendTo(server, kind, group));
     }
 
-    private <T> Reply<T> send(ServerConnection first, Command<T> command, CallTimeout timeout) {
-        ServerConnection connection = first;
-        TrackingSession session = connection.session();
-        boolean asking = false;
-        for (int redirections = 0; ; redirections++) {
-            try {
-                return new Reply<>(awaitOrCancel(connection.send(command, asking), timeout), session);
-            } catch (RedisCommandExecutionException refused) {
-                String error = String.valueOf(refused.getMessage());
-                String next = topology.redirection(error);
-                if (next == null || redirections == MAX_REDIRECTIONS) {
-                    throw refused;
+    private <T> void sendTo(String server, Kind kind, List<Request<T>> requests) {
+        try {
+            ServerConnections.Attempt attempt = connections.attemptFor(server);
+            ServerConnection open = attempt.connection();
+            if (open != null) {
+                sendOn(open, kind, requests);
+                return;
+            }
+            if (failsFast && attempt.isDoubtful && !attempt.future.isDone()) {
+                throw new RedisConnectionException("Redis is not available, and the cache is reconnecting");
+            }
+            requests.forEach(request -> request.onTimeout = () -> attempt.isDoubtful = true);
+            attempt.future.whenComplete((connection, failure) -> {
+                if (failure == null) {
+                    sendOn(connection, kind, requests);
+                } else {
+                    requests.forEach(request -> request.result.completeExceptionally(Failures.translate(failure)));
                 }
-                connection = timeout.await(connectionTo(next));
-                asking = error.startsWith("ASK");
-                // A redirected reply must not be kept: the new server may not own the slot yet, so its heartbeat would
-                // not detect the slot moving away.
-                session = TrackingSession.NONE;
-            }
-        }
-    }
-
-    private static <T> T awaitOrCancel(RedisFuture<T> command, CallTimeout timeout) {
-        try {
-            return timeout.await(command);
-        } finally {
-            // A command that is still queued must not be sent after its caller has timed out.
-            command.cancel(false);
-        }
-    }
-
-    private synchronized CompletableFuture<ServerConnection> connectionTo(String server) {
-        if (closed) {
-            throw new IllegalStateException("the near cache is closed");
-        }
-        ConnectAttempt attempt = attempts.get(server);
-        if (attempt == null || attempt.needsReplacing()) {
-            // Connect on a separate thread, because the steps of connecting each have a timeout, and together they can
-            // exceed the caller's.
-            attempt = new ConnectAttempt(
-                    CompletableFuture.supplyAsync(
-                            () -> open(server),
-                            task -> daemon("lapse-redis-connect", task).start()),
-                    System.nanoTime());
-            attempts.put(server, attempt);
-        }
-        return attempt.future;
-    }
-
-    private ServerConnection open(String server) {
-        try {
-            return ServerConnection.open(topology, server, listener);
+            });
         } catch (RuntimeException failure) {
-            topology.requestRefresh();
-            throw failure;
+            requests.forEach(request -> request.result.completeExceptionally(failure));
         }
     }
 
-    private void heartbeat() {
-        for (ServerConnection connection : openConnections()) {
-            try {
-                connection.heartbeat();
-            } catch (RuntimeException failure) {
-                connection.close();
+    private <T> void sendOn(ServerConnection connection, Kind kind, List<Request<T>> requests) {
+        Channel channel = kind == Kind.READ ? connection.reads : connection.writes;
+        if (failsFast && (channel.isSilent() || connection.reads.isSilent())) {
+            requests.forEach(request ->
+                    request.result.completeExceptionally(new RedisConnectionException("Redis is not answering")));
+            return;
+        }
+        Runnable onTimeout = () -> connection.onTimeout(channel);
+        Pipeline pipeline = new Pipeline();
+        for (Request<T> request : requests) {
+            // A request must not be sent after its caller has timed out.
+            if (request.result.isDone()) {
+                continue;
             }
+            request.onTimeout = onTimeout;
+            pipeline.asking = request.asking;
+            // A redirected reply must not be kept: the new server may not own the slot yet, so its heartbeat would not
+            // detect the slot moving away.
+            TrackingSession session = request.redirections == 0 ? connection.session() : TrackingSession.NONE;
+            request.commands.apply(pipeline, session).whenComplete((reply, failure) -> {
+                if (failure == null) {
+                    request.result.complete(reply);
+                } else {
+                    // Not on this thread, where Lettuce may hold a lock of the connection that it is closing.
+                    retryLater(request, () -> retryOrFail(connection, kind, request, failure));
+                }
+            });
         }
+        channel.send(pipeline);
     }
 
-    private synchronized List<ServerConnection> openConnections() {
-        attempts.values().removeIf(ConnectAttempt::needsReplacing);
-        return attempts.values().stream()
-                .filter(ConnectAttempt::hasSucceeded)
-                .map(attempt -> attempt.future.join())
-                .toList();
+    private void retryLater(Request<?> request, Runnable retry) {
+        Futures.start(() ->
+                        CompletableFuture.runAsync(retry, topology.resources().eventExecutorGroup()))
+                .exceptionally(failure -> {
+                    request.result.completeExceptionally(
+                            Failures.unwrap(failure) instanceof RedisException explained
+                                    ? explained
+                                    : Failures.translate(failure));
+                    return null;
+                });
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // An attempt that fails leaves nothing to close.
-    void close() {
-        List<ServerConnection> open;
-        synchronized (this) {
-            closed = true;
-            heartbeatExecutor.shutdownNow();
-            open = openConnections();
-            attempts.values().forEach(attempt -> attempt.future.thenAccept(ServerConnection::close));
-            attempts.clear();
+    private <T> void retryOrFail(ServerConnection connection, Kind kind, Request<T> request, Throwable failure) {
+        String error = Failures.serverError(failure);
+        String next = topology.redirection(error, connection.server);
+        if (next != null && request.redirections++ < MAX_REDIRECTIONS) {
+            request.asking = error.startsWith("ASK");
+            sendTo(next, kind, List.of(request));
+            return;
         }
-        open.forEach(ServerConnection::awaitClosed);
-    }
-
-    private static Thread daemon(String name, Runnable task) {
-        Thread thread = new Thread(task, name);
-        thread.setDaemon(true);
-        return thread;
+        RuntimeException translated = Failures.translate(failure);
+        if (translated instanceof RedisCommandTimeoutException) {
+            request.onTimeout.run();
+        }
+        boolean mayResend = (kind == Kind.READ && translated instanceof RedisConnectionException)
+                || (error.contains("READONLY ") && connection.onReadOnly());
+        if (mayResend && !request.wasResent) {
+            request.wasResent = true;
+            request.asking = false;
+            route(kind, List.of(request));
+        } else {
+            request.result.completeExceptionally(translated);
+        }
     }
 }

@@ -1,23 +1,22 @@
 package dev.lapse.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static dev.lapse.redis.Pipeline.ascii;
 
-import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.codec.RedisCodec;
-import java.nio.ByteBuffer;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import dev.lapse.redis.CommandRouter.Kind;
+import dev.lapse.redis.CommandRouter.Request;
+import io.lettuce.core.protocol.CommandType;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.UUID;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Defines what is stored on the server, and the commands that read and write it. Thread-safe; calls block.
+ * Defines what is stored on the server, and the commands that read and write it. Thread-safe, and never blocks.
  *
  * <p>A value is stored as the codec's bytes under the codec's key, with nothing added.
  *
@@ -26,13 +25,8 @@ import java.util.stream.Stream;
  * Every write deletes that set, and a load stores its result only if its claim is still there. Instances of different
  * releases share these sets, so their format must not change.
  */
-final class Keyspace<K, V> {
-    /** A longer TTL is treated as no expiry. Lua's numbers are exact up to almost thirty times this value. */
-    private static final Duration MAX_TTL = ChronoUnit.MILLENNIA.getDuration().multipliedBy(10);
-
-    private static final Duration CLAIM_TTL = Duration.ofMinutes(10);
-
-    private static final String READ = "return {redis.call('PTTL', KEYS[1]), redis.call('GET', KEYS[1])}";
+final class Keyspace {
+    private static final long CLAIM_TTL_MILLIS = TimeUnit.MINUTES.toMillis(10);
 
     /** The user's write comes first, because a server that is out of memory rejects only a script's first write. */
     private static final String WRITE = """
@@ -40,170 +34,148 @@ final class Keyspace<K, V> {
             if KEYS[2] then redis.call('DEL', KEYS[2]) end
             return answer == 0 and 0 or 1""";
 
+    /** As a DEL, but the server reports the key as changed even if it was absent. */
+    private static final String REMOVE_AND_NOTIFY = """
+            local answer = redis.call('DEL', KEYS[1])
+            if answer == 0 then
+              redis.call('SET', KEYS[1], '')
+              redis.call('DEL', KEYS[1])
+            end
+            if KEYS[2] then redis.call('DEL', KEYS[2]) end
+            return answer""";
+
     private static final String CLAIM = """
             redis.call('SADD', KEYS[1], ARGV[1])
             return redis.call('PEXPIRE', KEYS[1], ARGV[2])""";
 
-    /**
-     * Checks the claim with SREM rather than a read. A read would make the server track the claim set, whose name would
-     * then be passed to the user's codec in an invalidation.
-     */
+    /** The third argument is "1" if the fourth is a value that may be replaced. */
     private static final String STORE_IF_CLAIMED = """
             if redis.call('SREM', KEYS[2], ARGV[1]) == 0 then return 0 end
-            local written = redis.call('SET', KEYS[1], ARGV[2], 'NX', unpack(ARGV, 3))
+            if ARGV[3] == '1' and redis.call('GET', KEYS[1]) == ARGV[4] then redis.call('DEL', KEYS[1]) end
+            local written = redis.call('SET', KEYS[1], ARGV[2], 'NX', unpack(ARGV, 5))
             redis.call('DEL', KEYS[2])
             return written and 1 or 0""";
 
-    private static final String RELEASE = "return redis.call('SREM', KEYS[1], ARGV[1])";
+    private static final String UNLOCK = """
+            if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+            return redis.call('DEL', KEYS[1])""";
 
     private final CommandRouter router;
-    private final RedisCodec<K, V> codec;
+    private final boolean notifiesOfAbsentKeys;
 
-    Keyspace(CommandRouter router, RedisCodec<K, V> codec) {
+    /**
+     * What a server had for a key.
+     *
+     * @param deadline a time on {@link LocalCopy#CLOCK} before which the key will not expire
+     */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    record Stored(byte @Nullable [] value, long deadline, TrackingSession session) {}
+
+    Keyspace(CommandRouter router, Options<?, ?> options) {
         this.router = router;
-        this.codec = codec;
-    }
-
-    static long deadline(long start, Duration ttl) {
-        return ttl.compareTo(MAX_TTL) > 0 ? Long.MAX_VALUE : start + ttl.toMillis();
+        notifiesOfAbsentKeys = !options.absentTtl.isZero();
     }
 
     /**
-     * Reads a key's value and TTL. The local clock is read before the server measures the TTL, so the copy's deadline
-     * can be early but never late.
+     * Reads keys' values and TTLs. The local clock is read before the server measures a TTL, so a deadline can be early
+     * but never late. GET and PTTL are not atomic together, but if the key changes between them, the server
+     * sends its invalidation no later than right after the second reply.
      */
-    LocalCopy<V> read(K key, CallTimeout timeout) {
-        byte[] name = encodeKey(key);
+    List<CompletableFuture<Stored>> read(List<byte[]> keys) {
         long sent = LocalCopy.CLOCK.millis();
-        CommandRouter.Reply<List<Object>> reply =
-                router.read(name, timeout, server -> server.eval(READ, ScriptOutputType.MULTI, new byte[][] {name}));
-        List<Object> parts = reply.value();
-        long remainingMillis = (Long) parts.get(0);
-        if (remainingMillis == -2 || parts.size() < 2 || !(parts.get(1) instanceof byte[] bytes)) {
-            return new LocalCopy<>(null, Long.MAX_VALUE, TrackingSession.NONE);
+        List<Request<Stored>> requests = new ArrayList<>(keys.size());
+        for (byte[] key : keys) {
+            requests.add(router.request(
+                    key,
+                    (pipeline, session) -> pipeline.bytes(CommandType.GET, key)
+                            .thenCombine(
+                                    pipeline.number(CommandType.PTTL, key),
+                                    (value, ttl) -> new Stored(
+                                            value, ttl == -1 ? Lifetimes.NEVER : Lifetimes.end(sent, ttl), session))));
         }
-        long deadline = remainingMillis < 0 ? Long.MAX_VALUE : deadline(sent, Duration.ofMillis(remainingMillis));
-        return new LocalCopy<>(codec.decodeValue(ByteBuffer.wrap(bytes)), deadline, reply.session());
+        router.sendAll(Kind.READ, requests);
+        return requests.stream().map(request -> request.result).toList();
     }
 
-    boolean set(K key, V value, Duration ttl) {
-        return set(key, value, "PX", ttl);
+    /** Tells which keys can be read together. */
+    String serverOf(byte[] key) {
+        return router.serverOf(key);
     }
 
-    boolean set(K key, V value, Instant deadline) {
-        return set(key, value, "PXAT", Duration.ofSeconds(deadline.getEpochSecond(), deadline.getNano()));
+    /** The option is PX for a TTL and PXAT for a deadline. With a time of zero the key is removed. */
+    CompletableFuture<Boolean> set(byte[] key, byte[] value, String option, long millis) {
+        return millis == 0 ? remove(key) : write(key, WRITE, withExpiry(option, millis, ascii("SET"), value));
     }
 
-    private boolean set(K key, V value, String option, Duration time) {
-        return TimeUnit.MILLISECONDS.convert(time) <= 0
-                ? remove(key)
-                : write(key, withExpiry(option, time, ascii("SET"), bytes(codec.encodeValue(value))));
+    CompletableFuture<Boolean> remove(byte[] key) {
+        return write(key, notifiesOfAbsentKeys ? REMOVE_AND_NOTIFY : WRITE, ascii("DEL"));
     }
 
-    boolean remove(K key) {
-        return write(key, ascii("DEL"));
+    private CompletableFuture<Boolean> write(byte[] key, String script, byte[]... arguments) {
+        byte[] claims = ClaimKeys.of(key);
+        // Delete the claims first, so that a load that stores its result between the two commands is overwritten.
+        return run(Kind.WRITE, script, new byte[][] {key, claims}, arguments)
+                .exceptionallyCompose(failure -> ifSlotIsMoving(
+                        failure,
+                        () -> run(Kind.WRITE, WRITE, new byte[][] {claims}, ascii("DEL"))
+                                .thenCompose(deleted -> run(Kind.WRITE, script, new byte[][] {key}, arguments))));
     }
 
-    private boolean write(K key, byte[]... command) {
-        byte[] name = encodeKey(key);
-        byte[] claims = ClaimKeys.of(name);
-        try {
-            return run(WRITE, new byte[][] {name, claims}, command);
-        } catch (RedisCommandExecutionException refused) {
-            rethrowUnlessSlotIsMoving(refused);
-            // Delete the claims first, so that a load that stores its result between the two commands is overwritten.
-            run(WRITE, new byte[][] {claims}, ascii("DEL"));
-            return run(WRITE, new byte[][] {name}, command);
-        }
-    }
-
-    /** Claims a key for a load. Call this before running the loader. */
-    Claim claim(K key) {
-        Claim claim = new Claim(encodeKey(key));
-        run(CLAIM, new byte[][] {claim.claims}, claim.token, ascii(CLAIM_TTL.toMillis()));
-        return claim;
+    /** Claims a key for a load, before the loader runs. The claim is lost when any near cache writes or removes the key. */
+    CompletableFuture<Boolean> claim(byte[] key, byte[] token) {
+        return run(Kind.WRITE_FOR_LOAD, CLAIM, new byte[][] {ClaimKeys.of(key)}, token, ascii(CLAIM_TTL_MILLIS));
     }
 
     /**
-     * Permission to store a loaded value, which is lost when any near cache writes or removes the key. Not thread-safe.
+     * Writes a value if the claim still holds, and the key is absent or still has the given unusable value. Gives up the
+     * claim, and returns whether the value was written.
      */
-    final class Claim implements AutoCloseable {
-        private final byte[] name;
-        private final byte[] claims;
-        private final byte[] token = ascii(UUID.randomUUID());
-        private boolean released;
-
-        private Claim(byte[] name) {
-            this.name = name;
-            this.claims = ClaimKeys.of(name);
-        }
-
-        /** Writes the value if this claim still holds and the key is absent, and returns whether it was written. */
-        boolean store(V value, Duration ttl) {
-            byte[][] arguments = withExpiry("PX", ttl, token, bytes(codec.encodeValue(value)));
-            released = true;
-            try {
-                return run(STORE_IF_CLAIMED, new byte[][] {name, claims}, arguments);
-            } catch (RedisCommandExecutionException refused) {
-                rethrowUnlessSlotIsMoving(refused);
-                released = false;
-                return false;
-            }
-        }
-
-        /** Gives up this claim, and returns whether it still held. */
-        boolean release() {
-            released = true;
-            return run(RELEASE, new byte[][] {claims}, token);
-        }
-
-        @Override
-        public void close() {
-            if (!released) {
-                release();
-            }
-        }
+    CompletableFuture<Boolean> store(byte[] key, byte[] token, byte[] value, long ttl, byte @Nullable [] unusable) {
+        byte[][] arguments = withExpiry(
+                "PX", ttl, token, value, ascii(unusable == null ? 0 : 1), unusable == null ? new byte[0] : unusable);
+        return run(Kind.WRITE_FOR_LOAD, STORE_IF_CLAIMED, new byte[][] {key, ClaimKeys.of(key)}, arguments)
+                .exceptionallyCompose(failure ->
+                        ifSlotIsMoving(failure, () -> release(key, token).thenApply(held -> false)));
     }
 
-    private boolean run(String script, byte[][] keys, byte[]... arguments) {
-        return router.<Long>write(keys[0], server -> server.eval(script, ScriptOutputType.INTEGER, keys, arguments))
-                == 1;
+    /** Gives up a claim, and returns whether it still held. */
+    CompletableFuture<Boolean> release(byte[] key, byte[] token) {
+        byte[] claims = ClaimKeys.of(key);
+        return router.send(Kind.WRITE_FOR_LOAD, claims, pipeline -> pipeline.number(CommandType.SREM, claims, token))
+                .thenApply(removed -> removed == 1);
+    }
+
+    /** Takes the lock that tells other instances to wait for this load. It only saves work; the claim keeps loads right. */
+    CompletableFuture<Boolean> tryLock(byte[] key, byte[] token, long millis) {
+        byte[] lock = ClaimKeys.lockOf(key);
+        return router.send(
+                Kind.WRITE_FOR_LOAD,
+                lock,
+                pipeline -> pipeline.bytes(CommandType.SET, withExpiry("PX", millis, lock, token, ascii("NX")))
+                        .thenApply(Objects::nonNull));
+    }
+
+    CompletableFuture<Boolean> unlock(byte[] key, byte[] token) {
+        return run(Kind.WRITE_FOR_LOAD, UNLOCK, new byte[][] {ClaimKeys.lockOf(key)}, token);
+    }
+
+    private CompletableFuture<Boolean> run(Kind kind, String script, byte[][] keys, byte[]... arguments) {
+        return router.send(kind, keys[0], pipeline -> pipeline.script(script, keys, arguments))
+                .thenApply(answer -> answer == 1);
     }
 
     /** A cluster answers TRYAGAIN to a command on two keys while their slot is migrating between servers. */
-    private static void rethrowUnlessSlotIsMoving(RedisException refused) {
-        if (!String.valueOf(refused.getMessage()).startsWith("TRYAGAIN")) {
-            throw refused;
-        }
+    private static CompletableFuture<Boolean> ifSlotIsMoving(
+            Throwable failure, Supplier<CompletableFuture<Boolean>> instead) {
+        return Failures.serverError(failure).startsWith("TRYAGAIN")
+                ? instead.get()
+                : CompletableFuture.failedFuture(failure);
     }
 
-    private static byte[][] withExpiry(String option, Duration time, byte[]... arguments) {
-        return time.compareTo(MAX_TTL) > 0
+    private static byte[][] withExpiry(String option, long millis, byte[]... arguments) {
+        return millis == Lifetimes.NEVER
                 ? arguments
-                : Stream.concat(Arrays.stream(arguments), Stream.of(ascii(option), ascii(time.toMillis())))
+                : Stream.concat(Arrays.stream(arguments), Stream.of(ascii(option), ascii(millis)))
                         .toArray(byte[][]::new);
-    }
-
-    /**
-     * Encodes a key, and checks that it decodes to an equal key. An invalidation identifies a key by its bytes, so if
-     * they decoded to a different key, the stale copy would never be dropped.
-     */
-    private byte[] encodeKey(K key) {
-        byte[] name = bytes(codec.encodeKey(key));
-        if (!key.equals(codec.decodeKey(ByteBuffer.wrap(name)))) {
-            throw new IllegalArgumentException("a key must equal what the codec decodes from its bytes, and this "
-                    + key.getClass().getSimpleName() + " does not");
-        }
-        return name;
-    }
-
-    private static byte[] bytes(ByteBuffer buffer) {
-        byte[] bytes = new byte[buffer.remaining()];
-        buffer.duplicate().get(bytes);
-        return bytes;
-    }
-
-    private static byte[] ascii(Object word) {
-        return word.toString().getBytes(US_ASCII);
     }
 }

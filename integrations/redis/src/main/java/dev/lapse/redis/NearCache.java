@@ -7,6 +7,10 @@ import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.RedisCodec;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -37,13 +41,14 @@ import org.jspecify.annotations.Nullable;
  *   <li><b>A copy is served only while the server can report changes to it.</b> Copies are dropped when their
  *       connection is lost, or is silent for two {@linkplain NearCacheBuilder#heartbeat heartbeats}.
  *   <li><b>During an outage, a call that needs the server throws</b> a {@link io.lettuce.core.RedisException} within
- *       the client's timeout. A write that throws may or may not have taken effect.
- *   <li><b>The absence of a key is never cached.</b>
+ *       the client's timeout, unless it can {@linkplain NearCacheBuilder#fallBackToLoader fall back to its loader}. A write that throws may or may not have taken effect.
+ *   <li><b>The absence of a key is not cached</b>, except with {@link NearCacheBuilder#absentTtl}.
  * </ul>
  *
  * <p>A null argument causes a {@link NullPointerException}. A key must equal the result of encoding and then decoding
  * it with the codec, which rules out arrays; any other key causes an {@link IllegalArgumentException}. All callers
- * receive the same copy of a value, so they must not modify it. Calls block, so do not make them on Lettuce's threads.
+ * receive the same copy of a value, so they must not modify it. All calls but {@code getAsync} block, so do not make them
+ * on Lettuce's threads.
  *
  * <p>You may mock this interface, but do not implement it, because later releases add methods.
  *
@@ -52,7 +57,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface NearCache<K, V> extends AutoCloseable {
     /**
-     * Returns a builder of near caches for a single server.
+     * Returns a builder of near caches for a single server, or for the master that Sentinel names.
      *
      * @param <K> the type of keys
      * @param <V> the type of values
@@ -104,7 +109,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      *       new one.
      * </ul>
      *
-     * <p>A load that takes over ten minutes may also be returned without being written.
+     * <p>A value is also returned without being written if the server fails after the loader has run, which is logged,
+     * or if the load takes over ten minutes. A key whose bytes the codec cannot decode is loaded and replaced.
      *
      * @param key the key to look up
      * @param loader computes the value, or returns null if there is none; null is not stored
@@ -114,6 +120,59 @@ public interface NearCache<K, V> extends AutoCloseable {
      */
     @Nullable
     V get(K key, Function<? super K, ? extends @Nullable V> loader);
+
+    /**
+     * Returns the values of several keys, each as {@link #get(Object)} does, with one round trip to each server.
+     *
+     * @param keys the keys to look up
+     * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
+     * @throws io.lettuce.core.RedisException if a server is needed and is unreachable, times out or returns an error
+     * @throws IllegalStateException if this cache is closed
+     */
+    default Map<K, V> getAll(Iterable<? extends K> keys) {
+        throw new UnsupportedOperationException("getAll");
+    }
+
+    /**
+     * Returns the values of several keys, each as {@link #get(Object, Function)} does, loading the missing keys
+     * together. The loader is called again for keys whose load by another caller or instance came to nothing, and
+     * for keys whose values expired while it ran.
+     *
+     * @param keys the keys to look up
+     * @param loader computes the values of a set of keys, and leaves out those that have none
+     * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
+     * @throws io.lettuce.core.RedisException if a server is needed and is unreachable, times out or returns an error
+     * @throws IllegalStateException if this cache is closed
+     */
+    default Map<K, V> getAll(
+            Iterable<? extends K> keys,
+            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
+        throw new UnsupportedOperationException("getAll");
+    }
+
+    /**
+     * As {@link #get(Object)}, but blocks no thread. Unless the value is local, one of the Lettuce client's threads
+     * completes the future, so run any callback that may block on an executor.
+     *
+     * @param key the key to look up
+     * @return a future of the value, or of null if the server has none; it fails with what {@code get} would throw
+     */
+    default CompletableFuture<@Nullable V> getAsync(K key) {
+        throw new UnsupportedOperationException("getAsync");
+    }
+
+    /**
+     * As {@link #get(Object, Function)}, with which it shares loads, but blocks no thread. The loader is called on one of
+     * the Lettuce client's threads and must return at once.
+     *
+     * @param key the key to look up
+     * @param loader starts computing the value, which is null if there is none
+     * @return a future of the existing or loaded value; it fails with what {@code get} would throw
+     */
+    default CompletableFuture<@Nullable V> getAsync(
+            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
+        throw new UnsupportedOperationException("getAsync");
+    }
 
     /**
      * Writes a value to the server with the {@linkplain NearCacheBuilder#defaultTtl default TTL}. If no default is set,
@@ -161,6 +220,19 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @throws IllegalStateException if this cache is closed
      */
     boolean remove(K key);
+
+    /**
+     * Removes every key that has this cache's {@linkplain NearCacheBuilder#keyPrefix prefix} from the servers. No load
+     * that began earlier, on any instance, leaves its result behind. The servers are scanned in small steps, so this takes
+     * time in proportion to all their keys, and a key that is written meanwhile may remain.
+     *
+     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; some keys may
+     *     have been removed
+     * @throws IllegalStateException if this cache has no prefix, or is closed
+     */
+    default void clear() {
+        throw new UnsupportedOperationException("clear");
+    }
 
     /**
      * Returns this instance's statistics.

@@ -1,8 +1,8 @@
 package dev.lapse.redis;
 
 /**
- * A snapshot of the statistics of one {@link NearCache}, counted since it was built. Each {@code get} that returns
- * normally counts as exactly one of a local hit, a server hit or a miss.
+ * A snapshot of the statistics of one {@link NearCache}, counted since it was built. Each key of a read that
+ * returns normally counts as exactly one of a local hit, a server hit or a miss.
  *
  * <pre>{@code
  * NearCacheStats stats = cache.stats();
@@ -27,7 +27,7 @@ public interface NearCacheStats {
     long serverHits();
 
     /**
-     * Returns how many reads found no value on the server, whether or not they then loaded one.
+     * Returns how many reads found no value on the server, or remembered that it has none, whether or not they then loaded one.
      *
      * @return the number of misses
      */
@@ -41,8 +41,8 @@ public interface NearCacheStats {
     long loads();
 
     /**
-     * Returns how many key changes the server has reported, including changes made by this instance. A flush of the
-     * database counts as one change.
+     * Returns how many key changes the server has reported, including changes made by this instance. With a prefix, that
+     * is every change to a key that has it. A flush of the database counts as one change.
      *
      * @return the number of invalidations
      */
@@ -55,4 +55,40 @@ public interface NearCacheStats {
      * @return the number of local copies
      */
     long copies();
+
+    /**
+     * Returns how many times a connection to a server was opened in place of one that was lost.
+     *
+     * @return the number of reconnects
+     */
+    default long reconnects() {
+        return 0;
+    }
+
+    /**
+     * Returns how many keys were given to a loader {@linkplain NearCacheBuilder#fallBackToLoader without the server}.
+     *
+     * @return the number of fallbacks
+     */
+    default long fallbacks() {
+        return 0;
+    }
+
+    /**
+     * Returns how many values the server sent that the codec could not decode.
+     *
+     * @return the number of such values
+     */
+    default long decodeFailures() {
+        return 0;
+    }
+
+    /**
+     * Returns whether every server that this cache has used is reporting changes, so that its copies are served.
+     *
+     * @return true if tracking is live
+     */
+    default boolean isTracking() {
+        return false;
+    }
 }

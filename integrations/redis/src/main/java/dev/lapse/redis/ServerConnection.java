@@ -1,15 +1,12 @@
 package dev.lapse.redis;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.lapse.redis.Topology.LettuceConnection;
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisConnectionStateListener;
-import io.lettuce.core.RedisFuture;
 import io.lettuce.core.StatefulRedisConnectionImpl;
-import io.lettuce.core.TrackingArgs;
 import io.lettuce.core.api.push.PushMessage;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
@@ -19,54 +16,60 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to one server with client tracking enabled, and its current {@link TrackingSession}. Thread-safe; only
- * {@link #open} and {@link #awaitClosed} block.
+ * The connection to one server, and its current {@link TrackingSession}. Thread-safe; only {@link #open} and
+ * {@link #awaitClosed} block.
  *
- * <p>A connection that drops is closed permanently, because Lettuce would reconnect with tracking off and would resend
- * unanswered writes. Tracking does not use NOLOOP: with that option, this client's own write would stop the tracking of
- * a key without sending an invalidation.
+ * <p>It has a channel for reads, with client tracking enabled, and another for writes. A server runs a channel's commands
+ * in order, so on a single channel a write that the server has paused would hold up every read.
+ *
+ * <p>If either channel drops, both are closed permanently, because Lettuce would reconnect with tracking off and would
+ * resend unanswered writes.
  */
 final class ServerConnection {
+    /** A connection that was opened to a replica is kept at least this long, although the replica refuses writes. */
+    private static final long REPLICA_RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+
     /** Receives the events that invalidate local copies. Called on Lettuce's I/O threads, so it must not block. */
     interface Listener {
-        void onKeyChanged(ByteBuffer key);
+        void onKeyChanged(byte[] key);
 
         void onFlushed();
 
         void onSessionEnded();
     }
 
-    private final LettuceConnection lettuce;
+    final String server;
+    final Channel reads;
+    final Channel writes;
+    private final Topology.Connections lettuce;
     private final Topology topology;
     private final Listener listener;
+    private final long openedNanos = System.nanoTime();
     private final CompletableFuture<@Nullable Void> closeCompleted = new CompletableFuture<>();
-
-    /** Held while sending. ASKING applies only to the next command, so no other command may be sent between the two. */
-    private final Object sendLock = new Object();
 
     /** {@code session} and {@code closed} are written only while holding this object's monitor. */
     private volatile TrackingSession session = TrackingSession.NONE;
 
     private volatile boolean closed;
+    private volatile boolean wasMaster;
 
     @GuardedBy("this")
     private BitSet slots = new BitSet();
 
-    /** {@code probe} and {@code probeSentNanos} are used by the opening thread, then only by the heartbeat thread. */
-    private CompletableFuture<?> probe = CompletableFuture.completedFuture(null);
-
-    private long probeSentNanos;
-
-    private ServerConnection(LettuceConnection lettuce, Topology topology, Listener listener) {
-        this.lettuce = lettuce;
+    private ServerConnection(String server, Topology topology, Listener listener) {
+        this.server = server;
         this.topology = topology;
         this.listener = listener;
+        lettuce = topology.connect(server);
+        reads = new Channel(lettuce.reads());
+        writes = new Channel(lettuce.writes());
     }
 
-    static ServerConnection open(Topology topology, String server, Listener listener) {
-        ServerConnection connection = new ServerConnection(topology.connect(server), topology, listener);
+    /** With a prefix, the server reports every key that has it, and need not remember which keys were read. */
+    static ServerConnection open(Topology topology, String server, byte[] prefix, Listener listener) {
+        ServerConnection connection = new ServerConnection(server, topology, listener);
         try {
-            connection.enableTracking();
+            connection.enableTracking(prefix);
             return connection;
         } catch (RuntimeException failure) {
             connection.close();
@@ -74,41 +77,58 @@ final class ServerConnection {
         }
     }
 
-    private void enableTracking() {
-        var connection = lettuce.direct();
-        connection.addListener(this::onPush);
-        connection.addListener(new RedisConnectionStateListener() {
+    private void enableTracking(byte[] prefix) {
+        lettuce.reads().addListener(this::onPush);
+        RedisConnectionStateListener closer = new RedisConnectionStateListener() {
             @Override
             public void onRedisDisconnected(RedisChannelHandler<?, ?> dropped) {
                 close();
             }
-        });
+        };
+        lettuce.reads().addListener(closer);
+        lettuce.writes().addListener(closer);
         // Over RESP2 the server accepts CLIENT TRACKING but never sends an invalidation.
-        if (((StatefulRedisConnectionImpl<?, ?>) connection)
+        if (((StatefulRedisConnectionImpl<?, ?>) lettuce.reads())
                         .getConnectionState()
                         .getNegotiatedProtocolVersion()
                 != ProtocolVersion.RESP3) {
             throw new RedisConnectionException(
                     "A near cache needs RESP3, but the client or the server has chosen RESP2");
         }
-        connection.sync().clientTracking(TrackingArgs.Builder.enabled());
-        onProbeReply(new CallTimeout(timeoutNanos()).await(sendProbe()));
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // If ASKING fails, so does the command.
-    <T> RedisFuture<T> send(CommandRouter.Command<T> command, boolean asking) {
-        synchronized (sendLock) {
-            if (asking) {
-                lettuce.direct().async().asking();
-            }
-            return command.apply(lettuce.direct().async());
+        Failures.await(reads.send(pipeline -> turnTrackingOn(pipeline, prefix)), timeoutNanos());
+        wasMaster = Failures.await(writes.send(ServerConnection::askIfMaster), timeoutNanos());
+        onSlots(Failures.await(reads.send(this::askForSlots), timeoutNanos()));
+        if (closed) {
+            throw new RedisConnectionException(
+                    "The connection was lost, or its server demoted, while it was being opened");
         }
     }
 
-    private CompletableFuture<BitSet> sendProbe() {
-        synchronized (sendLock) {
-            return topology.probe(lettuce).toCompletableFuture();
-        }
+    private static CompletableFuture<byte @Nullable []> turnTrackingOn(Pipeline pipeline, byte[] prefix) {
+        return prefix.length == 0
+                ? pipeline.bytes(CommandType.CLIENT, Pipeline.ascii("TRACKING"), Pipeline.ascii("ON"))
+                : pipeline.bytes(
+                        CommandType.CLIENT,
+                        Pipeline.ascii("TRACKING"),
+                        Pipeline.ascii("ON"),
+                        Pipeline.ascii("BCAST"),
+                        Pipeline.ascii("PREFIX"),
+                        prefix);
+    }
+
+    /** Unlike PING, HELLO is answered by a server that cannot save, and no access rule can forbid it. */
+    private static CompletableFuture<Boolean> askIfMaster(Pipeline pipeline) {
+        return pipeline.list(CommandType.HELLO, Pipeline.ascii(3)).thenApply(reply -> {
+            List<String> words = reply.stream().map(Pipeline::text).toList();
+            return !words.get(words.indexOf("role") + 1).equals("replica");
+        });
+    }
+
+    private CompletableFuture<BitSet> askForSlots(Pipeline pipeline) {
+        return askIfMaster(pipeline).thenCombine(topology.askForSlots(pipeline), (isMaster, served) -> {
+            onRole(isMaster);
+            return served;
+        });
     }
 
     TrackingSession session() {
@@ -121,44 +141,71 @@ final class ServerConnection {
 
     /** Returns the client's command timeout. Lettuce uses zero for no timeout. */
     long timeoutNanos() {
-        long nanos = TimeUnit.NANOSECONDS.convert(lettuce.direct().getTimeout());
+        long nanos = TimeUnit.NANOSECONDS.convert(lettuce.reads().getTimeout());
         return nanos == 0 ? Long.MAX_VALUE : nanos;
     }
 
     /**
-     * Sends the next probe, if the last has been answered. Otherwise ends the tracking session at once, which drops the
-     * server's copies, and closes the connection only when the client's timeout has also passed.
+     * Probes both channels. If the last probe for reads is still unanswered, the tracking session ends at once, which
+     * drops the server's copies. The connection is closed only when the client's timeout has also passed.
      */
     void heartbeat() {
-        if (closed) {
-            return;
+        for (Channel channel : List.of(reads, writes)) {
+            if (closed || tryProbe(channel)) {
+                continue;
+            }
+            channel.markSilent();
+            if (channel.nanosSinceLastProbe() >= timeoutNanos()) {
+                close();
+            } else if (channel == reads) {
+                endSession();
+                topology.requestRefresh();
+            }
         }
-        if (probe.isDone()) {
-            probeSentNanos = System.nanoTime();
-            probe = sendProbe().whenComplete(this::onProbeCompleted);
-        } else if (System.nanoTime() - probeSentNanos < timeoutNanos()) {
-            endSession();
-            topology.requestRefresh();
-        } else {
+    }
+
+    /** Notes that a request has timed out, and finds out when the server answers again. */
+    void onTimeout(Channel channel) {
+        channel.markSilent();
+        tryProbe(channel);
+    }
+
+    private boolean tryProbe(Channel channel) {
+        return channel == writes
+                ? writes.tryProbe(ServerConnection::askIfMaster, (isMaster, failure) -> closeIfLost(failure))
+                : reads.tryProbe(this::askForSlots, (served, failure) -> {
+                    onSlots(served == null ? new BitSet() : served);
+                    closeIfLost(failure);
+                });
+    }
+
+    private void closeIfLost(@Nullable Throwable failure) {
+        if (failure != null && Failures.serverError(failure).isEmpty()) {
             close();
         }
     }
 
-    private void onProbeCompleted(@Nullable BitSet served, @Nullable Throwable failure) {
-        if (served != null) {
-            onProbeReply(served);
-        } else if (failure != null && failure.getCause() instanceof RedisCommandExecutionException) {
-            endSession();
-        } else {
+    /** A new connection finds the new master, through Sentinel, DNS or whatever else is behind the client's address. */
+    private void onRole(boolean isMaster) {
+        if (wasMaster && !isMaster) {
             close();
         }
+        wasMaster = isMaster;
+    }
+
+    /** Takes the news that the server has refused a write as a replica. Returns true if the write should be tried anew. */
+    boolean onReadOnly() {
+        if (wasMaster || System.nanoTime() - openedNanos > REPLICA_RETRY_NANOS) {
+            close();
+        }
+        return closed;
     }
 
     /**
      * Ends the session if the server has lost a slot, and starts a new session if none is active. Even a late reply
      * shows that the connection stayed open, and so that tracking is still enabled.
      */
-    private synchronized void onProbeReply(BitSet served) {
+    private synchronized void onSlots(BitSet served) {
         slots.andNot(served);
         if (!slots.isEmpty()) {
             endSession();
@@ -174,7 +221,7 @@ final class ServerConnection {
             return;
         }
         if (message.getContent().get(1) instanceof List<?> keys) {
-            keys.forEach(key -> listener.onKeyChanged((ByteBuffer) key));
+            keys.forEach(key -> listener.onKeyChanged(Encoding.bytes((ByteBuffer) key)));
         } else {
             restartSession();
             listener.onFlushed();
@@ -204,7 +251,7 @@ final class ServerConnection {
             closed = true;
             endSession();
         }
-        lettuce.owner().closeAsync().whenComplete((done, failure) -> closeCompleted.complete(null));
+        lettuce.closeAsync().whenComplete((done, failure) -> closeCompleted.complete(null));
     }
 
     /**

@@ -2,196 +2,231 @@ package dev.lapse.redis;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.Cache;
-import dev.lapse.CacheBuilder;
-import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.codec.RedisCodec;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.concurrent.CompletionException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Implements {@link NearCache} by keeping the local copies in a Lapse cache. Thread-safe.
- *
- * <p>A copy is created only by reading from the server, and that read runs as a Lapse load. Removing a key invalidates
- * its running load without waiting. So if an invalidation is handled before the reply that it makes stale, the reply is
- * never cached. A write stores no copy, because the server tracks only keys that were read.
- */
+/** Implements {@link NearCache}: it assembles the parts, counts the reads, and applies invalidations. Thread-safe. */
 final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.Listener {
-    private final RedisCodec<K, V> codec;
-    private final Duration defaultTtl;
-    private final Cache<K, LocalCopy<V>> copies;
-
-    /**
-     * Lets concurrent callers share one run of the user's loader, and stores nothing. It is separate from
-     * {@code copies} because a {@code get} without a loader must not wait for that run.
-     */
-    private final Cache<K, LoadResult<V>> loading =
-            Cache.<K, LoadResult<V>>builder().maximumSize(0).build();
-
-    private final CommandRouter router;
-    private final Keyspace<K, V> keyspace;
+    private final Encoding<K, V> encoding;
+    private final Lifetimes<K, V> lifetimes;
+    private final ServerConnections connections;
+    private final Keyspace keyspace;
+    private final PrefixRemoval prefixRemoval;
+    private final Copies<K, V> copies;
+    private final Loads<K, V> loads;
+    private final SharedLoads<K, V> sharedLoads;
+    private final Executor background;
     private final LongAdder localHits = new LongAdder();
     private final LongAdder serverHits = new LongAdder();
     private final LongAdder misses = new LongAdder();
-    private final LongAdder loads = new LongAdder();
     private final LongAdder invalidations = new LongAdder();
 
-    private record LoadResult<V>(@Nullable V value, long validUntil, boolean missed) {}
-
-    private record Stats(long localHits, long serverHits, long misses, long loads, long invalidations, long copies)
+    private record Stats(
+            long localHits,
+            long serverHits,
+            long misses,
+            long loads,
+            long invalidations,
+            long copies,
+            long reconnects,
+            long fallbacks,
+            long decodeFailures,
+            boolean isTracking)
             implements NearCacheStats {}
 
-    TrackedCache(
-            Topology topology,
-            RedisCodec<K, V> codec,
-            CacheBuilder<K, LocalCopy<V>> copies,
-            Duration defaultTtl,
-            Duration heartbeat) {
-        this.codec = codec;
-        this.defaultTtl = defaultTtl;
-        this.copies = copies.clock(LocalCopy.CLOCK)
-                .expiresAt((key, copy) -> copy.localDeadline())
-                .build();
-        router = new CommandRouter(topology, heartbeat, this);
-        keyspace = new Keyspace<>(router, codec);
+    TrackedCache(Topology topology, RedisCodec<K, V> codec, Options<K, V> options) {
+        background = topology.resources().eventExecutorGroup();
+        encoding = new Encoding<>(codec, options.keyPrefix);
+        lifetimes = new Lifetimes<>(options);
+        connections = new ServerConnections(topology, encoding.prefix, this);
+        CommandRouter router = new CommandRouter(topology, connections, options);
+        keyspace = new Keyspace(router, options);
+        prefixRemoval = new PrefixRemoval(topology, connections, router, encoding);
+        copies = new Copies<>(options, keyspace, encoding, lifetimes);
+        loads = new Loads<>(options, keyspace, encoding, lifetimes, copies);
+        sharedLoads = new SharedLoads<>(loads, background);
+        try {
+            AccessCheck.run(connections.openAny(), options.keyPrefix, topology instanceof ClusterTopology);
+        } catch (RuntimeException failure) {
+            if (!options.fallsBack || Failures.isMisconfiguration(failure)) {
+                close();
+                throw failure;
+            }
+            System.getLogger("dev.lapse.redis")
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Redis is not available, so the near cache starts without it",
+                            failure);
+        }
+        connections.startHeartbeats(TimeUnit.NANOSECONDS.convert(options.heartbeat));
     }
 
     @Override
     public @Nullable V get(K key) {
-        V value = getLocal(key);
-        if (value == null) {
-            value = fetch(key).value();
-            (value == null ? misses : serverHits).increment();
+        LocalCopy<V> copy = copies.local(key);
+        return copy != null
+                ? countLocal(copy)
+                : countFetched(CallingThread.await(background, thread -> fetch(key, thread)));
+    }
+
+    @Override
+    public CompletableFuture<@Nullable V> getAsync(K key) {
+        LocalCopy<V> copy = copies.local(key);
+        return copy != null
+                ? CompletableFuture.completedFuture(countLocal(copy))
+                : Futures.start(() -> fetch(key, background)).thenApply(this::countFetched);
+    }
+
+    private CompletableFuture<LocalCopy<V>> fetch(K key, Executor executor) {
+        return copies.fetch(List.of(key), executor).get(0);
+    }
+
+    @Override
+    public Map<K, V> getAll(Iterable<? extends K> keys) {
+        Map<K, @Nullable V> values = withNoValues(keys);
+        List<K> missing = new ArrayList<>();
+        for (Map.Entry<K, @Nullable V> entry : values.entrySet()) {
+            LocalCopy<V> copy = copies.local(entry.getKey());
+            if (copy != null) {
+                entry.setValue(countLocal(copy));
+            } else {
+                missing.add(entry.getKey());
+            }
         }
-        return value;
+        if (!missing.isEmpty()) {
+            Iterator<LocalCopy<V>> fetched = CallingThread.await(
+                            background, thread -> Futures.results(copies.fetch(missing, thread)))
+                    .iterator();
+            missing.forEach(key -> values.put(key, countFetched(fetched.next())));
+        }
+        return withoutAbsentKeys(values);
     }
 
     @Override
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         requireNonNull(loader, "loader");
-        V value = getLocal(key);
-        return value != null ? value : load(key, loader);
+        LocalCopy<V> copy = copies.local(key);
+        return copy != null && copy.answersALoad()
+                ? countLocal(copy)
+                : countLoaded(sharedLoads
+                        .getAll(List.of(key), same -> SharedLoads.mapOf(key, loader.apply(key)))
+                        .get(key));
     }
 
-    private @Nullable V getLocal(K key) {
-        LocalCopy<V> copy = copies.get(key);
-        if (copy == null) {
-            return null;
-        }
-        if (copy.session().hasEnded()) {
-            copies.asMap().remove(key, copy);
-            return null;
-        }
-        localHits.increment();
-        return copy.value();
+    @Override
+    public CompletableFuture<@Nullable V> getAsync(
+            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
+        requireNonNull(loader, "loader");
+        LocalCopy<V> copy = copies.local(key);
+        return copy != null && copy.answersALoad()
+                ? CompletableFuture.completedFuture(countLocal(copy))
+                : sharedLoads.getAsync(key, loader).thenApply(this::countLoaded);
     }
 
-    /**
-     * Reads a key from the server, sharing the request with concurrent callers. The reply to this caller's own request
-     * was current at some point during the call, so it can always be returned. Another caller's reply may be older, so
-     * it is used only if it is still valid as a local copy.
-     */
-    private LocalCopy<V> fetch(K key) {
-        CallTimeout timeout = router.startTimeout();
-        AtomicReference<@Nullable LocalCopy<V>> ownRead = new AtomicReference<>();
-        LocalCopy<V> shared = runShared(copies, key, () -> {
-            LocalCopy<V> read = keyspace.read(key, timeout);
-            ownRead.set(read);
-            return read;
-        });
-        if (shared != null && !shared.session().hasEnded()) {
-            return shared;
-        }
-        LocalCopy<V> read = ownRead.get();
-        return read != null ? read : keyspace.read(key, timeout);
-    }
-
-    /**
-     * Runs or joins a load. A load that began before this call may yield a result that was already expired or
-     * invalidated when the call began. One retry is enough, because the next load begins during this call.
-     */
-    private @Nullable V load(K key, Function<? super K, ? extends @Nullable V> loader) {
-        long calledAt = LocalCopy.CLOCK.millis();
-        AtomicBoolean ranLoad = new AtomicBoolean();
-        Supplier<LoadResult<V>> load = () -> {
-            ranLoad.set(true);
-            return fetchOrLoad(key, loader);
-        };
-        LoadResult<V> result = requireNonNull(runShared(loading, key, load));
-        if (!ranLoad.get() && calledAt >= result.validUntil) {
-            result = requireNonNull(runShared(loading, key, load));
-        }
-        (result.missed ? misses : serverHits).increment();
-        return result.value;
-    }
-
-    private LoadResult<V> fetchOrLoad(K key, Function<? super K, ? extends @Nullable V> loader) {
-        LocalCopy<V> found = fetch(key);
-        if (found.value() != null) {
-            return new LoadResult<>(found.value(), found.deadline(), false);
-        }
-        try (Keyspace<K, V>.Claim claim = keyspace.claim(key)) {
-            loads.increment();
-            V value = loader.apply(key);
-            long deadline = Keyspace.deadline(LocalCopy.CLOCK.millis(), defaultTtl);
-            if (value == null ? claim.release() : claim.store(value, defaultTtl)) {
-                return new LoadResult<>(value, deadline, true);
+    @Override
+    public Map<K, V> getAll(
+            Iterable<? extends K> keys,
+            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
+        requireNonNull(loader, "loader");
+        Map<K, @Nullable V> values = withNoValues(keys);
+        Map<K, Long> deadlines = new HashMap<>();
+        List<K> missing = new ArrayList<>();
+        for (K key : List.copyOf(values.keySet())) {
+            LocalCopy<V> copy = copies.local(key);
+            if (copy != null && copy.answersALoad()) {
+                values.put(key, countLocal(copy));
+                deadlines.put(key, copy.deadline);
+            } else {
+                missing.add(key);
             }
-            // Read directly: a shared fetch may have begun before the write that invalidated this load.
-            LocalCopy<V> newer = keyspace.read(key, router.startTimeout());
-            return newer.value() != null
-                    ? new LoadResult<>(newer.value(), newer.deadline(), true)
-                    : new LoadResult<>(value, Long.MIN_VALUE, true);
-        } finally {
-            copies.remove(key);
         }
+        if (!missing.isEmpty()) {
+            sharedLoads.getAll(missing, loader::apply).forEach((key, result) -> {
+                values.put(key, countLoaded(result));
+                deadlines.put(key, result.missed() ? Lifetimes.NEVER : result.validUntil());
+            });
+            // A value that was found may have expired while the loader ran.
+            long now = LocalCopy.CLOCK.millis();
+            deadlines.values().removeIf(deadline -> deadline > now);
+            sharedLoads
+                    .getAll(List.copyOf(deadlines.keySet()), loader::apply)
+                    .forEach((key, result) -> values.put(key, result.value()));
+        }
+        return withoutAbsentKeys(values);
     }
 
-    /**
-     * Runs the work, or joins a run in progress for the same key. An interrupt is thrown as Lettuce's exception,
-     * whether the caller was waiting for the server or for another caller.
-     */
-    private <T> @Nullable T runShared(Cache<K, T> cache, K key, Supplier<T> work) {
-        try {
-            return cache.get(key, same -> work.get());
-        } catch (CompletionException failure) {
-            throw failure.getCause() instanceof InterruptedException interrupt
-                    ? new RedisCommandInterruptedException(interrupt)
-                    : failure;
+    /** Returns a map that has the keys in their order, so that a null among them is found before anything is read. */
+    private Map<K, @Nullable V> withNoValues(Iterable<? extends K> keys) {
+        Map<K, @Nullable V> values = new LinkedHashMap<>();
+        requireNonNull(keys, "keys").forEach(key -> values.put(requireNonNull(key, "a key is null"), null));
+        return values;
+    }
+
+    private Map<K, V> withoutAbsentKeys(Map<K, @Nullable V> values) {
+        values.values().removeIf(Objects::isNull);
+        return Collections.unmodifiableMap(values);
+    }
+
+    private @Nullable V countLocal(LocalCopy<V> copy) {
+        (copy.value == null ? misses : localHits).increment();
+        return copy.value;
+    }
+
+    private @Nullable V countFetched(LocalCopy<V> copy) {
+        if (copy instanceof LocalCopy.Unusable<V> unusable && unusable.failure != null) {
+            throw Failures.<RuntimeException>throwUnchanged(unusable.failure);
         }
+        (copy.value == null ? misses : serverHits).increment();
+        return copy.value;
+    }
+
+    private @Nullable V countLoaded(KeyLoad.@Nullable Result<V> result) {
+        (requireNonNull(result).missed() ? misses : serverHits).increment();
+        return result.value();
     }
 
     @Override
     public void set(K key, V value) {
-        set(key, value, defaultTtl);
+        set(key, value, lifetimes.defaultTtl);
     }
 
     @Override
     public void set(K key, V value, Duration ttl) {
         requireNonNull(value, "value");
         requireNonNull(ttl, "ttl");
-        write(key, () -> keyspace.set(key, value, ttl));
+        write(key, name -> keyspace.set(name, encoding.encode(value), "PX", lifetimes.ttl(key, value, ttl)));
     }
 
     @Override
     public void set(K key, V value, Instant deadline) {
         requireNonNull(value, "value");
         requireNonNull(deadline, "deadline");
-        write(key, () -> keyspace.set(key, value, deadline));
+        write(
+                key,
+                name -> keyspace.set(name, encoding.encode(value), "PXAT", lifetimes.deadline(key, value, deadline)));
     }
 
     @Override
     public boolean remove(K key) {
-        return write(key, () -> keyspace.remove(key));
+        return write(key, keyspace::remove);
     }
 
     /**
@@ -199,13 +234,28 @@ final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.List
      * would be too late, as it may arrive after the reply. A write that throws is treated the same way, because it may
      * have succeeded on the server.
      */
-    private boolean write(K key, Supplier<Boolean> command) {
+    private boolean write(K key, Function<byte[], CompletableFuture<Boolean>> command) {
         requireNonNull(key, "key");
         try {
-            return command.get();
+            return CallingThread.await(background, thread -> command.apply(encoding.nameOf(key)));
         } finally {
-            copies.remove(key);
-            loading.remove(key);
+            copies.invalidate(key);
+            sharedLoads.endSharing(key);
+        }
+    }
+
+    @Override
+    public void clear() {
+        if (encoding.prefix.length == 0) {
+            throw new IllegalStateException(
+                    "clear needs a cache that was built with keyPrefix, or it would remove every key on the server");
+        }
+        connections.checkOpen();
+        try {
+            prefixRemoval.run();
+        } finally {
+            copies.cache.clear();
+            sharedLoads.endAllSharing();
         }
     }
 
@@ -214,34 +264,44 @@ final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.List
      * caused the load. The load's claim detects whether its result is stale.
      */
     @Override
-    public void onKeyChanged(ByteBuffer key) {
-        copies.remove(codec.decodeKey(key));
-        invalidations.increment();
+    public void onKeyChanged(byte[] name) {
+        K key = ClaimKeys.ownerOf(name) == null ? encoding.keyOf(name) : null;
+        if (key != null) {
+            copies.invalidate(key);
+            invalidations.increment();
+        }
     }
 
     @Override
     public void onFlushed() {
-        loading.clear();
+        sharedLoads.endAllSharing();
         invalidations.increment();
     }
 
     /** Reads already ignore the copies of an ended session, so removing them only frees memory. */
     @Override
     public void onSessionEnded() {
-        ForkJoinPool.commonPool()
-                .execute(() ->
-                        copies.asMap().values().removeIf(copy -> copy.session().hasEnded()));
+        ForkJoinPool.commonPool().execute(() -> copies.cache.removeIf((key, copy) -> copy.session.hasEnded()));
     }
 
     @Override
     public NearCacheStats stats() {
         return new Stats(
-                localHits.sum(), serverHits.sum(), misses.sum(), loads.sum(), invalidations.sum(), copies.count());
+                localHits.sum(),
+                serverHits.sum(),
+                misses.sum(),
+                loads.loaderCalls.sum(),
+                invalidations.sum(),
+                copies.cache.count(),
+                connections.reconnects.sum(),
+                loads.fallbacks.sum(),
+                copies.decodeFailures.sum(),
+                connections.isTracking());
     }
 
     @Override
     public void close() {
-        copies.close();
-        router.close();
+        copies.cache.close();
+        connections.close();
     }
 }

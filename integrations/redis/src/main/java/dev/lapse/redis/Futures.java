@@ -1,0 +1,44 @@
+package dev.lapse.redis;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Combines futures. Stateless. */
+final class Futures {
+    private Futures() {}
+
+    /** Returns a future that completes when all the given futures have, and fails if any has failed. */
+    static CompletableFuture<?> all(Collection<? extends CompletableFuture<?>> futures) {
+        return CompletableFuture.allOf(futures.toArray(new CompletableFuture<?>[0]));
+    }
+
+    /** As {@link #all}, with the results in the same order. */
+    static <T> CompletableFuture<List<T>> results(List<CompletableFuture<T>> futures) {
+        return all(futures)
+                .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
+    }
+
+    /** Runs the first step of some work, so that an exception from it fails the future. */
+    static <T extends @Nullable Object> CompletableFuture<T> start(Supplier<CompletableFuture<T>> step) {
+        try {
+            return step.get();
+        } catch (Throwable failure) {
+            return CompletableFuture.failedFuture(failure);
+        }
+    }
+
+    /** Returns an executor that gives each task a new daemon thread. */
+    static Executor newThread(String name) {
+        return task -> daemon(name, task).start();
+    }
+
+    static Thread daemon(String name, Runnable task) {
+        Thread thread = new Thread(task, name);
+        thread.setDaemon(true);
+        return thread;
+    }
+}
