@@ -13,71 +13,32 @@ import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Runs three masters and a replica of the first. The first master holds the key "b", and the last holds "a". */
-class ClusterTest extends RedisFixture {
-    private static final int REPLICA = 3;
+class ClusterTest extends ClusterFixture {
     private static final int SLOT = SlotHash.getSlot("b");
 
-    private final List<RedisServer> servers = new ArrayList<>();
-    private final List<RedisCommands<String, String>> nodes = new ArrayList<>();
     private NearCache<String, String> cacheA;
     private NearCache<String, String> cacheB;
 
     @BeforeEach
     void start() throws Exception {
-        for (int i = 0; i <= REPLICA; i++) {
-            servers.add(server(true));
-            RedisCommands<String, String> node = commands(servers.get(i));
-            nodes.add(node);
-            node.clusterSetConfigEpoch(i + 1);
-            int index = i;
-            if (i < REPLICA) {
-                node.clusterAddSlots(IntStream.range(0, SlotHash.SLOT_COUNT)
-                        .filter(slot -> slot * 3 / SlotHash.SLOT_COUNT == index)
-                        .toArray());
-            }
-            for (RedisServer earlier : servers.subList(0, i)) {
-                var meet = new CommandArgs<>(StringCodec.UTF8)
-                        .add("MEET")
-                        .add(RedisServer.HOST)
-                        .add(earlier.port)
-                        .add(earlier.busPort);
-                node.dispatch(CommandType.CLUSTER, new StatusOutput<>(StringCodec.UTF8), meet);
-            }
-        }
-        eventually().ignoreExceptions().untilAsserted(() -> nodes.get(REPLICA).clusterReplicate(id(0)));
-        eventually()
-                .until(() -> nodes.stream()
-                        .allMatch(node -> node.clusterInfo().contains("cluster_state:ok")
-                                && node.clusterNodes().contains("slave")));
-        eventually().until(() -> nodes.get(REPLICA).info("replication").contains("master_link_status:up"));
-        cacheA = cache();
-        cacheB = cache();
+        startCluster();
+        cacheA = closeAfterTest(clusterBuilder().build());
+        cacheB = closeAfterTest(clusterBuilder().build());
         cacheA.set("a", "1");
         cacheA.set("b", "1");
         awaitLocalHit(cacheA, "a", "1");
         awaitLocalHit(cacheA, "b", "1");
         eventually().until(() -> nodes.get(REPLICA).dbsize() == 1);
-    }
-
-    private NearCache<String, String> cache() {
-        RedisClusterClient client =
-                closeAfterTest(RedisClusterClient.create(RESOURCES, uri(servers.get(1).port, Duration.ofSeconds(2))));
-        return closeAfterTest(withLongIntervals(NearCache.builder(client, StringCodec.UTF8))
-                .heartbeat(Duration.ofMillis(300))
-                .build());
-    }
-
-    private String id(int node) {
-        return nodes.get(node).clusterMyId();
     }
 
     private void assertTracked(String value) {
@@ -152,5 +113,65 @@ class ClusterTest extends RedisFixture {
         servers.get(2).signal("STOP");
         eventually().until(() -> cacheA.stats().copies() == 0);
         assertThatThrownBy(() -> cacheA.get("b")).hasMessageContaining("CLUSTERDOWN");
+    }
+
+    private void beginMove() {
+        nodes.get(1).clusterSetSlotImporting(SLOT, id(0));
+        nodes.get(0).clusterSetSlotMigrating(SLOT, id(1));
+    }
+
+    private void moveKey(String key) {
+        nodes.get(0).migrate(RedisServer.HOST, servers.get(1).port, key, 0, 10_000);
+    }
+
+    @Test
+    void redirectWithNoHostIsFollowed() {
+        nodes.forEach(node -> node.configSet("cluster-preferred-endpoint-type", "unknown-endpoint"));
+        beginMove();
+        moveKey("b");
+        assertThatThrownBy(() -> nodes.get(0).get("b")).hasMessageMatching("ASK \\d+ :\\d+");
+        cacheB.set("b", "asked");
+        assertThat(cacheB.get("b")).isEqualTo("asked");
+        List.of(1, 0, 2).forEach(node -> nodes.get(node).clusterSetSlotNode(SLOT, id(1)));
+        assertTracked("moved");
+    }
+
+    /** The first load ends with its claim on the old master, and the second with its claim on the new master. */
+    @Test
+    void loadThatEndsWhileItsSlotMovesGivesItsValue() {
+        String claims = new String(ClaimKeys.of("{b}2".getBytes(StandardCharsets.UTF_8)), StandardCharsets.UTF_8);
+        assertThat(cacheA.get("{b}2", second -> {
+                    String first = cacheA.get("{b}1", key -> {
+                        beginMove();
+                        return "first";
+                    });
+                    moveKey(claims);
+                    return first + " and second";
+                }))
+                .isEqualTo("first and second");
+    }
+
+    @Test
+    void bulkCallsAndClearReachEveryMaster() {
+        NearCache<String, String> prefixed =
+                closeAfterTest(clusterBuilder().keyPrefix("p:").build());
+        List<String> keys = IntStream.range(0, 100).mapToObj(i -> "k" + i).toList();
+        Map<String, String> values = keys.stream().collect(Collectors.toMap(key -> key, key -> "v" + key));
+        assertThat(prefixed.getAll(keys, missing -> values)).isEqualTo(values);
+        assertThat(prefixed.getAll(keys)).isEqualTo(values);
+        assertThat(nodes.subList(0, REPLICA)).allMatch(node -> !node.keys("p:*").isEmpty());
+        prefixed.clear();
+        assertThat(nodes.subList(0, REPLICA)).allMatch(node -> node.keys("p:*").isEmpty());
+        assertThat(cacheB.getAll(List.of("a", "b"))).hasSize(2);
+    }
+
+    @Test
+    void absenceEndsWhenTheKeyAppearsOnTheNodeThatItsSlotIsMovingTo() {
+        NearCache<String, String> cache =
+                closeAfterTest(clusterBuilder().absentTtl(Duration.ofHours(1)).build());
+        assertThat(cache.get("{b}new")).isNull();
+        beginMove();
+        cacheB.set("{b}new", "1");
+        eventually().until(() -> "1".equals(cache.get("{b}new")));
     }
 }

@@ -34,6 +34,7 @@ class NearCacheTest extends TwoCachesFixture {
     void secondReadIsLocalAndAbsenceIsNotKept() {
         redis.set("a", "1");
         redis.set("empty", "");
+        redis.configResetstat();
         assertThat(List.of(cacheA.get("a"), cacheA.get("a"), cacheA.get("empty")))
                 .containsExactly("1", "1", "");
         assertThat(cacheA.get("b")).isNull();

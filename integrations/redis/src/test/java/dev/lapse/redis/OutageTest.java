@@ -56,10 +56,13 @@ class OutageTest extends RedisFixture {
     void readIsRetriedAfterADisconnectButAWriteIsNot() throws Exception {
         TcpProxy proxy = closeAfterTest(new TcpProxy(server));
         NearCache<String, String> cache = closeAfterTest(builder(proxy.port()).build());
+        redis.configResetstat();
         proxy.dropReplies();
         Future<String> read = inThread(() -> cache.get("a"));
         Future<Boolean> write = inThread(() -> cache.remove("b"));
-        eventually().until(() -> redis.info("commandstats").contains("cmdstat_eval:calls=2,"));
+        eventually()
+                .until(() ->
+                        redis.info("commandstats").matches("(?s)(?=.*cmdstat_eval:calls=1,).*cmdstat_pttl:calls=1,.*"));
         redis.set("b", "newer");
         redis.clientKill(KillArgs.Builder.typeNormal());
         assertThat(read.get()).isEqualTo("1");

@@ -7,6 +7,9 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
 import io.lettuce.core.resource.ClientResources;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,6 +26,7 @@ import java.util.concurrent.FutureTask;
 import java.util.function.Function;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Starts servers, clients and caches, and closes them after each test. */
@@ -44,6 +48,38 @@ abstract class RedisFixture {
         RedisServer server = new RedisServer(folder, clustered);
         started.push(server::kill);
         return server;
+    }
+
+    RedisServer replicaOf(RedisServer master) throws IOException {
+        RedisServer replica = server(false);
+        RedisCommands<String, String> commands = commands(replica);
+        commands.replicaof(RedisServer.HOST, master.port);
+        eventually().until(() -> commands.info("replication").contains("master_link_status:up"));
+        return replica;
+    }
+
+    /** Starts a Sentinel for a master that has a replica, and returns the URI for its clients. */
+    RedisURI sentinelFor(RedisServer master, Duration timeout) throws IOException {
+        RedisServer sentinel = new RedisServer(folder, master);
+        started.push(sentinel::kill);
+        var commands = client(sentinel.port, TIMEOUT).connectSentinel().sync();
+        eventually()
+                .until(() -> commands.replicas("main").stream()
+                        .anyMatch(replica -> "ok".equals(replica.get("master-link-status"))));
+        return RedisURI.Builder.sentinel(RedisServer.HOST, sentinel.port, "main")
+                .withTimeout(timeout)
+                .build();
+    }
+
+    /** Sends a command that Lettuce has no method for, and that answers with a status. */
+    static void dispatch(RedisCommands<String, String> server, CommandType type, Object... arguments) {
+        CommandArgs<String, String> args = new CommandArgs<>(StringCodec.UTF8);
+        Arrays.stream(arguments).forEach(argument -> args.add(argument.toString()));
+        server.dispatch(type, new StatusOutput<>(StringCodec.UTF8), args);
+    }
+
+    static String mustNotLoad(Object key) {
+        return Assertions.fail("loaded " + key);
     }
 
     static RedisURI uri(int port, Duration timeout) {
@@ -99,14 +135,15 @@ abstract class RedisFixture {
         return future;
     }
 
-    /** Starts a call on a new thread, and returns once that thread is waiting for another caller's load. */
+    /** Starts a call on a new thread, and returns once that thread is waiting for a reply or for another caller's load. */
     static Future<String> joinLoad(Callable<String> call) {
         FutureTask<String> result = new FutureTask<>(call);
         Thread thread = new Thread(result);
         thread.start();
         eventually()
                 .until(() -> Arrays.stream(thread.getStackTrace())
-                        .anyMatch(frame -> frame.getClassName().matches("dev\\.lapse\\.engine\\.(.*\\.)?Load")));
+                        .anyMatch(frame -> frame.getClassName().matches("dev\\.lapse\\.engine\\.(.*\\.)?Load")
+                                || frame.getClassName().endsWith("LinkedBlockingQueue")));
         return result;
     }
 

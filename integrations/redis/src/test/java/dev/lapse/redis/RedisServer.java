@@ -21,17 +21,32 @@ final class RedisServer {
 
     final int port = freePort();
     final int busPort = freePort();
-    private final Path folder;
+    final Path folder;
     private final List<String> command = new ArrayList<>();
     private Process process;
 
     RedisServer(Path parent, boolean clustered) throws IOException {
         folder = Files.createTempDirectory(parent, "server");
-        command.addAll(List.of(PROGRAM, "--bind", HOST, "--port", "" + port, "--save", ""));
+        command.addAll(
+                List.of(PROGRAM, "--bind", HOST, "--port", "" + port, "--save", "", "--repl-diskless-sync-delay", "0"));
         if (clustered) {
-            command.addAll(List.of("--cluster-enabled", "yes", "--cluster-port", "" + busPort));
-            command.addAll(List.of("--cluster-node-timeout", "1000", "--repl-diskless-sync-delay", "0"));
+            command.addAll(List.of(
+                    "--cluster-enabled", "yes", "--cluster-port", "" + busPort, "--cluster-node-timeout", "1000"));
         }
+        start();
+    }
+
+    /** Starts a Sentinel that watches a master under the name "main". */
+    RedisServer(Path parent, RedisServer master) throws IOException {
+        folder = Files.createTempDirectory(parent, "sentinel");
+        Path configuration = Files.writeString(folder.resolve("sentinel.conf"), """
+                bind %s
+                port %d
+                sentinel monitor main %1$s %3$d 1
+                sentinel down-after-milliseconds main 1000
+                sentinel failover-timeout main 3000
+                """.formatted(HOST, port, master.port));
+        command.addAll(List.of(PROGRAM, configuration.toString(), "--sentinel"));
         start();
     }
 

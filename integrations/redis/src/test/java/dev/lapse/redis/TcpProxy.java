@@ -17,12 +17,16 @@ final class TcpProxy implements AutoCloseable {
     /** While a test holds this permit, the server's replies are delayed. */
     final Semaphore replyGate = new Semaphore(1);
 
+    /** Where new connections go. */
+    volatile RedisServer target;
+
     @SuppressWarnings("FutureReturnValueIgnored") // The threads end with an exception when their sockets close.
     TcpProxy(RedisServer server) throws IOException {
+        target = server;
         RedisFixture.inThread(() -> {
             while (true) {
                 Socket client = listener.accept();
-                Socket upstream = new Socket(InetAddress.getLoopbackAddress(), server.port);
+                Socket upstream = new Socket(InetAddress.getLoopbackAddress(), target.port);
                 sockets.addAll(List.of(client, upstream));
                 RedisFixture.inThread(() -> client.getInputStream().transferTo(upstream.getOutputStream()));
                 RedisFixture.inThread(() -> forwardReplies(upstream, client));

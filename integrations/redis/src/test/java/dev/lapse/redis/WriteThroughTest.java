@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.cluster.SlotHash;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -136,5 +137,12 @@ class WriteThroughTest extends TwoCachesFixture {
         cacheA.get("a", key -> "1");
         awaitLocalHit(cacheA, "a", "1");
         assertThat(cacheA.stats().invalidations()).isEqualTo(1);
+    }
+
+    @Test
+    void checkedExceptionOfALoaderInAnotherLanguageReachesTheCallerUnchanged() {
+        IOException own = new IOException();
+        assertThatThrownBy(() -> cacheA.get("a", key -> "" + Failures.<RuntimeException>throwUnchanged(own)))
+                .isSameAs(own);
     }
 }
