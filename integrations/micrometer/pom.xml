@@ -15,6 +15,7 @@
 
   <properties>
     <api.package>dev.lapse.micrometer</api.package>
+    <osgi.imports>${osgi.annotations},dev.lapse.redis;resolution:=optional,*</osgi.imports>
     <!-- That of the oldest Spring Boot that is supported. The tests on Boot 4 run the binder on a later one. -->
     <micrometer.version>1.15.12</micrometer.version>
   </properties>
@@ -23,6 +24,11 @@
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.lapse</groupId>
+      <artifactId>lapse-redis</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -1,4 +1,4 @@
-/** Reports a cache's statistics to Micrometer, through {@link dev.lapse.micrometer.LapseCacheMetrics}. */
+/** Reports a cache's statistics to Micrometer, through {@link dev.lapse.micrometer.LapseCacheMetrics} or {@link dev.lapse.micrometer.NearCacheMetrics}. */
 @NullMarked
 package dev.lapse.micrometer;
 
