@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -25,16 +26,18 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Measures a near cache's hit, and how long a local copy stays after a write. The command starts its own server. */
+/** Measures a near cache's hit and miss, and how long a local copy stays after a write. The command starts its own server. */
 @Command(
         name = "redis",
-        description = "Compares a near cache's hit with a GET and a plain hit, and times invalidation.")
+        description = "Compares a near cache's hit and miss with a GET and a plain hit, and times invalidation.")
 public final class RedisCommand extends ReportingCommand {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final Duration TTL = Duration.ofHours(1);
     private static final String[] KEYS =
             IntStream.range(0, 1000).mapToObj(i -> "user:" + i).toArray(String[]::new);
     private static final String NEAR = "Near cache, local hit";
+    private static final String MISS = "Near cache, local miss";
+    private static final int BATCH = 100;
     private static final int WRITES_PER_ROUND = 500;
 
     @Option(names = "--server", paramLabel = "PROGRAM", description = "The server to start. Default: redis-server.")
@@ -57,7 +60,9 @@ public final class RedisCommand extends ReportingCommand {
                 NearCache<String, String> near = connect(client, server);
                 NearCache<String, String> other = connect(otherClient, server)) {
             print("%s", platform());
-            compareHits(near, client.connect().sync()::get);
+            Function<String, @Nullable String> get = client.connect().sync()::get;
+            compareHits(near, get);
+            compareMisses(client, get);
             timeInvalidation(near, other);
         } finally {
             server.destroy();
@@ -120,6 +125,41 @@ public final class RedisCommand extends ReportingCommand {
                             Samples.percentile(75, ratios));
                 }
             }
+        }
+    }
+
+    /** The cache is too small for its keys, so each read goes to the server, stores a copy and evicts another. */
+    private void compareMisses(RedisClient client, Function<String, @Nullable String> get) throws Exception {
+        try (WorkerThreads thread = new WorkerThreads(1);
+                NearCache<String, String> small = NearCache.builder(client, StringCodec.UTF8)
+                        .maximumSize(BATCH)
+                        .build()) {
+            Map<String, Callable<Double>> slices = new LinkedHashMap<>();
+            slices.put(MISS, slice(thread, () -> readAll(small::get)));
+            slices.put("Near cache, getAll of " + BATCH, slice(thread, () -> readInBatches(small)));
+            slices.put("Lettuce, GET", slice(thread, () -> readAll(get)));
+            Map<String, double[]> rates = Rounds.alternate(slices, rounds);
+            print("%n%-35s %12s %12s %18s", "one thread", "ns a key", "miss/this", "quartiles");
+            rates.forEach((name, rate) -> {
+                double[] ratios = Samples.ratios(rate, requireNonNull(rates.get(MISS)));
+                print(
+                        "%-35s %,12.0f %,12.2f %,8.2f to %,.2f",
+                        name,
+                        1e9 / Samples.median(rate),
+                        Samples.median(ratios),
+                        Samples.percentile(25, ratios),
+                        Samples.percentile(75, ratios));
+            });
+            if (small.stats().localHits() > 0) {
+                fail("a read that was meant to miss found a local copy");
+            }
+        }
+    }
+
+    private static void readInBatches(NearCache<String, String> near) {
+        for (int from = 0; from < KEYS.length; from += BATCH) {
+            requireNonNull(
+                    near.getAll(Arrays.asList(KEYS).subList(from, from + BATCH)).get(KEYS[from]));
         }
     }
 
