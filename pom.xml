@@ -20,6 +20,7 @@
   <modules>
     <module>bom</module>
     <module>core</module>
+    <module>integrations/jcache</module>
     <module>integrations/micrometer</module>
     <module>integrations/redis</module>
     <module>integrations/spring-boot</module>

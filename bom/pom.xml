@@ -29,6 +29,11 @@
       </dependency>
       <dependency>
         <groupId>dev.lapse</groupId>
+        <artifactId>lapse-jcache</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.lapse</groupId>
         <artifactId>lapse-kernel-clock</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -1,0 +1,112 @@
+package dev.lapse.jcache;
+
+import java.net.URI;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import javax.cache.CacheManager;
+import javax.cache.configuration.OptionalFeature;
+import javax.cache.spi.CachingProvider;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lapse's JCache provider. It keeps one cache manager for each URI and class loader.
+ *
+ * <p>A URI that has the scheme {@code classpath}, {@code file} or {@code jar}, or that ends in {@code .properties},
+ * names a file of settings in UTF-8. Any other URI is only a name. The properties that are passed for a new manager may
+ * hold the same settings, and override the file's.
+ *
+ * <pre>
+ * lapse.defaults.maximum-size=10000
+ * lapse.caches.com.example.Book.ttl=10m
+ * </pre>
+ *
+ * <p>The settings are {@code maximum-size}, {@code ttl}, {@code idle-timeout}, {@code jitter}, {@code eviction} and
+ * {@code store-by-value}. A cache's own settings override its configuration in code, which overrides the defaults.
+ */
+public final class LapseCachingProvider implements CachingProvider {
+    private static final URI DEFAULT_URI = URI.create("lapse:default");
+
+    private final Map<ManagerId, JCacheManager> managers = new ConcurrentHashMap<>();
+
+    private record ManagerId(URI uri, ClassLoader classLoader) {}
+
+    /** Creates a provider with no managers. Applications get theirs from {@link javax.cache.Caching}. */
+    public LapseCachingProvider() {}
+
+    /**
+     * {@inheritDoc}
+     *
+     * @throws CacheException if the URI's file cannot be read, or a setting is unknown or invalid
+     */
+    @Override
+    public CacheManager getCacheManager(
+            @Nullable URI uri, @Nullable ClassLoader classLoader, @Nullable Properties properties) {
+        Properties given = properties == null ? getDefaultProperties() : properties;
+        return managers.computeIfAbsent(
+                idOf(uri, classLoader), id -> new JCacheManager(this, id.uri, id.classLoader, given));
+    }
+
+    @Override
+    public CacheManager getCacheManager(@Nullable URI uri, @Nullable ClassLoader classLoader) {
+        return getCacheManager(uri, classLoader, null);
+    }
+
+    @Override
+    public CacheManager getCacheManager() {
+        return getCacheManager(null, null, null);
+    }
+
+    private ManagerId idOf(@Nullable URI uri, @Nullable ClassLoader classLoader) {
+        return new ManagerId(
+                uri == null ? DEFAULT_URI : uri, classLoader == null ? getDefaultClassLoader() : classLoader);
+    }
+
+    @Override
+    public ClassLoader getDefaultClassLoader() {
+        return getClass().getClassLoader();
+    }
+
+    @Override
+    public URI getDefaultURI() {
+        return DEFAULT_URI;
+    }
+
+    @Override
+    public Properties getDefaultProperties() {
+        return new Properties();
+    }
+
+    @Override
+    public void close() {
+        closeIf(id -> true);
+    }
+
+    @Override
+    public void close(@Nullable ClassLoader classLoader) {
+        closeIf(id -> id.equals(idOf(id.uri, classLoader)));
+    }
+
+    @Override
+    public void close(@Nullable URI uri, @Nullable ClassLoader classLoader) {
+        closeIf(idOf(uri, classLoader)::equals);
+    }
+
+    private void closeIf(Predicate<ManagerId> filter) {
+        managers.forEach((id, manager) -> {
+            if (filter.test(id)) {
+                manager.close();
+            }
+        });
+    }
+
+    void forget(JCacheManager closed) {
+        managers.remove(idOf(closed.getURI(), closed.getClassLoader()), closed);
+    }
+
+    @Override
+    public boolean isSupported(OptionalFeature feature) {
+        return feature == OptionalFeature.STORE_BY_REFERENCE;
+    }
+}
