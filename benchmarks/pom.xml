@@ -14,6 +14,7 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <caffeine.version>3.3.1</caffeine.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -35,6 +36,11 @@
     </dependency>
     <dependency>
       <groupId>dev.lapse</groupId>
+      <artifactId>lapse-jcache</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.lapse</groupId>
       <artifactId>lapse-redis</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -47,7 +53,12 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
-      <version>3.3.1</version>
+      <version>${caffeine.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>jcache</artifactId>
+      <version>${caffeine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.cache2k</groupId>

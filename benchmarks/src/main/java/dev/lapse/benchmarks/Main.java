@@ -6,6 +6,7 @@ import dev.lapse.benchmarks.commands.CountCommand;
 import dev.lapse.benchmarks.commands.CountCostCommand;
 import dev.lapse.benchmarks.commands.ExpiryDelayCommand;
 import dev.lapse.benchmarks.commands.FootprintCommand;
+import dev.lapse.benchmarks.commands.JCacheCommand;
 import dev.lapse.benchmarks.commands.MassExpiryCommand;
 import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
@@ -40,6 +41,7 @@ import picocli.CommandLine.ScopeType;
             ExpiryDelayCommand.class,
             MassExpiryCommand.class,
             SpringCommand.class,
+            JCacheCommand.class,
             RedisCommand.class
         })
 public final class Main {
