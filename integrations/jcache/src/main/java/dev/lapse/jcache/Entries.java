@@ -24,8 +24,8 @@ final class Entries<K, V> {
         mayExpire = !expiry.isEternal() || settings.idleTimeout() != null;
         CacheBuilder<K, V> builder = settings.<K, V>toBuilder().recordStats();
         if (mayExpire) {
-            // This listener only queues events, so any thread may run it.
-            builder.executor(Runnable::run).onRemoval((key, value, cause) -> {
+            // This listener only queues events, so it never holds up the shared threads.
+ builder.onRemoval((key, value, cause) -> {
                 if (cause == RemovalCause.EXPIRED) {
                     listeners.expired(key, value);
                 }
