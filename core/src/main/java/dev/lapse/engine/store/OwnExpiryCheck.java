@@ -1,5 +1,7 @@
 package dev.lapse.engine.store;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Warnings;
 
@@ -21,8 +23,12 @@ final class OwnExpiryCheck<K, V> {
         this.warnings = warnings;
     }
 
-    /** Takes a value that has just been stored, and whether it continued the lifetime of an old value. */
-    void onStored(K key, V value, long ownExpiry, boolean continuesLife) {
+    /** Takes a write that has just ended, and the old value that it was conditional on, if any. */
+    void onWrite(WriteResult result, Write.Kind kind, @Nullable V expected, K key, @Nullable V value, long ownExpiry) {
+        if (result != WriteResult.STORED) {
+            return;
+        }
+        boolean continuesLife = kind == Write.Kind.UPDATE && expected != null;
         boolean tellsAnything = hasSetADeadline ? continuesLife && !hasWarned : ownExpiry != Deadlines.NEVER;
         Entry<K, V> entry = tellsAnything ? segments.of(key).find(key) : null;
         if (entry == null || entry.value() != value) {

@@ -110,8 +110,8 @@ public final class Writer<K, V> {
     /** As {@link #writeIf}, for a load's result. */
     public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
         WriteResult result = apply(segments.all[segmentIndex], write, precondition, Time.UNREAD);
-        if (expiryCheck != null && result == WriteResult.STORED) {
-            expiryCheck.onStored(write.key(), requireNonNull(write.value()), write.latestDeadline(), false);
+        if (expiryCheck != null) {
+            expiryCheck.onWrite(result, Write.Kind.SET, null, write.key(), write.value(), write.latestDeadline());
         }
         if (sizing != null) {
             sizing.recordLoad(result, write, precondition.expected() != null);
@@ -119,8 +119,8 @@ public final class Writer<K, V> {
         return recordInStats(write.kind(), result);
     }
 
-    private WriteResult write(
-            Write.Kind kind,
+    /** Keep this under 325 bytes of bytecode, above which HotSpot does not inline it. */
+    private WriteResult write(Write.Kind kind,
             K key,
             V value,
             long givenTtl,
@@ -135,26 +135,33 @@ public final class Writer<K, V> {
         long weight = options.weigh(key, value);
         Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
-        // A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value.
-        boolean mayOverwrite =
-                !options.needsNewEntries() && (!conditional || expected != null) && (weight != 0 || capacity.fits(0));
+        boolean mayOverwrite = (!conditional || expected != null) && allowsOverwrite(weight);
         long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
         WriteResult result =
                 mayOverwrite ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now) : null;
         if (result == null) {
             Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags, lease);
-            Segment<K, V> segment = segments.all[index];
-            result = conditional
-                    ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
-                    : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
+            result = writeUnderLock(index, write, conditional, expected, now);
         }
-        if (expiryCheck != null && result == WriteResult.STORED) {
-            expiryCheck.onStored(key, value, ownExpiry, kind == Write.Kind.UPDATE && expected != null);
+        if (expiryCheck != null) {
+            expiryCheck.onWrite(result, kind, expected, key, value, ownExpiry);
         }
         if (sizing != null) {
             sizing.recordWrite(result, kind, expected != null, key, ttl, latest, weight, tags);
         }
         return recordInStats(kind, result);
+    }
+
+    /** A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value. */
+    private boolean allowsOverwrite(long weight) {
+        return !options.needsNewEntries() && (weight != 0 || capacity.fits(0));
+    }
+
+    private WriteResult writeUnderLock(int index, Write<K, V> write, boolean conditional, @Nullable V expected, long now) {
+        Segment<K, V> segment = segments.all[index];
+        return conditional
+                ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
+                : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
     }
 
     /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
