@@ -267,7 +267,8 @@ public interface Cache<K, V> extends AutoCloseable {
     V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function);
 
     /**
-     * As {@link #update(Object, Function)}, but the new value starts a new lifetime, whether or not the key had a value.
+     * As {@link #update(Object, Function)}, but the new value starts a new lifetime, whether or not the key had a
+     * value.
      *
      * @param key the key to update
      * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
@@ -311,13 +312,13 @@ public interface Cache<K, V> extends AutoCloseable {
     }
 
     /**
-     * Removes the entries that match a filter, by scanning the cache. This is not atomic: a value that is written during
-     * the call may remain.
+     * Removes the entries that match a filter, by scanning the cache. This is not atomic: a value that is written
+     * during the call may remain.
      *
      * <p>A value that is still loading is not stored if it turns out to match. The filter is then called on the loading
-     * thread, perhaps <b>after this method has returned</b>, so it must be thread-safe and have no side effects. A caller
-     * that comes after this call may wait for such a load, but loads again if the value matches. This method also forgets which keys were
-     * {@linkplain CacheBuilder#absentTtl found absent}.
+     * thread, perhaps <b>after this method has returned</b>, so it must be thread-safe and have no side effects. A
+     * caller that comes after this call may wait for such a load, but loads again if the value matches. This method
+     * also forgets which keys were {@linkplain CacheBuilder#absentTtl found absent}.
      *
      * @param filter takes a key and its value, and returns true to remove them
      * @return true if any entry was removed
@@ -406,13 +407,13 @@ public interface Cache<K, V> extends AutoCloseable {
      * Returns the hit rates that this cache would have had at other maximums. The maximums include a quarter, a half,
      * twice and four times its own, rounded down, and its own, whose hit rate is counted rather than estimated.
      *
-     * <p>The rates cover the reads that {@link CacheStats#hitRate} counts, since the cache was built or its maximum last
-     * {@linkplain #setMaximum changed}. Before the first such read they are all 1. The estimates follow the cache's
-     * eviction policy, weights, lifetimes and removals on a sample of the keys, and are usually within 0.01.
+     * <p>The rates cover the reads that {@link CacheStats#hitRate} counts, since the cache was built or its maximum
+     * last {@linkplain #setMaximum changed}. Before the first such read they are all 1. The estimates follow the
+     * cache's eviction policy, weights, lifetimes and removals on a sample of the keys, and are usually within 0.01.
      *
-     * <p>Keys other than strings and longs count as one key if they share a {@code hashCode}, which can make the estimates
-     * far too high. Records, lists and {@code Objects.hash} of small numbers share many. Give such a key a {@code
-     * hashCode} that mixes its parts well, or use a string or a long as the key.
+     * <p>Keys other than strings and longs count as one key if they share a {@code hashCode}, which can make the
+     * estimates far too high. Records, lists and {@code Objects.hash} of small numbers share many. Give such a key a
+     * {@code hashCode} that mixes its parts well, or use a string or a long as the key.
      *
      * @return an unmodifiable copy, from each maximum to a hit rate from 0 to 1
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordSizing}
@@ -429,19 +430,19 @@ public interface Cache<K, V> extends AutoCloseable {
      *   <li>{@code put}, {@code putIfAbsent} and {@code replace} start a new lifetime of the default TTL. Unlike
      *       {@code setIfAbsent}, {@code putIfAbsent} cannot report that its value could not be stored.
      *   <li>{@code computeIfAbsent} is a {@linkplain #get(Object, Function) load}.
-     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} keep or renew the deadline as
-     *       an {@linkplain #update(Object, Function) update} does, but run one at a time for each key, so the function
-     *       may have side effects. No other call waits for the function. It runs again only if the key is meanwhile
-     *       written by another kind of call, is removed or evicted, or expires.
-     *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them goes
-     *       on without waiting, which counts as a write, so the others run again, nested calls included. A function that keeps computing its own key gets an {@link
-     *       IllegalStateException}.
-     *   <li>{@code removeIf}, {@code removeAll} and {@code retainAll} on the keys, values and entries also apply to running
-     *       loads, as {@link #removeIf} does.
+     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} keep or renew the deadline
+     *       as an {@linkplain #update(Object, Function) update} does, but run one at a time for each key, so the
+     *       function may have side effects. No other call waits for the function. It runs again only if the key is
+     *       meanwhile written by another kind of call, is removed or evicted, or expires.
+     *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them
+     *       goes on without waiting, which counts as a write, so the others run again, nested calls included. A
+     *       function that keeps computing its own key gets an {@link IllegalStateException}.
+     *   <li>{@code removeIf}, {@code removeAll} and {@code retainAll} on the keys, values and entries also apply to
+     *       running loads, as {@link #removeIf} does.
      *   <li>Iterators are weakly consistent. An element is live at the moment when {@code hasNext} finds it, or
      *       {@code next} if {@code hasNext} was not called. A key that is still loading is not an element.
-     *   <li>A {@code putIfAbsent} that finds a value counts as a use of the entry. Iteration, {@code containsKey}, and a
-     *       {@code remove} or {@code replace} that fails do not.
+     *   <li>A {@code putIfAbsent} that finds a value counts as a use of the entry. Iteration, {@code containsKey}, and
+     *       a {@code remove} or {@code replace} that fails do not.
      * </ul>
      *
      * @return a thread-safe view of this cache

@@ -145,8 +145,8 @@ public final class CacheBuilder<K, V> {
      * <p>Absent markers are not entries: they are never counted or listed, and they evict nothing. A cache keeps a
      * bounded number of markers and drops the oldest first.
      *
-     * <p><b>Implementation note:</b> a cache keeps about as many markers as its maximum size, and at least 4,096. Without a
-     * maximum size it keeps at most 65,536.
+     * <p><b>Implementation note:</b> a cache keeps about as many markers as its maximum size, and at least 4,096.
+     * Without a maximum size it keeps at most 65,536.
      *
      * @param absentTtl how long to remember an absent key; with zero, the default, no markers are kept
      * @return this builder
@@ -161,8 +161,8 @@ public final class CacheBuilder<K, V> {
      * Makes the cache reload an entry in the background once the given time has passed since it was loaded or set.
      * After that point, the first read with a loader returns the current value and starts that loader on the
      * {@link #executor}. A {@link LoadingCache} calls {@link Loader#reload}. An entry that nobody reads is not
-     * refreshed. An update does not postpone a refresh, unless it starts a new lifetime, or comes during the refresh and
-     * so takes its place.
+     * refreshed. An update does not postpone a refresh, unless it starts a new lifetime, or comes during the refresh
+     * and so takes its place.
      *
      * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
      * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
@@ -241,8 +241,8 @@ public final class CacheBuilder<K, V> {
      * {@link Cache#update}, and {@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} on the
      * map view, which then behave as in Caffeine and Guava.
      *
-     * <p>Without this option an update keeps the entry's deadline, as a counter for a fixed window needs. The cache then
-     * logs one warning if an old value's own expiry cuts a new value's short.
+     * <p>Without this option an update keeps the entry's deadline, as a counter for a fixed window needs. The cache
+     * then logs one warning if an old value's own expiry cuts a new value's short.
      *
      * @return this builder
      */
@@ -260,8 +260,8 @@ public final class CacheBuilder<K, V> {
      *   <li>{@code maximumSize} and {@code recordStats} are the options of the same name.
      *   <li>{@code maximumWeight} replaces the maximum of an earlier call to {@link #maximumWeight}, and keeps its
      *       weigher.
-     *   <li>{@code expireAfterWrite} is {@link #defaultTtl}, and {@code refreshAfterWrite} is {@link #refreshAfter}. Both
-     *       also set {@link #renewOnUpdate}, because Caffeine counts an update as a write.
+     *   <li>{@code expireAfterWrite} is {@link #defaultTtl}, and {@code refreshAfterWrite} is {@link #refreshAfter}.
+     *       Both also set {@link #renewOnUpdate}, because Caffeine counts an update as a write.
      *   <li>{@code expireAfterAccess} is {@link #idleTimeout}.
      *   <li>{@code initialCapacity} is checked and has no effect, as the cache grows when it needs to.
      * </ul>
@@ -416,16 +416,16 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the executor that runs the listener, releases, refreshes and the loads of {@link LoadingCache#getAsync}. It must either run each task or
-     * throw, and may run a task on the calling thread. If the executor throws, notifications go to the default pool,
-     * and a refresh is tried again later.
+     * Sets the executor that runs the listener, releases, refreshes and the loads of {@link LoadingCache#getAsync}. It
+     * must either run each task or throw, and may run a task on the calling thread. If the executor throws,
+     * notifications go to the default pool, and a refresh is tried again later.
      *
      * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for loaders.
      * Their threads start on demand and end when idle. One cache can take only a small part of each pool, so a
      * listener or loader that hangs does not hold up other caches.
      *
-     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and of the 512 for loaders 16 for
-     * refreshes and 16 for asynchronous loads. A thread ends after an idle second.
+     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and of the 512 for
+     * loaders 16 for refreshes and 16 for asynchronous loads. A thread ends after an idle second.
      *
      * @param executor the executor for notifications and refreshes
      * @return this builder

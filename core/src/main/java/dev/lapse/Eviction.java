@@ -9,10 +9,10 @@ public enum Eviction {
     LRU,
 
     /**
-     * Evicts the entry that is expected to get the fewest hits for its weight, learning from how soon this cache's keys are used
-     * again. This policy resists scans and loops, and adapts when the workload changes, though more slowly than LRU.
-     * Reads and writes count as uses; removals do not. No order is promised: a key that was just written may be evicted
-     * by the next write.
+     * Evicts the entry that is expected to get the fewest hits for its weight, learning from how soon this cache's keys
+     * are used again. This policy resists scans and loops, and adapts when the workload changes, though more slowly
+     * than LRU. Reads and writes count as uses; removals do not. No order is promised: a key that was just written may
+     * be evicted by the next write.
      *
      * <p>A full cache remembers keys that have left by a few bits of their hashes, and holds no reference to those
      * keys.

@@ -51,7 +51,8 @@ public interface LoadingCache<K, V> extends AutoCloseable {
 
     /**
      * Returns a future of the value of a key, loading it on the cache's {@linkplain CacheBuilder#executor executor} if
-     * it is missing. A blocking read that finds that load still waiting for a thread runs it. Otherwise the same as {@link Cache#getAsync}.
+     * it is missing. A blocking read that finds that load still waiting for a thread runs it. Otherwise the same as
+     * {@link Cache#getAsync}.
      *
      * @param key the key to look up
      * @return a future of the cached or loaded value, which completes with null if the key is absent, and fails with

@@ -16,8 +16,8 @@ package dev.lapse;
  * order of notifications.
  *
  * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load. When it runs on a
- * caller's thread, its blocking reads do not share an asynchronous load, which that caller might be about to complete, but call their
- * own loaders. A listener that blocks
+ * caller's thread, its blocking reads do not share an asynchronous load, which that caller might be about to complete,
+ * but call their own loaders. A listener that blocks
  * holds up its own cache's notifications, and in the end that cache's writers, but no other cache. An exception from a
  * listener is logged and otherwise ignored.
  *

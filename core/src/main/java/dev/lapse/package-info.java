@@ -17,11 +17,12 @@
  *       {@link dev.lapse.CoarseClock#ticking}.
  *   <li><b>Never early.</b> Before its deadline, an entry leaves only through a removal, a write or an eviction. An
  *       entry's value and deadline change together. Times are whole milliseconds, rounded down.
- *   <li><b>Linearizable.</b> {@code count}, {@code weight}, and each read, write and removal of a single key, take effect at one
- *       instant during the call. Expiry also takes effect at one instant. A TTL is counted from a clock reading made
- *       during the call. An eviction is a separate removal that happens during the write that needs the capacity. A
- *       load is a miss followed by a write, unless the load is invalidated in between. {@code clear}, {@code getAll},
- *       {@code removeAll}, {@code removeIf}, {@code hottest}, the views of a tag and iteration are not atomic.
+ *   <li><b>Linearizable.</b> {@code count}, {@code weight}, and each read, write and removal of a single key, take
+ *       effect at one instant during the call. Expiry also takes effect at one instant. A TTL is counted from a clock
+ *       reading made during the call. An eviction is a separate removal that happens during the write that needs the
+ *       capacity. A load is a miss followed by a write, unless the load is invalidated in between. {@code clear},
+ *       {@code getAll}, {@code removeAll}, {@code removeIf}, {@code hottest}, the views of a tag and iteration are not
+ *       atomic.
  *   <li><b>An exact count.</b> {@code count} does not scan the entries. While time moves forward, its amortized cost is
  *       a small constant plus the expiry timers that are due and that the reaper has not yet handled.
  *   <li><b>A hard bound.</b> The maximum applies to the cache as a whole, and no caller ever sees it exceeded. When a
@@ -29,12 +30,12 @@
  *       entries are dropped before live entries; and a write never evicts the entry that it wrote. The same holds for a
  *       maximum weight, and for a new maximum once {@code setMaximum} has returned.
  *   <li><b>LRU, by default.</b> Eviction is in exact least-recently-used order for a single thread and a cache built
- *       with a maximum of up to 1,000 that stays within that, and in approximate order otherwise. {@link dev.lapse.Eviction#ADAPTIVE} gives up this point and keeps
- *       all the others.
+ *       with a maximum of up to 1,000 that stays within that, and in approximate order otherwise. {@link
+ *       dev.lapse.Eviction#ADAPTIVE} gives up this point and keeps all the others.
  *   <li><b>No global lock.</b> A read of a live entry never waits for a lock, unless
- *       {@link dev.lapse.CacheBuilder#refreshWait} asks it to wait for a refresh. Writers and the reaper lock one segment
- *       at a time, and the reaper holds the lock for a bounded batch of work. A small cache has a single segment.
- *       {@code count} may block writers for an instant.
+ *       {@link dev.lapse.CacheBuilder#refreshWait} asks it to wait for a refresh. Writers and the reaper lock one
+ *       segment at a time, and the reaper holds the lock for a bounded batch of work. A small cache has a single
+ *       segment. {@code count} may block writers for an instant.
  *   <li><b>Your code runs outside the locks.</b> The exceptions are the clock, and the {@code hashCode} and
  *       {@code equals} methods of keys and tags (and {@code compareTo}, when many hashes collide); these must not call
  *       the cache. The map view's {@code compute} and {@code merge} run one at a time for each key, but no other call

@@ -51,7 +51,9 @@ final class Model {
         boolean refreshTimeIsPromised = true;
     }
 
-    /** A load in progress. The old entry is null unless the load is a refresh. A value that matches a filter is stale. */
+    /**
+     * A load in progress. The old entry is null unless the load is a refresh. A value that matches a filter is stale.
+     */
     private record Load(int key, Entry old, CompletableFuture<Value> result, List<Predicate<Value>> filters) {}
 
     private record Refresh(List<Entry> due, Loader loader) {}

@@ -242,7 +242,9 @@ public final class CapacityStress {
         }
     }
 
-    /** The maximum falls from 4 to 2 as a value's weight grows from 1 to 3. Results: the weight then, and in the end. */
+    /**
+     * The maximum falls from 4 to 2 as a value's weight grows from 1 to 3. Results: the weight then, and in the end.
+     */
     @JCStressTest
     @State
     @Outcome(id = "[01], 0", expect = ACCEPTABLE)

@@ -43,7 +43,9 @@ final class FullHeap {
 
     private FullHeap() {}
 
-    /** Uses up the errors that the JVM has allocated in advance, each of which frees a stack trace when it is dropped. */
+    /**
+     * Uses up the errors that the JVM has allocated in advance, each of which frees a stack trace when it is dropped.
+     */
     static void prepare() {
         for (int i = 0; i < PREALLOCATED_ERRORS; i++) {
             fill(0);

@@ -226,9 +226,9 @@ public final class LeaseStress {
     }
 
     /**
-     * Two callers lease a missing key in a cache that stores nothing, so only their leases keep a loaded value. They may
-     * share one load. Result: the releases of each caller's value while its lease is open, added up; then each value's
-     * releases in the end.
+     * Two callers lease a missing key in a cache that stores nothing, so only their leases keep a loaded value. They
+     * may share one load. Result: the releases of each caller's value while its lease is open, added up; then each
+     * value's releases in the end.
      */
     @JCStressTest
     @State

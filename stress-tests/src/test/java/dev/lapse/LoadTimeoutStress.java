@@ -17,7 +17,9 @@ import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.LII_Result;
 
-/** A load that ends at about its {@code loadTimeout}, which runs on real time, while a second caller asks for the key. */
+/**
+ * A load that ends at about its {@code loadTimeout}, which runs on real time, while a second caller asks for the key.
+ */
 public final class LoadTimeoutStress {
     private LoadTimeoutStress() {}
 

@@ -59,7 +59,8 @@
  * <p>{@code KeyLocks} are not locks in this sense. They guard no data, and only keep the functions of {@code compute}
  * and {@code merge} from overlapping. A thread takes one before any other lock.
  *
- * <p>{@code sizing.Sizing} has a lock of its own, which is never held together with another. A call on a key only tries it.
+ * <p>{@code sizing.Sizing} has a lock of its own, which is never held together with another. A call on a key only tries
+ * it.
  *
  * <pre>
  * what                          written by                        read by

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Measures a near cache's hit and miss, and how long a local copy stays after a write. The command starts its own server. */
+/**
+ * Measures a near cache's hit and miss, and how long a local copy stays after a write. The command starts its own
+ * server.
+ */
 @Command(
         name = "redis",
         description = "Compares a near cache's hit and miss with a GET and a plain hit, and times invalidation.")

@@ -6,7 +6,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The Common Log Format, with or without a virtual host before it, and with any fields after it, as in the Combined. */
+/**
+ * The Common Log Format, with or without a virtual host before it, and with any fields after it, as in the Combined.
+ */
 final class AccessLog {
     static final LineFormat FORMAT = new LineFormat("an access log", AccessLog::split);
 

@@ -51,11 +51,12 @@ final class OptimalCache {
     }
 
     /**
-     * Returns a number of hits that no cache of this maximum weight can exceed. The true optimum with weights is NP-hard.
+     * Returns a number of hits that no cache of this maximum weight can exceed. The true optimum with weights is
+     * NP-hard.
      *
      * <p>A hit costs the entry's weight times the number of requests for which the entry was held since its last use.
-     * Over the whole trace a cache can spend at most its maximum times the number of requests, so no cache has more hits
-     * than the cheapest ones that fit into that budget.
+     * Over the whole trace a cache can spend at most its maximum times the number of requests, so no cache has more
+     * hits than the cheapest ones that fit into that budget.
      */
     long upperBoundOnHits(long maximumWeight) {
         // A cached value has the weight of the request that stored it, which may be any earlier request for its key.

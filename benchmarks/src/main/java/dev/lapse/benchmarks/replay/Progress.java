@@ -8,7 +8,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
-/** Prints the current status at intervals, from a thread of its own. Work that ends within one interval prints nothing. */
+/**
+ * Prints the current status at intervals, from a thread of its own. Work that ends within one interval prints nothing.
+ */
 final class Progress implements AutoCloseable {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
     private volatile Supplier<String> status = () -> "preparing the trace";

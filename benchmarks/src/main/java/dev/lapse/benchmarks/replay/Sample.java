@@ -42,7 +42,9 @@ record Sample(RowFormat format, List<Row> rows) {
         return new Sample(format, rows);
     }
 
-    /** Returns the sample of the format that fits the text best. A format that yields the key's column name comes first. */
+    /**
+     * Returns the sample of the format that fits the text best. A format that yields the key's column name comes first.
+     */
     static Sample ofBestFormat(String text, @Nullable String keyName) throws IOException {
         Sample lines = of(LineFormat.WHOLE_LINES, text);
         if (!lines.rows.isEmpty() && lines.rows.get(0).field(0).equalsIgnoreCase(keyName)) {
@@ -88,7 +90,9 @@ record Sample(RowFormat format, List<Row> rows) {
         return rows.stream().filter(test).count() / (double) Math.max(1, rows.size());
     }
 
-    /** Scores the format from 0 to 1 by how many rows it splits, and how many of them into the usual number of fields. */
+    /**
+     * Scores the format from 0 to 1 by how many rows it splits, and how many of them into the usual number of fields.
+     */
     private double fit() {
         int usualWidth = usual(Row::width);
         double fit = usualWidth < 2

@@ -18,8 +18,9 @@ import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a trace from a file or from standard input. {@link TraceText} decodes the bytes, {@link Sample} finds the format
- * from the first lines, {@link Table} finds the header and the columns, and this class takes a request from each row.
+ * Reads a trace from a file or from standard input. {@link TraceText} decodes the bytes, {@link Sample} finds the
+ * format from the first lines, {@link Table} finds the header and the columns, and this class takes a request from each
+ * row.
  */
 final class TraceReader {
     private static final Path STANDARD_INPUT = Path.of("-");

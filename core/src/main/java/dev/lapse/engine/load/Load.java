@@ -216,7 +216,9 @@ final class Load<K, V> implements Awaited {
         return timeout != null && timeout.hasPassed() ? LoadResult.failed(timeout.exception(), false) : ownResult();
     }
 
-    /** As {@link #outcome()}, but a caller that joined after a removal by a filter starts again if the value is stale. */
+    /**
+     * As {@link #outcome()}, but a caller that joined after a removal by a filter starts again if the value is stale.
+     */
     LoadResult<V> outcome(boolean joinedAfterFilter) {
         return joinedAfterFilter && isStale ? LoadResult.failed(null, true) : outcome();
     }

@@ -85,9 +85,9 @@ final class LoadRegistry<K, V> {
     }
 
     /**
-     * Returns the load that a blocking caller is to take: the one that it has joined or, if waiting for that could hang,
-     * its own, whose result is then not stored. Any thread may be the one to complete an asynchronous load, even one whose
-     * write is running a listener.
+     * Returns the load that a blocking caller is to take: the one that it has joined or, if waiting for that could
+     * hang, its own, whose result is then not stored. Any thread may be the one to complete an asynchronous load, even
+     * one whose write is running a listener.
      */
     Load<K, V> safeToWaitFor(Load<K, V> joined, Load<K, V> own) {
         if (joined.owner != null

@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One part of a cache under the {@link AdaptivePolicy}. It finds a node of low rank without keeping the nodes sorted.
  *
- * <p>Most victims are keys with no history, so those wait in queues, whose first nodes every eviction looks at. There is
- * a queue for each power of two of weight, so that heavy nodes do not wait behind light ones. A node stays in its queue
- * for as long as it is unused and its rank falls with age. So the queue is as long as the workload's recency deserves.
+ * <p>Most victims are keys with no history, so those wait in queues, whose first nodes every eviction looks at. There
+ * is a queue for each power of two of weight, so that heavy nodes do not wait behind light ones. A node stays in its
+ * queue for as long as it is unused and its rank falls with age. So the queue is as long as the workload's recency
+ * deserves.
  *
  * <p>All other nodes are in the {@link Sweep}, where they are looked at only now and then. The victim is the
  * lowest-ranked among the queues' first nodes and the sweep's candidate.
@@ -48,8 +49,8 @@ final class AdaptiveOrder implements EvictionOrder {
     private @Nullable GhostTable ghosts;
 
     /**
-     * As a node, a queue has the stamp and about the weight of its oldest unused node when that was last seen. It stands in
-     * for that node if used ones are in front, as other threads cannot search the queue.
+     * As a node, a queue has the stamp and about the weight of its oldest unused node when that was last seen. It
+     * stands in for that node if used ones are in front, as other threads cannot search the queue.
      */
     private static final class Queue extends Ring {
         private final long nodeWeight;

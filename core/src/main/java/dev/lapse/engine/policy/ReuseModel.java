@@ -9,11 +9,11 @@ import java.util.stream.Stream;
  * Learns from a {@link ReuseSample} how many hits a key will bring, given its {@linkplain Usage tier and age}. Any
  * thread may read the scores. One thread at a time may update them.
  *
- * <p>Each tier and age has a <i>hazard</i>: the share of such keys that are used in an epoch. Keeping a key for some more
- * epochs brings some hits for each of them, and the key's <i>score</i> is that rate for the best number of epochs. Say
- * no key returns at ages 1 and 2, and all do at 3, as in a loop. Then the scores are 1/3, 1/2 and 1, and the youngest
- * goes first. Where the hazard only falls with age the score is the hazard, and the oldest goes first, as in LRU. That
- * ranking is from LHD (Beckmann, Chen and Cidon, NSDI 2018).
+ * <p>Each tier and age has a <i>hazard</i>: the share of such keys that are used in an epoch. Keeping a key for some
+ * more epochs brings some hits for each of them, and the key's <i>score</i> is that rate for the best number of epochs.
+ * Say no key returns at ages 1 and 2, and all do at 3, as in a loop. Then the scores are 1/3, 1/2 and 1, and the
+ * youngest goes first. Where the hazard only falls with age the score is the hazard, and the oldest goes first, as in
+ * LRU. That ranking is from LHD (Beckmann, Chen and Cidon, NSDI 2018).
  *
  * <p>Real reuse comes in bursts, and reuse at a great age shows only once keys have been kept that long. So three rules
  * favour the keys that the cache already holds, as LIRS and TinyLFU do, until there is evidence against them:
@@ -21,8 +21,8 @@ import java.util.stream.Stream;
  * <ul>
  *   <li>An age that has not been observed is assumed to have a high hazard. The oldest keys stay, and test it.
  *   <li>Each tier is assumed to do better than the one below, and it takes many observations to refute that.
- *   <li>A hazard is the lower of its long-run and its recent value, so that a scan earns nothing from the keys that came
- *       before it.
+ *   <li>A hazard is the lower of its long-run and its recent value, so that a scan earns nothing from the keys that
+ *       came before it.
  * </ul>
  */
 final class ReuseModel {
@@ -177,7 +177,9 @@ final class ReuseModel {
         return span == 1 ? FIRST_PRIORS[span] : Math.min(FIRST_PRIORS[span], MAX_PRIOR_RISE * longRunHazards[span - 1]);
     }
 
-    /** Goes from old to young. The best stay from a span goes on for as long as what follows raises its rate of hits. */
+    /**
+     * Goes from old to young. The best stay from a span goes on for as long as what follows raises its rate of hits.
+     */
     private void computeScores(int tier) {
         for (int span = SPANS - 1; span > 0; span--) {
             Stay stay = bestStays[span];

@@ -46,7 +46,9 @@ final class SmallLru implements EvictionOrder {
         return exact.recordHit(node) && !isContended();
     }
 
-    /** See {@link EvictionPolicy#heat}. The nodes that an exact order has not seen used since it last sorted all tie. */
+    /**
+     * See {@link EvictionPolicy#heat}. The nodes that an exact order has not seen used since it last sorted all tie.
+     */
     double heat(Node node) {
         Epochs shared = epochs;
         return shared == null ? node.stamp() : shared.lastUse(node);

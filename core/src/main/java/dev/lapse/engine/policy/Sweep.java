@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * that it has passed is the <i>candidate</i> for eviction. The search moves no node. For the order's owner, except for
  * {@link #peek}.
  *
- * <p>While victims come from elsewhere, the cursor passes about one node for each eviction. Once the candidate has left, the
- * cursor searches for a node of about the usual rank, and settles for more the longer it searches.
+ * <p>While victims come from elsewhere, the cursor passes about one node for each eviction. Once the candidate has
+ * left, the cursor searches for a node of about the usual rank, and settles for more the longer it searches.
  */
 final class Sweep {
     private static final int MAX_SEARCH = 128;
@@ -56,8 +56,8 @@ final class Sweep {
     private float usualRank = Float.POSITIVE_INFINITY;
 
     /**
-     * The least valuable of the nodes that were added in the latest epoch with any. A node cannot be the candidate in the
-     * epoch of its last use, so without this field a poor arrival would stay until the cursor came round.
+     * The least valuable of the nodes that were added in the latest epoch with any. A node cannot be the candidate in
+     * the epoch of its last use, so without this field a poor arrival would stay until the cursor came round.
      */
     private @Nullable Node arrival;
 

@@ -19,8 +19,8 @@ final class KeyHashes {
     private KeyHashes() {}
 
     /**
-     * Returns a key's position. Each run of 256 consecutive hash codes is spread evenly from a random start, so that the
-     * sample has just its share of a range of ids.
+     * Returns a key's position. Each run of 256 consecutive hash codes is spread evenly from a random start, so that
+     * the sample has just its share of a range of ids.
      */
     static long position(Object key) {
         int hash = key.hashCode();

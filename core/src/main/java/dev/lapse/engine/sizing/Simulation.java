@@ -91,7 +91,9 @@ final class Simulation {
         return (double) threshold / KeyHashes.POSITIONS;
     }
 
-    /** Leaves out the time until the next event. Otherwise a pause would expire keys that the real cache has renewed. */
+    /**
+     * Leaves out the time until the next event. Otherwise a pause would expire keys that the real cache has renewed.
+     */
     void skipTime() {
         lastReading = Time.UNREAD;
     }

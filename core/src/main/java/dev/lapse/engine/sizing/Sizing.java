@@ -258,7 +258,9 @@ public final class Sizing {
         simulation = current;
     }
 
-    /** The caller puts the simulation back once it has changed it. If the change throws, the next caller starts anew. */
+    /**
+     * The caller puts the simulation back once it has changed it. If the change throws, the next caller starts anew.
+     */
     @GuardedBy("lock")
     private Simulation takeSimulation() {
         Simulation current = simulation;

@@ -3,8 +3,8 @@ package dev.lapse.engine.sizing;
 import java.util.function.LongSupplier;
 
 /**
- * Limits the simulation to about one per cent of one processor, over time. A unit of work is an event or an insert into a
- * miniature. Work is earned as time passes, can be saved up to a limit, and is spent in blocks. For one thread at a
+ * Limits the simulation to about one per cent of one processor, over time. A unit of work is an event or an insert into
+ * a miniature. Work is earned as time passes, can be saved up to a limit, and is spent in blocks. For one thread at a
  * time, except for {@link #isPauseOver}.
  */
 final class WorkBudget {

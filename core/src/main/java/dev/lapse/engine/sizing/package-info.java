@@ -2,9 +2,9 @@
  * Estimates the hit rates that a cache would have had at other maximums. It sees hashes of keys and tags, and knows
  * nothing of entries, segments or values. It only observes: a failure here can spoil an estimate, but not the cache.
  *
- * <p>A cache that sees one key in a hundred, and has a hundredth of the capacity, behaves like the whole. So a few small
- * <i>miniatures</i>, which run the cache's own eviction policy on a sample of the keys, stand for caches of any size
- * (Waldspurger and others: SHARDS, FAST 2015; miniature simulations, ATC 2017).
+ * <p>A cache that sees one key in a hundred, and has a hundredth of the capacity, behaves like the whole. So a few
+ * small <i>miniatures</i>, which run the cache's own eviction policy on a sample of the keys, stand for caches of any
+ * size (Waldspurger and others: SHARDS, FAST 2015; miniature simulations, ATC 2017).
  *
  * <pre>
  * Sizing           takes the cache's calls, and queues an Event for each sampled key

@@ -34,7 +34,10 @@ final class Capacity {
         return maximum;
     }
 
-    /** Returns the old maximum. The caller must then evict for as long as the new one {@linkplain #isExceeded is exceeded}. */
+    /**
+     * Returns the old maximum. The caller must then evict for as long as the new one {@linkplain #isExceeded is
+     * exceeded}.
+     */
     synchronized long setMaximum(long maximum) {
         long old = this.maximum;
         this.maximum = maximum;

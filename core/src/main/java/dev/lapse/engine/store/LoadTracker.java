@@ -17,7 +17,8 @@ public interface LoadTracker<K, V> {
      * As {@link #invalidateAll}, but spares each load whose value turns out not to match a filter. The filter runs
      * later, on the loading thread, with no lock.
      *
-     * @param endsSharing true if later callers start loads of their own, rather than wait to see whether a value matches
+     * @param endsSharing true if later callers start loads of their own, rather than wait to see whether a value
+     *     matches
      */
     void invalidateMatching(Predicate<Write<K, V>> filter, boolean endsSharing);
 

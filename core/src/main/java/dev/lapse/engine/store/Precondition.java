@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
  * What must be true of a key for a conditional {@link Write} to take effect.
  *
  * @param expected the instance that the key must hold; null if the key must be absent
- * @param load if the write stores a load's result, that load, which must still be {@linkplain LoadTracker#mayStore valid}
+ * @param load if the write stores a load's result, that load, which must still be {@linkplain LoadTracker#mayStore
+ *     valid}
  */
 public record Precondition<V>(
         @Nullable V expected, @Nullable Object load) {}

@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells {@link Sizing} of the calls on a store. Any thread that holds no lock.
  *
- * <p>Each call has already taken effect, and its caller may hold a lease. So nothing here throws: if a key, a tag or the
- * clock fails, or memory runs out, the estimates go without that call.
+ * <p>Each call has already taken effect, and its caller may hold a lease. So nothing here throws: if a key, a tag or
+ * the clock fails, or memory runs out, the estimates go without that call.
  */
 final class SizingRecorder<K, V> {
     final Sizing sizing;

@@ -63,7 +63,9 @@ final class Level {
         occupied &= ~(1L << index);
     }
 
-    /** Returns the first level from here down that has no finer levels and whose {@link #time} is after the given one. */
+    /**
+     * Returns the first level from here down that has no finer levels and whose {@link #time} is after the given one.
+     */
     @Nullable
     Level firstLeafAfter(long after) {
         boolean leaf = true;

@@ -86,7 +86,9 @@ class AdaptiveTest extends CacheFixture {
         }
     }
 
-    /** All keys are as popular, so the best policy keeps the 500 light ones, and hits 0.53 of the time. LRU hits 0.14. */
+    /**
+     * All keys are as popular, so the best policy keeps the 500 light ones, and hits 0.53 of the time. LRU hits 0.14.
+     */
     @ParameterizedTest
     @ValueSource(ints = {1, 1000})
     void lightEntriesAreKeptBeforeHeavyOnes(int unit) {

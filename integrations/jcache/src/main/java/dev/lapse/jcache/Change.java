@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * One call's writes to keys that it has locked. Closing it unlocks the keys and then runs the synchronous listeners.
  * For one thread.
  *
- * <p>The locks keep out other writers, but not expiry, eviction or {@code clear}. So an old value may be gone by the time
- * of the write. A plain put then creates the entry. A write that depended on the old value counts as coming just before
- * that value went, so it must not start a lifetime that the update would not have started.
+ * <p>The locks keep out other writers, but not expiry, eviction or {@code clear}. So an old value may be gone by the
+ * time of the write. A plain put then creates the entry. A write that depended on the old value counts as coming just
+ * before that value went, so it must not start a lifetime that the update would not have started.
  *
  * <p>An event's path: before the write, {@link Listeners} creates the {@link Event} and gives it a place in each {@link
- * Listener}'s queue, which puts it ahead of the event for the new value's expiry. After the write, the event is settled,
- * and is dropped if the write did not happen. A synchronous listener's place is a {@link Delivery}, which {@link #close}
- * runs in its turn.
+ * Listener}'s queue, which puts it ahead of the event for the new value's expiry. After the write, the event is
+ * settled, and is dropped if the write did not happen. A synchronous listener's place is a {@link Delivery}, which
+ * {@link #close} runs in its turn.
  */
 final class Change<K, V> implements AutoCloseable {
     private final Entries<K, V> entries;
@@ -111,7 +111,10 @@ final class Change<K, V> implements AutoCloseable {
         }
     }
 
-    /** If the key's last value has expired, its event must be queued before the event for the next value. Inside a loader of another Lapse cache, {@code cleanUp} cannot wait for that. */
+    /**
+     * If the key's last value has expired, its event must be queued before the event for the next value. Inside a
+     * loader of another Lapse cache, {@code cleanUp} cannot wait for that.
+     */
     private void awaitExpiryEvents() {
         boolean interrupted = Thread.interrupted();
         while (true) {

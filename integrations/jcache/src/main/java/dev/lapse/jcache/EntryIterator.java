@@ -5,7 +5,10 @@ import java.util.Map;
 import javax.cache.Cache;
 import org.jspecify.annotations.Nullable;
 
-/** Iterates over a cache, weakly consistent. An entry is live at the moment when {@code hasNext} finds it. For one thread. */
+/**
+ * Iterates over a cache, weakly consistent. An entry is live at the moment when {@code hasNext} finds it. For one
+ * thread.
+ */
 final class EntryIterator<K, V> implements Iterator<Cache.Entry<K, V>> {
     private final JCache<K, V> cache;
     private final Iterator<Map.Entry<K, V>> stored;

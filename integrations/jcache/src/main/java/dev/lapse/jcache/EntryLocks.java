@@ -187,8 +187,9 @@ final class EntryLocks {
     }
 
     /**
-     * Takes the stripes in ascending order, so that bulk calls do not get in each other's way. If a lock stays held, this
-     * lets go of its own and waits, as that lock's owner may be a loader that wants one of them. There must be a key.
+     * Takes the stripes in ascending order, so that bulk calls do not get in each other's way. If a lock stays held,
+     * this lets go of its own and waits, as that lock's owner may be a loader that wants one of them. There must be a
+     * key.
      */
     Lock lockAll(Collection<?> keys) {
         int[] hashes =

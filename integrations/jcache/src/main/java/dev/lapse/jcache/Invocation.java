@@ -7,7 +7,10 @@ import javax.cache.processor.EntryProcessorException;
 import javax.cache.processor.MutableEntry;
 import org.jspecify.annotations.Nullable;
 
-/** The entry that one call of an entry processor sees. The cache changes only when the processor has returned. For one thread. */
+/**
+ * The entry that one call of an entry processor sees. The cache changes only when the processor has returned. For one
+ * thread.
+ */
 final class Invocation<K, V> implements MutableEntry<K, V> {
     private enum Outcome {
         NOTHING,

@@ -115,8 +115,8 @@ public final class LapseConfiguration<K, V> extends MutableConfiguration<K, V> {
     }
 
     /**
-     * Sets how a cache that stores by value copies its keys and values, in place of Java serialization. Strings, numbers
-     * and other JDK types that cannot change are never copied.
+     * Sets how a cache that stores by value copies its keys and values, in place of Java serialization. Strings,
+     * numbers and other JDK types that cannot change are never copied.
      *
      * @param copierFactory creates a thread-safe function that returns an equal copy of any key or value
      * @return this configuration

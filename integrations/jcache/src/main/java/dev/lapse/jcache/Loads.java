@@ -82,7 +82,9 @@ final class Loads<K, V> {
         return call(() -> requireNonNull(loader).load(key));
     }
 
-    /** Loads some keys in one call, and returns values for the caller. Keys that have a value keep it unless replaced. */
+    /**
+     * Loads some keys in one call, and returns values for the caller. Keys that have a value keep it unless replaced.
+     */
     Map<K, V> getAll(List<K> keys, boolean replace) {
         Map<K, V> found = new HashMap<>();
         if (keys.isEmpty()) {

@@ -12,7 +12,9 @@ import javax.management.JMException;
 import javax.management.ObjectName;
 import javax.management.StandardMBean;
 
-/** Registers one cache's two beans with the platform's MBean server, and is the bean for its configuration. Any thread. */
+/**
+ * Registers one cache's two beans with the platform's MBean server, and is the bean for its configuration. Any thread.
+ */
 final class Management implements CacheMXBean {
     private static final String CONFIGURATION = "CacheConfiguration";
     private static final String STATISTICS = "CacheStatistics";

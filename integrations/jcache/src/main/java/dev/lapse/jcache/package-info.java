@@ -6,8 +6,8 @@
  * <p>Beyond the specification, it promises:
  *
  * <ul>
- *   <li>An expired entry is never returned, a maximum is never exceeded, and expiry events arrive on an idle cache. An iterator's entry is live when {@code hasNext} finds it,
- *       and a processor's when the processor starts.
+ *   <li>An expired entry is never returned, a maximum is never exceeded, and expiry events arrive on an idle cache. An
+ *       iterator's entry is live when {@code hasNext} finds it, and a processor's when the processor starts.
  *   <li>A call that changes or loads a key runs alone on that key, together with its entry processor, loader or writer.
  *       A read of a live entry does not wait for it.
  *   <li>A call changes nothing if its processor or writer throws, or if its key or value cannot be copied.

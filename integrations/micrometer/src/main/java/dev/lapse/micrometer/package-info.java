@@ -1,4 +1,7 @@
-/** Reports a cache's statistics to Micrometer, through {@link dev.lapse.micrometer.LapseCacheMetrics} or {@link dev.lapse.micrometer.NearCacheMetrics}. */
+/**
+ * Reports a cache's statistics to Micrometer, through {@link dev.lapse.micrometer.LapseCacheMetrics} or {@link
+ * dev.lapse.micrometer.NearCacheMetrics}.
+ */
 @NullMarked
 package dev.lapse.micrometer;
 

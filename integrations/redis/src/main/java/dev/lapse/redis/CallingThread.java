@@ -37,8 +37,8 @@ final class CallingThread implements Executor {
     }
 
     /**
-     * Starts some work and runs its steps until it is done. If the thread is interrupted, the remaining steps run in the
-     * background, because other callers may be sharing the work.
+     * Starts some work and runs its steps until it is done. If the thread is interrupted, the remaining steps run in
+     * the background, because other callers may be sharing the work.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The callback only wakes this thread.
     static <T> T await(Executor background, Function<Executor, CompletableFuture<T>> work) {

@@ -7,7 +7,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** One of the two Lettuce connections of a {@link ServerConnection}, and whether its server answers on it. Thread-safe. */
+/**
+ * One of the two Lettuce connections of a {@link ServerConnection}, and whether its server answers on it. Thread-safe.
+ */
 final class Channel {
     private final StatefulRedisConnection<byte[], byte[]> connection;
 

@@ -94,8 +94,8 @@ final class ClusterTopology implements Topology {
     }
 
     /**
-     * An empty host stands for the host of the server that sent the redirection. A host that the client knows by another
-     * name, or a node elsewhere, is still found if only one node has the port.
+     * An empty host stands for the host of the server that sent the redirection. A host that the client knows by
+     * another name, or a node elsewhere, is still found if only one node has the port.
      */
     private @Nullable RedisClusterNode find(String host, int port, String from) {
         RedisClusterNode sender = view.getPartitionByNodeId(from);

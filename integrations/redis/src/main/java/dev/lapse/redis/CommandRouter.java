@@ -15,8 +15,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
- * Sends each request to the server that holds its key, follows redirections, and times the request out. Thread-safe, and
- * never blocks. Its futures complete on Lettuce's threads.
+ * Sends each request to the server that holds its key, follows redirections, and times the request out. Thread-safe,
+ * and never blocks. Its futures complete on Lettuce's threads.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Each callback completes a request's future.
 final class CommandRouter {

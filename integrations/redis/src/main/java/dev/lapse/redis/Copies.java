@@ -23,7 +23,9 @@ final class Copies<K, V> {
     /** About what a copy takes beyond its key and value. It also keeps an empty value from weighing nothing. */
     private static final int OVERHEAD_BYTES = 200;
 
-    /** Reads are sent in groups of this many without waiting, so that the caller, Lettuce and the server work at once. */
+    /**
+     * Reads are sent in groups of this many without waiting, so that the caller, Lettuce and the server work at once.
+     */
     private static final int KEYS_PER_WRITE = 25;
 
     final Cache<K, LocalCopy<V>> cache;
@@ -73,9 +75,9 @@ final class Copies<K, V> {
     }
 
     /**
-     * Reads keys from their servers, sharing each request with concurrent callers. The reply to this caller's own request
-     * was current at some point during the call, so it can always be returned. Another caller's reply may be older, so it
-     * is used only if it is still valid as a local copy.
+     * Reads keys from their servers, sharing each request with concurrent callers. The reply to this caller's own
+     * request was current at some point during the call, so it can always be returned. Another caller's reply may be
+     * older, so it is used only if it is still valid as a local copy.
      */
     @SuppressWarnings("FutureReturnValueIgnored") // The callbacks pass each outcome on.
     List<CompletableFuture<LocalCopy<V>>> fetch(List<K> keys, Executor executor) {
@@ -148,7 +150,9 @@ final class Copies<K, V> {
             this.name = name;
         }
 
-        /** The store calls this at once if nobody is reading the key, or later if the read that was joined is of no use. */
+        /**
+         * The store calls this at once if nobody is reading the key, or later if the read that was joined is of no use.
+         */
         CompletableFuture<LocalCopy<V>> start(Executor executor) {
             boolean isLate;
             synchronized (this) {

@@ -41,7 +41,9 @@ final class Failures {
                 : new RedisConnectionException("Redis is not available: " + describe(cause), cause);
     }
 
-    /** Includes the causes' messages, because Lettuce reports a wrong password only as the cause of "Unable to connect". */
+    /**
+     * Includes the causes' messages, because Lettuce reports a wrong password only as the cause of "Unable to connect".
+     */
     private static String describe(Throwable failure) {
         Throwable cause = failure.getCause();
         return failure.getMessage() + (cause == null ? "" : ": " + describe(cause));
@@ -65,7 +67,9 @@ final class Failures {
                 || OUTAGE.matcher(serverError(cause)).find();
     }
 
-    /** Tells whether a server was reached and refused the client, as for a wrong password, so that waiting cannot help. */
+    /**
+     * Tells whether a server was reached and refused the client, as for a wrong password, so that waiting cannot help.
+     */
     static boolean isMisconfiguration(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             // A certificate that is not trusted, or a client that has no URI.

@@ -9,8 +9,8 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one key through a load: {@link #prepare} before the loader, and {@link #finish} or {@link #abandon} after it. The
- * steps run one after another, on any threads, and none blocks.
+ * Takes one key through a load: {@link #prepare} before the loader, and {@link #finish} or {@link #abandon} after it.
+ * The steps run one after another, on any threads, and none blocks.
  */
 final class KeyLoad<K, V> {
     enum State {

@@ -121,14 +121,16 @@ final class Keyspace {
                                 .thenCompose(deleted -> run(Kind.WRITE, script, new byte[][] {key}, arguments))));
     }
 
-    /** Claims a key for a load, before the loader runs. The claim is lost when any near cache writes or removes the key. */
+    /**
+     * Claims a key for a load, before the loader runs. The claim is lost when any near cache writes or removes the key.
+     */
     CompletableFuture<Boolean> claim(byte[] key, byte[] token) {
         return run(Kind.WRITE_FOR_LOAD, CLAIM, new byte[][] {ClaimKeys.of(key)}, token, ascii(CLAIM_TTL_MILLIS));
     }
 
     /**
-     * Writes a value if the claim still holds, and the key is absent or still has the given unusable value. Gives up the
-     * claim, and returns whether the value was written.
+     * Writes a value if the claim still holds, and the key is absent or still has the given unusable value. Gives up
+     * the claim, and returns whether the value was written.
      */
     CompletableFuture<Boolean> store(byte[] key, byte[] token, byte[] value, long ttl, byte @Nullable [] unusable) {
         byte[][] arguments = withExpiry(
@@ -145,7 +147,9 @@ final class Keyspace {
                 .thenApply(removed -> removed == 1);
     }
 
-    /** Takes the lock that tells other instances to wait for this load. It only saves work; the claim keeps loads right. */
+    /**
+     * Takes the lock that tells other instances to wait for this load. It only saves work; the claim keeps loads right.
+     */
     CompletableFuture<Boolean> tryLock(byte[] key, byte[] token, long millis) {
         byte[] lock = ClaimKeys.lockOf(key);
         return router.send(

@@ -20,8 +20,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads some keys from their servers, and calls a loader once for those that are missing. Thread-safe, and never blocks.
- * The argument {@code executor} runs the user's loader and codec.
+ * Reads some keys from their servers, and calls a loader once for those that are missing. Thread-safe, and never
+ * blocks. The argument {@code executor} runs the user's loader and codec.
  */
 final class Loads<K, V> {
     /** While another instance loads a key, the pause between reads doubles from the first of these to the second. */
@@ -81,7 +81,9 @@ final class Loads<K, V> {
         return true;
     }
 
-    /** One call's keys. Those that other instances are loading go on to another round, after this call's own are done. */
+    /**
+     * One call's keys. Those that other instances are loading go on to another round, after this call's own are done.
+     */
     private final class Batch {
         private final Source<K, V> source;
         private final Consumer<K> onAnswered;

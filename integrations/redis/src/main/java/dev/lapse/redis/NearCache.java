@@ -41,14 +41,15 @@ import org.jspecify.annotations.Nullable;
  *   <li><b>A copy is served only while the server can report changes to it.</b> Copies are dropped when their
  *       connection is lost, or is silent for two {@linkplain NearCacheBuilder#heartbeat heartbeats}.
  *   <li><b>During an outage, a call that needs the server throws</b> a {@link io.lettuce.core.RedisException} within
- *       the client's timeout, unless it can {@linkplain NearCacheBuilder#fallBackToLoader fall back to its loader}. A write that throws may or may not have taken effect.
+ *       the client's timeout, unless it can {@linkplain NearCacheBuilder#fallBackToLoader fall back to its loader}. A
+ *       write that throws may or may not have taken effect.
  *   <li><b>The absence of a key is not cached</b>, except with {@link NearCacheBuilder#absentTtl}.
  * </ul>
  *
  * <p>A null argument causes a {@link NullPointerException}. A key must equal the result of encoding and then decoding
  * it with the codec, which rules out arrays; any other key causes an {@link IllegalArgumentException}. All callers
- * receive the same copy of a value, so they must not modify it. All calls but {@code getAsync} block, so do not make them
- * on Lettuce's threads.
+ * receive the same copy of a value, so they must not modify it. All calls but {@code getAsync} block, so do not make
+ * them on Lettuce's threads.
  *
  * <p>You may mock this interface, but do not implement it, because later releases add methods.
  *
@@ -162,8 +163,8 @@ public interface NearCache<K, V> extends AutoCloseable {
     }
 
     /**
-     * As {@link #get(Object, Function)}, with which it shares loads, but blocks no thread. The loader is called on one of
-     * the Lettuce client's threads and must return at once.
+     * As {@link #get(Object, Function)}, with which it shares loads, but blocks no thread. The loader is called on one
+     * of the Lettuce client's threads and must return at once.
      *
      * @param key the key to look up
      * @param loader starts computing the value, which is null if there is none
@@ -223,8 +224,8 @@ public interface NearCache<K, V> extends AutoCloseable {
 
     /**
      * Removes every key that has this cache's {@linkplain NearCacheBuilder#keyPrefix prefix} from the servers. No load
-     * that began earlier, on any instance, leaves its result behind. The servers are scanned in small steps, so this takes
-     * time in proportion to all their keys, and a key that is written meanwhile may remain.
+     * that began earlier, on any instance, leaves its result behind. The servers are scanned in small steps, so this
+     * takes time in proportion to all their keys, and a key that is written meanwhile may remain.
      *
      * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; some keys may
      *     have been removed

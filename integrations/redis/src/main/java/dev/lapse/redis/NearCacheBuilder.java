@@ -50,8 +50,8 @@ public final class NearCacheBuilder<K, V> {
     }
 
     /**
-     * Bounds the local copies by their size, in place of their number. A copy counts as the bytes of its key and value on
-     * the server, plus 200 for the cache's own objects. A decoded value may take more memory than its bytes.
+     * Bounds the local copies by their size, in place of their number. A copy counts as the bytes of its key and value
+     * on the server, plus 200 for the cache's own objects. A decoded value may take more memory than its bytes.
      *
      * @param maximumBytes the most bytes that the copies may add up to
      * @return this builder
@@ -131,8 +131,8 @@ public final class NearCacheBuilder<K, V> {
     }
 
     /**
-     * Sets a function that gives each value's own expiry, such as the expiry time inside a token. A value is written with
-     * a TTL that ends no later, and is not returned after it by this machine's clock, whoever wrote it.
+     * Sets a function that gives each value's own expiry, such as the expiry time inside a token. A value is written
+     * with a TTL that ends no later, and is not returned after it by this machine's clock, whoever wrote it.
      *
      * @param expiresAt returns the instant at which a value expires, or null if the value has no expiry of its own
      * @return this builder
@@ -159,9 +159,9 @@ public final class NearCacheBuilder<K, V> {
     }
 
     /**
-     * Makes this instance remember that the server has no value for a key, and that a loader found none. That ends early
-     * when the key appears on the server, or is removed through a near cache that has this option. A remembered absence
-     * counts as a local copy, and is dropped whenever a copy would be.
+     * Makes this instance remember that the server has no value for a key, and that a loader found none. That ends
+     * early when the key appears on the server, or is removed through a near cache that has this option. A remembered
+     * absence counts as a local copy, and is dropped whenever a copy would be.
      *
      * @param absentTtl how long to remember an absent key; with zero, the default, every read of it asks the server
      * @return this builder
@@ -187,12 +187,12 @@ public final class NearCacheBuilder<K, V> {
     }
 
     /**
-     * Makes a read with a loader go on while its server is down, too slow, or unable to take writes. The caller gets the
-     * loader's result, which concurrent callers share and which is <b>stored nowhere</b>, so each later read calls the
-     * loader again. No copy from that server is served while it cannot report changes.
+     * Makes a read with a loader go on while its server is down, too slow, or unable to take writes. The caller gets
+     * the loader's result, which concurrent callers share and which is <b>stored nowhere</b>, so each later read calls
+     * the loader again. No copy from that server is served while it cannot report changes.
      *
-     * <p>A read then waits for a server for at most two {@linkplain #heartbeat heartbeats}. Once a server is known to be
-     * down, no call waits for it: writes, and reads without a loader, throw at once. The cache reconnects in the
+     * <p>A read then waits for a server for at most two {@linkplain #heartbeat heartbeats}. Once a server is known to
+     * be down, no call waits for it: writes, and reads without a loader, throw at once. The cache reconnects in the
      * background, and {@link #build} succeeds even if no server can be reached.
      *
      * @return this builder

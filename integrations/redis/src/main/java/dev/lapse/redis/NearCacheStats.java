@@ -27,7 +27,8 @@ public interface NearCacheStats {
     long serverHits();
 
     /**
-     * Returns how many reads found no value on the server, or remembered that it has none, whether or not they then loaded one.
+     * Returns how many reads found no value on the server, or remembered that it has none, whether or not they then
+     * loaded one.
      *
      * @return the number of misses
      */
@@ -41,8 +42,8 @@ public interface NearCacheStats {
     long loads();
 
     /**
-     * Returns how many key changes the server has reported, including changes made by this instance. With a prefix, that
-     * is every change to a key that has it. A flush of the database counts as one change.
+     * Returns how many key changes the server has reported, including changes made by this instance. With a prefix,
+     * that is every change to a key that has it. A flush of the database counts as one change.
      *
      * @return the number of invalidations
      */

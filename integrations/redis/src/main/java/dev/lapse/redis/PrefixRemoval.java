@@ -16,9 +16,9 @@ import java.util.function.Predicate;
 /**
  * Removes the keys that have a cache's prefix, in steps that are short for the server. Thread-safe; it blocks.
  *
- * <p>One scan removes the claims, and a second scan the values. A load that began earlier has then either lost its claim
- * or stored its value before the second scan. A single scan could pass a key before its load stored it, and come to the
- * claim afterwards.
+ * <p>One scan removes the claims, and a second scan the values. A load that began earlier has then either lost its
+ * claim or stored its value before the second scan. A single scan could pass a key before its load stored it, and come
+ * to the claim afterwards.
  */
 final class PrefixRemoval {
     private static final int KEYS_PER_STEP = 500;

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Thread-safe.
  *
  * <p>A {@link RedisClient} does not reveal its URI. So this asks the client's first address for Sentinel's masters, and
- * stops for good if that is a plain server. It does not know the master's name either, so a switch of any master counts.
+ * stops for good if that is a plain server. It does not know the master's name either, so a switch of any master
+ * counts.
  */
 final class SentinelWatch {
     /** A Sentinel that leaves a poll unanswered for this many heartbeats is replaced. */

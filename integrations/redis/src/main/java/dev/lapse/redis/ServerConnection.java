@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * The connection to one server, and its current {@link TrackingSession}. Thread-safe; only {@link #open} and
  * {@link #awaitClosed} block.
  *
- * <p>It has a channel for reads, with client tracking enabled, and another for writes. A server runs a channel's commands
- * in order, so on a single channel a write that the server has paused would hold up every read.
+ * <p>It has a channel for reads, with client tracking enabled, and another for writes. A server runs a channel's
+ * commands in order, so on a single channel a write that the server has paused would hold up every read.
  *
  * <p>If either channel drops, both are closed permanently, because Lettuce would reconnect with tracking off and would
  * resend unanswered writes.
@@ -193,7 +193,9 @@ final class ServerConnection {
         wasMaster = isMaster;
     }
 
-    /** Takes the news that the server has refused a write as a replica. Returns true if the write should be tried anew. */
+    /**
+     * Takes the news that the server has refused a write as a replica. Returns true if the write should be tried anew.
+     */
     boolean onReadOnly() {
         if (wasMaster || System.nanoTime() - openedNanos > REPLICA_RETRY_NANOS) {
             close();

@@ -16,10 +16,11 @@ import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Opens a {@link ServerConnection} to each server that is needed, sends the heartbeats, and replaces the connections that
- * are lost. Thread-safe; only {@link #openAny} and {@link #close} block.
+ * Opens a {@link ServerConnection} to each server that is needed, sends the heartbeats, and replaces the connections
+ * that are lost. Thread-safe; only {@link #openAny} and {@link #close} block.
  *
- * <p>Concurrent callers share one attempt to connect, and its failure, so that attempts do not pile up during an outage.
+ * <p>Concurrent callers share one attempt to connect, and its failure, so that attempts do not pile up during an
+ * outage.
  */
 final class ServerConnections {
     /** Until this long after a failed attempt began, callers get its failure instead of starting another attempt. */

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets the concurrent callers of one instance share a load. Thread-safe.
  *
- * <p>A load that began before a call may yield a result that was already expired or invalidated when the call began. The
- * call then tries again. Once is enough, because the next load begins during the call.
+ * <p>A load that began before a call may yield a result that was already expired or invalidated when the call began.
+ * The call then tries again. Once is enough, because the next load begins during the call.
  */
 final class SharedLoads<K, V> {
     /** Stores nothing. It is separate from the copies because a read without a loader must not wait for a loader. */

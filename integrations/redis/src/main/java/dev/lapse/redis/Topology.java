@@ -44,7 +44,10 @@ interface Topology {
     /** Asks a server which slots it is serving now. A single server reports one slot. */
     CompletableFuture<BitSet> askForSlots(Pipeline pipeline);
 
-    /** Called once in each heartbeat. Runs the action, now or later, if the servers' ids have come to mean other servers. */
+    /**
+     * Called once in each heartbeat. Runs the action, now or later, if the servers' ids have come to mean other
+     * servers.
+     */
     default void checkAddresses(Runnable onChange) {}
 
     /** Blocks until the topology's own connections are closed. */

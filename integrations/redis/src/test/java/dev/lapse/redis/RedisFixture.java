@@ -135,7 +135,9 @@ abstract class RedisFixture {
         return future;
     }
 
-    /** Starts a call on a new thread, and returns once that thread is waiting for a reply or for another caller's load. */
+    /**
+     * Starts a call on a new thread, and returns once that thread is waiting for a reply or for another caller's load.
+     */
     static Future<String> joinLoad(Callable<String> call) {
         FutureTask<String> result = new FutureTask<>(call);
         Thread thread = new Thread(result);

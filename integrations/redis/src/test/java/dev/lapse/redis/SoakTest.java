@@ -27,8 +27,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Three instances write and read the same keys while servers restart, fail over and move slots. Each of those happens at
- * least once, and they go on for the number of seconds in the property {@code soak.seconds}.
+ * Three instances write and read the same keys while servers restart, fail over and move slots. Each of those happens
+ * at least once, and they go on for the number of seconds in the property {@code soak.seconds}.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
 class SoakTest extends ClusterFixture {
