@@ -42,14 +42,21 @@ final class PrefixRemoval {
 
     /** Starts again after a reconnect, since a cursor means nothing to another server. */
     void run() {
+        RedisConnectionException failure =
+                new RedisConnectionException("The connection to Redis kept being lost during clear");
         for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
             long reconnects = connections.reconnects.sum();
-            removeAll(masters());
-            if (connections.reconnects.sum() == reconnects) {
-                return;
+            List<String> masters = masters();
+            try {
+                removeAll(masters);
+                if (connections.reconnects.sum() == reconnects) {
+                    return;
+                }
+            } catch (RedisConnectionException lost) {
+                failure = lost;
             }
         }
-        throw new RedisConnectionException("The connection to Redis kept being lost during clear");
+        throw failure;
     }
 
     private List<String> masters() {
