@@ -1,9 +1,8 @@
 package dev.lapse.engine.store;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Warnings;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Warns when an update keeps a deadline that an old value's own expiry has set, and so cuts the new value's short. For

@@ -120,7 +120,8 @@ public final class Writer<K, V> {
     }
 
     /** Keep this under 325 bytes of bytecode, above which HotSpot does not inline it. */
-    private WriteResult write(Write.Kind kind,
+    private WriteResult write(
+            Write.Kind kind,
             K key,
             V value,
             long givenTtl,
@@ -157,7 +158,8 @@ public final class Writer<K, V> {
         return !options.needsNewEntries() && (weight != 0 || capacity.fits(0));
     }
 
-    private WriteResult writeUnderLock(int index, Write<K, V> write, boolean conditional, @Nullable V expected, long now) {
+    private WriteResult writeUnderLock(
+            int index, Write<K, V> write, boolean conditional, @Nullable V expected, long now) {
         Segment<K, V> segment = segments.all[index];
         return conditional
                 ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)

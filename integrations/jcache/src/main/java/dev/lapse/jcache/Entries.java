@@ -25,7 +25,7 @@ final class Entries<K, V> {
         CacheBuilder<K, V> builder = settings.<K, V>toBuilder().recordStats();
         if (mayExpire) {
             // This listener only queues events, so it never holds up the shared threads.
- builder.onRemoval((key, value, cause) -> {
+            builder.onRemoval((key, value, cause) -> {
                 if (cause == RemovalCause.EXPIRED) {
                     listeners.expired(key, value);
                 }
