@@ -38,7 +38,7 @@ public final class LapseCachingProvider implements CachingProvider {
     /**
      * {@inheritDoc}
      *
-     * @throws CacheException if the URI's file cannot be read, or a setting is unknown or invalid
+     * @throws javax.cache.CacheException if the URI's file cannot be read, or a setting is unknown or invalid
      */
     @Override
     public CacheManager getCacheManager(
