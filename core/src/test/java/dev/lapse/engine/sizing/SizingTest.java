@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.within;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import dev.lapse.Eviction;
 import dev.lapse.LoadingCache;
 import java.lang.ref.WeakReference;
@@ -15,10 +16,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -271,14 +273,15 @@ class SizingTest extends CacheFixture {
             }
             return 0;
         }));
-        CompletableFuture<Void> other = CompletableFuture.runAsync(() -> loop(cache, 150, 300));
+        Callable<Object> calls = Executors.callable(() -> loop(cache, 150, 300));
+        Call<Object> other = new Call<>(calls);
         stalled.await();
         try {
-            CompletableFuture.runAsync(() -> loop(cache, 150, 300)).get(30, TimeUnit.SECONDS);
+            new Call<>(calls).result();
         } finally {
             release.release();
         }
-        other.get();
+        other.result();
         loop(cache, 150, 100);
         assertThat(cache.sizing().get(50L)).isCloseTo(0, within(0.03));
         assertThat(cache.sizing().get(200L)).isCloseTo(1, within(0.03));
