@@ -44,7 +44,7 @@ final class Failures {
     /**
      * Includes the causes' messages, because Lettuce reports a wrong password only as the cause of "Unable to connect".
      */
-    private static String describe(Throwable failure) {
+    static String describe(Throwable failure) {
         Throwable cause = failure.getCause();
         return failure.getMessage() + (cause == null ? "" : ": " + describe(cause));
     }

@@ -26,6 +26,8 @@ final class ServerConnections {
     /** Until this long after a failed attempt began, callers get its failure instead of starting another attempt. */
     private static final long NANOS_BETWEEN_ATTEMPTS = TimeUnit.MILLISECONDS.toNanos(100);
 
+    private static final int MAX_UNEXPLAINED_TRIES = 10;
+
     final LongAdder reconnects = new LongAdder();
     private final Topology topology;
     private final byte[] prefix;
@@ -127,7 +129,7 @@ final class ServerConnections {
 
     private void open(String server, Attempt attempt, boolean isReconnect) {
         try {
-            ServerConnection connection = ServerConnection.open(topology, server, prefix, listener);
+            ServerConnection connection = openOrExplain(server);
             timeoutNanos = connection.timeoutNanos();
             reconnects.add(isReconnect ? 1 : 0);
             if (!attempt.future.complete(connection)) {
@@ -136,6 +138,20 @@ final class ServerConnections {
         } catch (Throwable failure) {
             topology.requestRefresh();
             attempt.future.completeExceptionally(failure);
+        }
+    }
+
+    /** If a server refuses the handshake very quickly, Lettuce loses the reason, such as a wrong password. */
+    private ServerConnection openOrExplain(String server) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return ServerConnection.open(topology, server, prefix, listener);
+            } catch (RedisConnectionException failure) {
+                if (tries == MAX_UNEXPLAINED_TRIES
+                        || !Failures.describe(failure).contains("RedisHandshakeHandler not registered")) {
+                    throw failure;
+                }
+            }
         }
     }
 
