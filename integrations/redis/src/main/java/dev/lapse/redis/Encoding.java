@@ -36,7 +36,7 @@ final class Encoding<K, V> {
     @Nullable
     K keyOf(byte[] name) {
         try {
-            return hasPrefix(name)
+            return startsWith(name, prefix)
                     ? codec.decodeKey(ByteBuffer.wrap(Arrays.copyOfRange(name, prefix.length, name.length)))
                     : null;
         } catch (Exception notAKey) {
@@ -44,7 +44,7 @@ final class Encoding<K, V> {
         }
     }
 
-    boolean hasPrefix(byte[] name) {
+    static boolean startsWith(byte[] name, byte[] prefix) {
         return name.length >= prefix.length && Arrays.equals(name, 0, prefix.length, prefix, 0, prefix.length);
     }
 

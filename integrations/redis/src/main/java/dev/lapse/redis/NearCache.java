@@ -236,6 +236,20 @@ public interface NearCache<K, V> extends AutoCloseable {
     }
 
     /**
+     * As {@link #clear}, but removes only the keys whose encoded bytes start with those of the given key, such as one
+     * tenant's. The cache needs no prefix of its own. This instance drops all its local copies.
+     *
+     * @param prefix the start of the keys to remove, without this cache's own prefix
+     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; some keys may
+     *     have been removed
+     * @throws IllegalArgumentException if {@code prefix} is empty and this cache has no prefix
+     * @throws IllegalStateException if this cache is closed
+     */
+    default void removeByPrefix(K prefix) {
+        throw new UnsupportedOperationException("removeByPrefix");
+    }
+
+    /**
      * Returns this instance's statistics.
      *
      * @return a snapshot, which later calls to the cache do not change

@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
 /**
- * Removes the keys that have a cache's prefix, in steps that are short for the server. Thread-safe; it blocks.
+ * Removes the keys that start with given bytes, in steps that are short for the server. Thread-safe; it blocks.
  *
  * <p>One scan removes the claims, and a second scan the values. A load that began earlier has then either lost its
  * claim or stored its value before the second scan. A single scan could pass a key before its load stored it, and come
@@ -31,13 +31,13 @@ final class PrefixRemoval {
     private final Topology topology;
     private final ServerConnections connections;
     private final CommandRouter router;
-    private final Encoding<?, ?> encoding;
+    private final byte[] prefix;
 
-    PrefixRemoval(Topology topology, ServerConnections connections, CommandRouter router, Encoding<?, ?> encoding) {
+    PrefixRemoval(Topology topology, ServerConnections connections, CommandRouter router, byte[] prefix) {
         this.connections = connections;
         this.topology = topology;
         this.router = router;
-        this.encoding = encoding;
+        this.prefix = prefix;
     }
 
     /** Starts again after a reconnect, since a cursor means nothing to another server. */
@@ -73,17 +73,17 @@ final class PrefixRemoval {
     }
 
     private void removeAll(List<String> servers) {
-        String values =
-                new String(encoding.prefix, StandardCharsets.UTF_8).replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*";
+        // Latin-1 gives each byte a character of its own, so a prefix need not be text.
+        String values = new String(prefix, StandardCharsets.ISO_8859_1).replaceAll("[*?\\[\\]\\\\]", "\\\\$0") + "*";
         removeMatching(servers, ClaimKeys.pattern(values), name -> {
             byte[] owner = ClaimKeys.ownerOf(name);
-            return owner != null && encoding.hasPrefix(owner);
+            return owner != null && Encoding.startsWith(owner, prefix);
         });
-        removeMatching(servers, values, encoding::hasPrefix);
+        removeMatching(servers, values, name -> Encoding.startsWith(name, prefix));
     }
 
     private void removeMatching(List<String> servers, String pattern, Predicate<byte[]> filter) {
-        byte[] match = pattern.getBytes(StandardCharsets.UTF_8);
+        byte[] match = pattern.getBytes(StandardCharsets.ISO_8859_1);
         for (String server : servers) {
             String cursor = "0";
             do {

@@ -29,7 +29,7 @@ final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.List
     private final Lifetimes<K, V> lifetimes;
     private final ServerConnections connections;
     private final Keyspace keyspace;
-    private final PrefixRemoval prefixRemoval;
+    private final Function<byte[], PrefixRemoval> removalOf;
     private final Copies<K, V> copies;
     private final Loads<K, V> loads;
     private final SharedLoads<K, V> sharedLoads;
@@ -59,7 +59,7 @@ final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.List
         connections = new ServerConnections(topology, encoding.prefix, this);
         CommandRouter router = new CommandRouter(topology, connections, options);
         keyspace = new Keyspace(router, options);
-        prefixRemoval = new PrefixRemoval(topology, connections, router, encoding);
+        removalOf = prefix -> new PrefixRemoval(topology, connections, router, prefix);
         copies = new Copies<>(options, keyspace, encoding, lifetimes);
         loads = new Loads<>(options, keyspace, encoding, lifetimes, copies);
         sharedLoads = new SharedLoads<>(loads, background);
@@ -250,9 +250,22 @@ final class TrackedCache<K, V> implements NearCache<K, V>, ServerConnection.List
             throw new IllegalStateException(
                     "clear needs a cache that was built with keyPrefix, or it would remove every key on the server");
         }
+        removeStartingWith(encoding.prefix);
+    }
+
+    @Override
+    public void removeByPrefix(K prefix) {
+        byte[] start = encoding.nameOf(requireNonNull(prefix, "prefix"));
+        if (start.length == 0) {
+            throw new IllegalArgumentException("an empty prefix would remove every key on the server");
+        }
+        removeStartingWith(start);
+    }
+
+    private void removeStartingWith(byte[] prefix) {
         connections.checkOpen();
         try {
-            prefixRemoval.run();
+            removalOf.apply(prefix).run();
         } finally {
             copies.cache.clear();
             sharedLoads.endAllSharing();

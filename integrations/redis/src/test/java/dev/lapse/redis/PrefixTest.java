@@ -92,6 +92,21 @@ class PrefixTest extends TwoCachesFixture {
     }
 
     @Test
+    void removeByPrefixRemovesOneGroupOfKeysAndBeatsTheirLoads() {
+        redis.mset(Map.of("p:é*1", "1", "p:éx1", "stays", "é*1", "1", "éx1", "stays"));
+        withPrefix("p:").removeByPrefix("é*");
+        assertThat(redis.keys("*")).containsExactlyInAnyOrder("p:éx1", "é*1", "éx1");
+        awaitLocalHit(cacheA, "é*1", "1");
+        cacheB.get("é*2", key -> {
+            cacheA.removeByPrefix("é*");
+            return "stale";
+        });
+        assertThat(cacheA.get("é*1")).isNull();
+        assertThat(redis.keys("*")).containsExactlyInAnyOrder("p:éx1", "éx1");
+        assertThatThrownBy(() -> cacheA.removeByPrefix("")).isInstanceOf(IllegalArgumentException.class);
+    }
+
+    @Test
     void clearIsRefusedWithoutAPrefix() {
         redis.set("a", "1");
         assertThatThrownBy(cacheA::clear)
