@@ -15,7 +15,11 @@
 
   <properties>
     <api.package>dev.lapse.spring</api.package>
-    <osgi.imports>${osgi.annotations},io.micrometer.*;dev.lapse.micrometer;resolution:=optional,*</osgi.imports>
+    <osgi.optional>
+      io.micrometer.*;dev.lapse.micrometer;org.springframework.boot.actuate.*;org.springframework.transaction.*;
+      dev.lapse.redis;org.springframework.data.*;org.springframework.dao;io.lettuce.*;io.netty.*;reactor.*
+    </osgi.optional>
+    <osgi.imports>${osgi.annotations},${osgi.optional};resolution:=optional,*</osgi.imports>
     <boot.version>3.5.16</boot.version>
     <argLine>-Dboot.version=${boot.version} -XX:TieredStopAtLevel=1</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -68,7 +72,37 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-tx</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.lapse</groupId>
+      <artifactId>lapse-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -79,7 +113,7 @@
     <dependency>
       <groupId>io.projectreactor</groupId>
       <artifactId>reactor-core</artifactId>
-      <scope>test</scope>
+      <optional>true</optional>
     </dependency>
   </dependencies>
 

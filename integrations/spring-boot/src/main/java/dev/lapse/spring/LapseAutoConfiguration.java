@@ -1,17 +1,21 @@
 package dev.lapse.spring;
 
-import dev.lapse.micrometer.LapseCacheMetrics;
-import io.micrometer.core.instrument.Tags;
+import dev.lapse.redis.NearCache;
+import dev.lapse.spring.CacheFactory.TwoLevelCaches;
+import io.lettuce.core.RedisClient;
 import io.micrometer.core.instrument.binder.MeterBinder;
-import org.apache.commons.logging.LogFactory;
+import io.micrometer.core.instrument.config.MeterFilter;
+import java.util.Map;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.cache.CacheManager;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
@@ -19,13 +23,14 @@ import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.util.StringUtils;
 
 /**
  * Spring Boot auto-configuration that provides a {@link LapseCacheManager}. It backs off if the application has its own
  * cache manager, has a bean named {@code cacheResolver}, or sets {@code spring.cache.type}.
  *
- * <p>It works on both Boot 3 and Boot 4, because it uses no class that moved between them.
+ * <p>It works on both Boot 3 and Boot 4, because it refers only by name to classes that moved between them.
  */
 @AutoConfiguration(
         beforeName = {
@@ -33,22 +38,43 @@ import org.springframework.util.StringUtils;
             "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
         })
 public final class LapseAutoConfiguration {
+    /** Starts the names of beans that only the starter uses, so that they cannot clash with an application's. */
+    private static final String OWN = "dev.lapse.spring.";
+
     LapseAutoConfiguration() {}
+
+    @Bean(OWN + "properties")
+    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
+    @Conditional(NoCacheTypeIsChosen.class)
+    LapseProperties lapseProperties(Environment environment) {
+        return new LapseProperties(environment);
+    }
 
     @Bean
     @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
     @Conditional(NoCacheTypeIsChosen.class)
-    LapseCacheManager cacheManager(Environment environment, ObjectProvider<LapseCacheCustomizer> customizers) {
-        Binder.get(environment)
-                .bind("spring.cache", Bindable.mapOf(String.class, Object.class))
-                .ifBound(ignored -> LogFactory.getLog(LapseCacheManager.class)
-                        .warn("Lapse manages the caches and ignores spring.cache." + ignored.keySet()
-                                + ". Set lapse.defaults.* instead, or choose another cache with spring.cache.type."));
-        LapseProperties properties = new LapseProperties(environment);
-        LapseCacheManager manager = new LapseCacheManager(
-                properties.toCustomizer(customizers.orderedStream().toList()));
-        properties.cacheNames().forEach(manager::getCache);
-        return manager;
+    LapseCacheManager cacheManager(
+            LapseProperties properties,
+            Environment environment,
+            ObjectProvider<LapseCacheCustomizer> customizers,
+            ObjectProvider<TwoLevelCaches> twoLevelCaches) {
+        return LapseCacheManager.using(new CacheFactory(
+                properties, environment, customizers.orderedStream().toList(), twoLevelCaches.getIfAvailable()));
+    }
+
+    /** What {@code /actuator/configprops} shows. Boot binds nothing to it, because a record has no setters. */
+    record ReportedProperties(CacheSettings defaults, Map<String, CacheSettings> caches, boolean onlyListedCaches) {}
+
+    @Bean(OWN + "settings")
+    @ConditionalOnBean(LapseProperties.class)
+    @ConfigurationProperties("lapse")
+    ReportedProperties reportedProperties(LapseProperties properties) {
+        return new ReportedProperties(properties.defaults(), properties.caches(), properties.onlyListedCaches());
+    }
+
+    @Bean(OWN + "warnings")
+    StartupWarnings startupWarnings(ApplicationContext context) {
+        return new StartupWarnings(context);
     }
 
     static final class NoCacheTypeIsChosen implements Condition {
@@ -58,21 +84,37 @@ public final class LapseAutoConfiguration {
         }
     }
 
-    /**
-     * Registers the meters of every cache, with the same tags that Boot would give. Boot's own cache metrics cover only
-     * the caches that exist at start-up.
-     */
+    /** It has no condition on properties, so that they can still be changed after ahead-of-time processing. */
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass({NearCache.class, RedisCacheManager.class, RedisClient.class})
+    static final class Redis {
+        @Bean(OWN + "redisCaches")
+        RedisCaches redisCaches(ApplicationContext context) {
+            return new RedisCaches(context);
+        }
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(MeterBinder.class)
     static final class Metrics {
         @Bean
         MeterBinder lapseCacheMetrics(ListableBeanFactory beans) {
-            return registry -> beans.getBeansOfType(LapseCacheManager.class).forEach((beanName, manager) -> {
-                Tags tags = Tags.of("cache.manager", beanName.replaceFirst("(?i)(?<=.)cacheManager$", ""));
-                manager.observe(cache -> new LapseCacheMetrics(
-                                cache.getNativeCache(), cache.getName(), tags.and("name", cache.getName()))
-                        .bindTo(registry));
-            });
+            return new CacheMeters(beans);
+        }
+
+        @Bean(OWN + "sameTagKeys")
+        MeterFilter sameTagKeys(ListableBeanFactory beans) {
+            return CacheMeters.sameTagKeys(beans);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+    static final class Actuator {
+        @Bean(OWN + "endpoint")
+        @ConditionalOnAvailableEndpoint
+        LapseEndpoint lapseEndpoint(ListableBeanFactory beans) {
+            return new LapseEndpoint(beans);
         }
     }
 }

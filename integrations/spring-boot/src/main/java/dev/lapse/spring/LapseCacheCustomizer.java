@@ -14,7 +14,7 @@ import dev.lapse.CacheBuilder;
  * }</pre>
  *
  * <p>Customizers run after the {@code lapse.*} properties have been applied. Several customizers run in the order given
- * by {@link org.springframework.core.annotation.Order}.
+ * by {@link org.springframework.core.annotation.Order}. They are not called for a cache that a property puts in Redis.
  */
 @FunctionalInterface
 public interface LapseCacheCustomizer {

@@ -3,15 +3,16 @@ package dev.lapse.spring;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import dev.lapse.CacheBuilder;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 
@@ -26,20 +27,19 @@ import org.springframework.cache.CacheManager;
  * }
  * }</pre>
  *
- * <p>Every cache records statistics. A cache that is given no maximum holds at most 10,000 entries.
- * {@link Cache#getNativeCache} returns the underlying {@link dev.lapse.Cache}. This class is thread-safe.
+ * <p>A cache records statistics unless a property turns them off. A cache that is given no maximum holds at most 10,000
+ * entries. {@link Cache#getNativeCache} returns the underlying {@link dev.lapse.Cache}, except for a cache that a
+ * property puts in Redis. This class is thread-safe.
  */
 public final class LapseCacheManager implements CacheManager {
-    private static final long DEFAULT_MAXIMUM = 10_000;
-
-    private final LapseCacheCustomizer customizer;
-    private final Map<String, SpringCache> caches = new ConcurrentHashMap<>();
+    private volatile Function<String, ManagedCache> factory;
+    private final Map<String, ManagedCache> caches = new ConcurrentHashMap<>();
 
     /** Held while adding a cache or an observer, so that each observer is called exactly once for each cache. */
     private final Lock lock = new ReentrantLock();
 
     @GuardedBy("lock")
-    private final List<Consumer<SpringCache>> observers = new ArrayList<>();
+    private final List<Consumer<ManagedCache>> observers = new ArrayList<>();
 
     /**
      * Creates a cache manager whose caches are configured by the given customizer alone. It does not read the
@@ -49,7 +49,16 @@ public final class LapseCacheManager implements CacheManager {
      * @throws NullPointerException if {@code customizer} is null
      */
     public LapseCacheManager(LapseCacheCustomizer customizer) {
-        this.customizer = requireNonNull(customizer, "customizer");
+        requireNonNull(customizer, "customizer");
+        factory = name -> CacheFactory.createLocal(name, CacheSettings.NONE, customizer);
+    }
+
+    /** Returns the starter's manager. It is no constructor, as Spring autowires a class only if it has just one. */
+    static LapseCacheManager using(CacheFactory factory) {
+        LapseCacheManager manager = new LapseCacheManager((name, builder) -> {});
+        manager.factory = factory::create;
+        factory.listedNames().forEach(manager::getCache);
+        return manager;
     }
 
     /**
@@ -57,12 +66,13 @@ public final class LapseCacheManager implements CacheManager {
      *
      * @param name the name of the cache
      * @return the cache, never null
+     * @throws IllegalArgumentException if the application's configuration allows only other names
      * @throws NullPointerException if {@code name} is null
      */
     @Override
     public Cache getCache(String name) {
-        SpringCache cache = caches.get(requireNonNull(name, "name"));
-        return cache != null ? cache : create(name);
+        ManagedCache cache = caches.get(requireNonNull(name, "name"));
+        return (cache != null ? cache : create(name)).forCallers();
     }
 
     /**
@@ -75,19 +85,21 @@ public final class LapseCacheManager implements CacheManager {
         return caches.keySet().stream().sorted().toList();
     }
 
-    private SpringCache create(String name) {
+    /** Returns the caches that have been created so far, sorted by name. */
+    List<ManagedCache> managedCaches() {
+        return caches.values().stream()
+                .sorted(Comparator.comparing(managed -> managed.cache().getName()))
+                .toList();
+    }
+
+    private ManagedCache create(String name) {
         lock.lock();
         try {
-            SpringCache existing = caches.get(name);
+            ManagedCache existing = caches.get(name);
             if (existing != null) {
                 return existing;
             }
-            CacheBuilder<Object, Object> builder = dev.lapse.Cache.builder().recordStats();
-            customizer.customize(name, builder);
-            if (!builder.hasMaximum()) {
-                builder.maximumSize(DEFAULT_MAXIMUM);
-            }
-            SpringCache cache = new SpringCache(name, builder.build());
+            ManagedCache cache = factory.apply(name);
             caches.put(name, cache);
             observers.forEach(observer -> observer.accept(cache));
             return cache;
@@ -97,7 +109,7 @@ public final class LapseCacheManager implements CacheManager {
     }
 
     /** Calls the observer for every existing cache, and for every cache that is created later. */
-    void observe(Consumer<SpringCache> observer) {
+    void observe(Consumer<ManagedCache> observer) {
         lock.lock();
         try {
             caches.values().forEach(observer);

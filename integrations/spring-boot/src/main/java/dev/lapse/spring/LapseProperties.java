@@ -2,14 +2,15 @@ package dev.lapse.spring;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.lapse.Cache;
-import dev.lapse.CacheBuilder;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -37,9 +38,18 @@ final class LapseProperties {
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("lapse");
     private static final ConfigurationPropertyName DEFAULTS = ROOT.append("defaults");
     private static final ConfigurationPropertyName CACHES = ROOT.append("caches");
-    static final List<String> SETTINGS = List.of("maximum-size", "ttl", "idle-timeout", "jitter", "eviction");
+    private static final ConfigurationPropertyName ONLY_LISTED = ROOT.append("only-listed-caches");
+    private static final int MOST_WORDS_IN_A_SETTING = 3;
+
+    /**
+     * An environment variable that starts with LAPSE and ends in one of these is taken to be meant for the starter. The
+     * list must not grow, because applications may have their own variables, such as LAPSE_REDIS.
+     */
+    private static final List<String> RESERVED_ENDINGS =
+            List.of("maximum-size", "ttl", "idle-timeout", "jitter", "eviction");
 
     private final CacheSettings defaults;
+    private final boolean onlyListedCaches;
 
     /** Ordered from the lowest precedence to the highest, so that later sections override earlier ones. */
     private final Deque<Section> sections = new ArrayDeque<>();
@@ -74,6 +84,9 @@ final class LapseProperties {
             }
         }
         defaults = bind(Binder.get(environment), DEFAULTS);
+        onlyListedCaches = Binder.get(environment)
+                .bind(ONLY_LISTED, Bindable.of(Boolean.class))
+                .orElse(false);
     }
 
     /**
@@ -83,41 +96,82 @@ final class LapseProperties {
         return cacheNames;
     }
 
-    /**
-     * Returns a customizer that applies the defaults, then the cache's own properties, then the given customizers. The
-     * default maximum size is applied last, and only if no maximum is set, so that a customizer can set a maximum
-     * weight instead.
-     */
-    LapseCacheCustomizer toCustomizer(List<LapseCacheCustomizer> customizers) {
-        return (name, builder) -> {
-            defaults.withoutMaximum().applyTo(builder, DEFAULTS.toString());
-            for (Section section : sections) {
-                if (section.isFor(name)) {
-                    section.settings.applyTo(builder, section.prefix.toString());
-                }
+    CacheSettings defaults() {
+        return defaults;
+    }
+
+    boolean onlyListedCaches() {
+        return onlyListedCaches;
+    }
+
+    /** Returns the settings that are given for this cache in particular. */
+    CacheSettings ownSettings(String cacheName) {
+        return sections.stream()
+                .filter(section -> section.isFor(cacheName))
+                .map(Section::settings)
+                .reduce(CacheSettings.NONE, CacheSettings::overriddenBy);
+    }
+
+    /** Returns the settings under {@code lapse.caches}, by each name as it is spelt there. */
+    Map<String, CacheSettings> caches() {
+        Map<String, CacheSettings> caches = new LinkedHashMap<>();
+        sections.forEach(section -> caches.computeIfAbsent(cacheNameIn(section.prefix), this::ownSettings));
+        return caches;
+    }
+
+    /** Returns the defaults and every cache's own settings. */
+    List<CacheSettings> allSettings() {
+        List<CacheSettings> all = new ArrayList<>(caches().values());
+        all.add(defaults);
+        return all;
+    }
+
+    /** Throws if there are settings for a cache that has none of the given names. */
+    void requireListed(Collection<String> names) {
+        for (Section section : sections) {
+            if (names.stream().noneMatch(section::isFor)) {
+                throw new InvalidConfigurationPropertyValueException(
+                        ONLY_LISTED.toString(),
+                        true,
+                        "The settings under " + section.prefix + " are for none of the listed caches: " + names);
             }
-            customizers.forEach(customizer -> customizer.customize(name, builder));
-            Long maximum = defaults.maximumSize();
-            if (maximum != null && !builder.hasMaximum()) {
-                builder.maximumSize(maximum);
+        }
+    }
+
+    /** Tells whether any setting is given, without validating it. */
+    static boolean existIn(Environment environment) {
+        for (ConfigurationPropertySource source : ConfigurationPropertySources.get(environment)) {
+            if (source instanceof IterableConfigurationPropertySource iterable
+                    && iterable.stream()
+                            .anyMatch(name ->
+                                    DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name) || isOnlyListed(name))) {
+                return true;
             }
-        };
+        }
+        return false;
+    }
+
+    private static boolean isOnlyListed(ConfigurationPropertyName name) {
+        return relaxed(name.toString()).equals(relaxed(ONLY_LISTED.toString()));
     }
 
     private Set<ConfigurationPropertyName> cachePrefixes(
             IterableConfigurationPropertySource source, boolean fromEnvironment) {
         Set<ConfigurationPropertyName> prefixes = new LinkedHashSet<>();
         for (ConfigurationPropertyName name : source.filter(ROOT::isAncestorOf)) {
-            ConfigurationPropertyName prefix = withoutSetting(name, fromEnvironment);
+            ConfigurationPropertyName prefix = withoutEnding(name, CacheSettings.NAMES, fromEnvironment);
             // A numeric index in place of the name means that the caches were written as a list, which is an error.
             if (prefix != null && CACHES.isAncestorOf(prefix) && !prefix.isNumericIndex(CACHES.getNumberOfElements())) {
                 prefixes.add(prefix);
                 if (!fromEnvironment) {
                     cacheNames.add(cacheNameIn(prefix));
                 }
-            } else if (!DEFAULTS.equals(prefix)) {
+            } else if (!DEFAULTS.equals(prefix) && !isOnlyListed(name)) {
                 // An environment variable such as LAPSE_HOME or LAPSE_PORT may belong to another program.
-                if (!fromEnvironment || prefix != null || DEFAULTS.isAncestorOf(name) || CACHES.isAncestorOf(name)) {
+                if (!fromEnvironment
+                        || withoutEnding(name, RESERVED_ENDINGS, true) != null
+                        || DEFAULTS.isAncestorOf(name)
+                        || CACHES.isAncestorOf(name)) {
                     rejectUnknown(name, source.getConfigurationProperty(name));
                 }
             }
@@ -131,20 +185,23 @@ final class LapseProperties {
             throw new InvalidConfigurationPropertyValueException(
                     name.toString(),
                     property.getValue(),
-                    "There is no such setting. After lapse.defaults or lapse.caches.<name> comes one of " + SETTINGS);
+                    "There is no such setting. After lapse.defaults or lapse.caches.<name> comes one of "
+                            + CacheSettings.NAMES);
         }
     }
 
     /**
      * Removes the setting from the end of a property name, or returns null if the name does not end in a setting. In an
-     * environment variable a two-word setting may span two elements, as in {@code MAXIMUM_SIZE}.
+     * environment variable a setting may span an element for each word, as in {@code MAXIMUM_SIZE}.
      */
-    private static @Nullable ConfigurationPropertyName withoutSetting(
-            ConfigurationPropertyName name, boolean fromEnvironment) {
+    private static @Nullable ConfigurationPropertyName withoutEnding(
+            ConfigurationPropertyName name, List<String> settings, boolean fromEnvironment) {
         int size = name.getNumberOfElements();
-        for (int start = size - 1; start >= size - (fromEnvironment ? 2 : 1); start--) {
+        for (int start = size - 1;
+                start >= Math.max(1, size - (fromEnvironment ? MOST_WORDS_IN_A_SETTING : 1));
+                start--) {
             String ending = relaxed(name.subName(start).toString());
-            if (SETTINGS.stream().map(LapseProperties::relaxed).anyMatch(ending::equals)) {
+            if (settings.stream().map(LapseProperties::relaxed).anyMatch(ending::equals)) {
                 return name.chop(start);
             }
         }
@@ -154,8 +211,7 @@ final class LapseProperties {
     private static CacheSettings bind(Binder binder, ConfigurationPropertyName prefix) {
         CacheSettings settings =
                 binder.bind(prefix, Bindable.of(CacheSettings.class)).orElse(CacheSettings.NONE);
-        CacheBuilder<Object, Object> validator = Cache.builder();
-        settings.applyTo(validator, prefix.toString());
+        settings.validate(prefix.toString());
         return settings;
     }
 

@@ -1,37 +1,29 @@
 package dev.lapse.spring;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
-import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.lapse.Cache;
-import java.util.concurrent.Callable;
+import dev.lapse.CacheStats;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
-import org.springframework.cache.support.AbstractValueAdaptingCache;
+import org.springframework.cache.support.NullValue;
 
-/**
- * Adapts a Lapse cache to Spring's cache interface. Thread-safe.
- *
- * <p>Lapse returns null for a loaded value that has already expired, and Spring would mistake that null for the cached
- * method's result. In that case the caller that ran the method gets the method's result, as it would without a cache,
- * and a caller that only waited runs the method itself.
- */
-final class SpringCache extends AbstractValueAdaptingCache {
-    private final String name;
+/** Adapts a Lapse cache to Spring's cache interface. Thread-safe. */
+final class LocalCache extends SpringCache {
     private final Cache<Object, Object> cache;
 
-    SpringCache(String name, Cache<Object, Object> cache) {
-        super(true);
-        this.name = name;
-        this.cache = cache;
-    }
+    /** Null if a null lives as long as any value, and zero if it is not cached. */
+    private final @Nullable Duration nullLifetime;
 
-    @Override
-    public String getName() {
-        return name;
+    LocalCache(String name, Cache<Object, Object> cache, CacheSettings settings) {
+        super(name);
+        this.cache = cache;
+        nullLifetime = requireNonNullElse(settings.cacheNulls(), true) ? settings.nullLifetime() : Duration.ZERO;
     }
 
     @Override
@@ -45,72 +37,45 @@ final class SpringCache extends AbstractValueAdaptingCache {
     }
 
     @Override
-    public <T> @Nullable T get(Object key, Callable<T> valueLoader) {
-        AtomicReference<@Nullable Object> ownResult = new AtomicReference<>();
-        Object stored = cache.get(key, same -> {
-            Object loaded = load(key, valueLoader);
-            ownResult.set(loaded);
-            return loaded;
-        });
-        if (stored == null) {
-            stored = ownResult.get();
-        }
-        return result(stored != null ? stored : load(key, valueLoader));
-    }
-
-    private Object load(Object key, Callable<?> valueLoader) {
-        try {
-            return toStoreValue(valueLoader.call());
-        } catch (Exception failure) {
-            throw new ValueRetrievalException(key, valueLoader, failure);
-        }
-    }
-
-    @Override
     public @Nullable CompletableFuture<?> retrieve(Object key) {
         ValueWrapper found = get(key);
         return found == null ? null : completedFuture(found);
     }
 
     @Override
-    public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> valueLoader) {
-        AtomicReference<@Nullable CompletableFuture<Object>> ownResult = new AtomicReference<>();
-        return cache.getAsync(key, same -> {
-                    CompletableFuture<Object> loading = loadAsync(valueLoader);
-                    ownResult.set(loading);
-                    return loading;
-                })
-                .thenCompose(stored -> {
-                    if (stored != null) {
-                        return completedFuture(stored);
-                    }
-                    CompletableFuture<Object> loaded = ownResult.get();
-                    return loaded != null ? loaded : loadAsync(valueLoader);
-                })
-                .thenApply(this::result);
-    }
-
-    private <T> CompletableFuture<Object> loadAsync(Supplier<CompletableFuture<T>> valueLoader) {
-        try {
-            return valueLoader.get().thenApply(this::toStoreValue);
-        } catch (ThrowableWrapper fromTheMethod) {
-            // Spring unwraps this exception when it is thrown, but not when it completes a future.
-            return failedFuture(fromTheMethod.getOriginal());
+    @Nullable
+    Object getOrLoad(Object key, Function<Object, Object> loader) {
+        if (nullLifetime == null) {
+            return cache.get(key, loader);
         }
+        NullLoad load = new NullLoad(cache, key, nullLifetime);
+        return load.finish(cache.get(key, loader.andThen(load::toStore)));
     }
 
-    @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-    private <T> @Nullable T result(Object stored) {
-        return (T) fromStoreValue(stored);
+    @Override
+    CompletableFuture<@Nullable Object> getOrLoadAsync(Object key, Function<Object, CompletableFuture<Object>> loader) {
+        if (nullLifetime == null) {
+            return cache.getAsync(key, loader);
+        }
+        NullLoad load = new NullLoad(cache, key, nullLifetime);
+        return cache.getAsync(key, same -> loader.apply(key).thenApply(load::toStore))
+                .thenApply(load::finish);
     }
 
     @Override
     public void put(Object key, @Nullable Object value) {
-        cache.set(key, toStoreValue(value));
+        if (value == null && nullLifetime != null) {
+            cache.set(key, NullValue.INSTANCE, nullLifetime);
+        } else {
+            cache.set(key, toStoreValue(value));
+        }
     }
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
+        if (value == null && nullLifetime != null) {
+            return cache.setIfAbsent(key, NullValue.INSTANCE, nullLifetime) ? null : toValueWrapper(cache.peek(key));
+        }
         return toValueWrapper(cache.asMap().putIfAbsent(key, toStoreValue(value)));
     }
 
@@ -134,5 +99,33 @@ final class SpringCache extends AbstractValueAdaptingCache {
         boolean hadEntries = cache.count() > 0;
         cache.clear();
         return hadEntries;
+    }
+
+    /** Returns null if the cache records no statistics, which a customizer may have changed. */
+    @Nullable
+    CacheStats stats() {
+        try {
+            return cache.stats();
+        } catch (IllegalStateException notRecorded) {
+            return null;
+        }
+    }
+
+    @Override
+    Map<String, Object> figures() {
+        Map<String, Object> figures = new LinkedHashMap<>();
+        figures.put("count", cache.count());
+        figures.put("weight", cache.weight());
+        figures.put("maximum", cache.maximum());
+        CacheStats stats = stats();
+        if (stats != null && stats.hits() + stats.misses() > 0) {
+            figures.put("hitRate", stats.hitRate());
+        }
+        try {
+            figures.put("hitRateByMaximum", cache.sizing());
+        } catch (IllegalStateException notRecorded) {
+            // The estimates are left out.
+        }
+        return figures;
     }
 }

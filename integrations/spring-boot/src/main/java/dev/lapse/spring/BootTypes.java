@@ -1,0 +1,36 @@
+package dev.lapse.spring;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.context.ApplicationContext;
+import org.springframework.util.ClassUtils;
+
+/** Finds types by name, because an application may not have them, or they moved between Boot 3 and 4. Stateless. */
+final class BootTypes {
+    private BootTypes() {}
+
+    /** Returns the names that a class of Boot's cache configuration has in Boot 3 and in Boot 4. */
+    static String[] cacheType(String simpleName) {
+        return new String[] {
+            "org.springframework.boot.autoconfigure.cache." + simpleName,
+            "org.springframework.boot.cache.autoconfigure." + simpleName
+        };
+    }
+
+    /** Returns those of the named types that the application has. */
+    static Stream<Class<?>> present(ApplicationContext context, String... typeNames) {
+        return Arrays.stream(typeNames)
+                .filter(name -> ClassUtils.isPresent(name, context.getClassLoader()))
+                .map(name -> ClassUtils.resolveClassName(name, context.getClassLoader()));
+    }
+
+    /** Returns the names of the beans that have one of the named types, without creating any. */
+    static List<String> beanNames(ApplicationContext context, String... typeNames) {
+        return present(context, typeNames)
+                .flatMap(type ->
+                        Arrays.stream(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, type, true, false)))
+                .toList();
+    }
+}

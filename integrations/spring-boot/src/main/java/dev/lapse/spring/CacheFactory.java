@@ -1,0 +1,104 @@
+package dev.lapse.spring;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lapse.CacheBuilder;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.core.env.Environment;
+
+/** Decides from the properties which caches may exist, and creates each with its settings. Thread-safe. */
+final class CacheFactory {
+    private final LapseProperties properties;
+    private final List<LapseCacheCustomizer> customizers;
+    private final @Nullable TwoLevelCaches twoLevelCaches;
+    private final CacheSettings caffeineSpec;
+    private final Set<String> listedNames;
+
+    /** Creates the caches that are kept in Redis. It keeps the optional Redis classes out of this one. */
+    interface TwoLevelCaches {
+        /** Reads the application's configuration, and throws if caches cannot be created from it. */
+        void prepare();
+
+        ManagedCache create(String name, CacheSettings settings);
+    }
+
+    CacheFactory(
+            LapseProperties properties,
+            Environment environment,
+            List<LapseCacheCustomizer> customizers,
+            @Nullable TwoLevelCaches twoLevelCaches) {
+        this.properties = properties;
+        this.customizers = customizers;
+        this.twoLevelCaches = twoLevelCaches;
+        Binder binder = Binder.get(environment);
+        caffeineSpec = CaffeineOptions.fromSpec(
+                binder.bind("spring.cache.caffeine.spec", String.class).orElse(""),
+                problem -> LogFactory.getLog(LapseCacheManager.class)
+                        .warn("Lapse ignores a part of spring.cache.caffeine.spec, as " + problem));
+        listedNames = new LinkedHashSet<>(springCacheNames(binder));
+        if (listedNames.isEmpty() || !properties.onlyListedCaches()) {
+            listedNames.addAll(properties.cacheNames());
+        }
+        if (properties.onlyListedCaches()) {
+            properties.requireListed(listedNames);
+        }
+        if (properties.allSettings().stream().anyMatch(CacheSettings::usesRedis)) {
+            twoLevelCaches().prepare();
+        }
+    }
+
+    static List<String> springCacheNames(Binder binder) {
+        return binder.bind("spring.cache.cache-names", Bindable.listOf(String.class))
+                .orElse(List.of());
+    }
+
+    /** Returns the caches to create at start-up. */
+    Collection<String> listedNames() {
+        return listedNames;
+    }
+
+    ManagedCache create(String name) {
+        if (properties.onlyListedCaches() && !listedNames.contains(name)) {
+            throw new IllegalArgumentException(
+                    "There is no cache named '" + name + "', and lapse.only-listed-caches allows only " + listedNames);
+        }
+        CacheSettings own = properties.ownSettings(name);
+        CacheSettings settings = properties.defaults().overriddenBy(own);
+        if (settings.usesRedis()) {
+            return twoLevelCaches().create(name, settings);
+        }
+        Long ownMaximum = own.maximumSize();
+        return createLocal(name, caffeineSpec.overriddenBy(settings), (same, builder) -> {
+            if (ownMaximum != null) {
+                builder.maximumSize(ownMaximum);
+            }
+            customizers.forEach(customizer -> customizer.customize(name, builder));
+        });
+    }
+
+    /** The settings' maximum is applied last, and only if there is none, so that a customizer can set a weight. */
+    static ManagedCache createLocal(String name, CacheSettings settings, LapseCacheCustomizer customizer) {
+        CacheBuilder<Object, Object> builder = dev.lapse.Cache.builder();
+        settings.applyExceptMaximum(builder, "lapse.caches." + name);
+        customizer.customize(name, builder);
+        if (!builder.hasMaximum()) {
+            builder.maximumSize(requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
+        }
+        return ManagedCache.of(new LocalCache(name, builder.build(), settings), settings);
+    }
+
+    private TwoLevelCaches twoLevelCaches() {
+        if (twoLevelCaches == null) {
+            throw new IllegalStateException("A lapse.* property sets redis=true, which needs the dependencies"
+                    + " dev.lapse:lapse-redis and spring-boot-starter-data-redis");
+        }
+        return twoLevelCaches;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.lapse.spring;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+
+/** The Actuator endpoint, which shows each cache's settings and figures, and no key or value. Thread-safe. */
+@Endpoint(id = "lapse")
+final class LapseEndpoint {
+    private final ListableBeanFactory beans;
+
+    LapseEndpoint(ListableBeanFactory beans) {
+        this.beans = beans;
+    }
+
+    /** Has the shape of Boot's {@code caches} endpoint. */
+    @ReadOperation
+    public Map<String, Object> caches() {
+        Map<String, Object> managers = new LinkedHashMap<>();
+        beans.getBeansOfType(LapseCacheManager.class).forEach((beanName, manager) -> {
+            Map<String, Object> caches = new LinkedHashMap<>();
+            manager.managedCaches().forEach(cache -> caches.put(cache.cache().getName(), describe(cache)));
+            managers.put(beanName, Map.of("caches", caches));
+        });
+        return OperationResponseBody.of(Map.of("cacheManagers", managers));
+    }
+
+    private static Map<String, Object> describe(ManagedCache managed) {
+        Map<String, Object> settings = managed.settings().toMap();
+        settings.replaceAll((name, value) -> value instanceof Number || value instanceof Boolean ? value : "" + value);
+        Map<String, Object> description = new LinkedHashMap<>(Map.of("settings", settings));
+        description.putAll(managed.cache().figures());
+        return description;
+    }
+}
