@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.context.annotation.Bean;
-import reactor.core.publisher.Mono;
 
 class AnnotationsTest extends ApplicationFixture {
     private Books books;
@@ -32,16 +31,6 @@ class AnnotationsTest extends ApplicationFixture {
         }
     }
 
-    enum Kind {
-        PLAIN,
-        FUTURE,
-        MONO,
-        SYNC,
-        SYNC_OPTIONAL,
-        SYNC_FUTURE,
-        SYNC_MONO
-    }
-
     @BeforeEach
     void startBooks() {
         books = start(app(MinimalApp.class, Books.class, TokenExpiryCustomizer.class), "lapse.caches.books.ttl=60s")
@@ -49,17 +38,7 @@ class AnnotationsTest extends ApplicationFixture {
     }
 
     private Object call(Kind kind, String key, Callable<Object> source) throws Exception {
-        return switch (kind) {
-            case PLAIN -> books.plain(key, source);
-            case FUTURE -> books.future(key, source).get();
-            case MONO -> books.mono(key, source).toFuture().get();
-            case SYNC -> books.sync(key, source);
-            case SYNC_OPTIONAL -> books.optional(key, source).orElse(null);
-            case SYNC_FUTURE ->
-                books.syncFuture(key, () -> Mono.fromCallable(source).toFuture())
-                        .get();
-            case SYNC_MONO -> books.syncMono(key, source).toFuture().get();
-        };
+        return kind.call(books, key, source);
     }
 
     private void assertCachedFor(Kind kind, String key, Object value, Duration lifetime) throws Exception {

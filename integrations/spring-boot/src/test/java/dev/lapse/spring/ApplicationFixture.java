@@ -1,13 +1,20 @@
 package dev.lapse.spring;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.cache.CacheManager;
@@ -24,6 +31,14 @@ abstract class ApplicationFixture {
     private final List<ConfigurableApplicationContext> started = new ArrayList<>();
     Map<String, Object> variables = Map.of();
 
+    /** What the starter has logged. */
+    final List<String> warnings = new CopyOnWriteArrayList<>();
+
+    /** Has all of Boot's auto-configuration. */
+    @EnableAutoConfiguration
+    @EnableCaching
+    static class Shop {}
+
     /** Has only the starter's auto-configuration and none of Boot's, so that it starts quickly. */
     @EnableCaching
     @ImportAutoConfiguration(LapseAutoConfiguration.class)
@@ -38,7 +53,28 @@ abstract class ApplicationFixture {
                 .web(WebApplicationType.NONE)
                 .environment(environment)
                 .properties("spring.main.banner-mode=off", "logging.level.root=off")
-                .initializers(context -> context.getBeanFactory().registerSingleton("fakeClock", clock));
+                .initializers(context -> context.getBeanFactory().registerSingleton("fakeClock", clock))
+                .initializers(context -> recordWarnings());
+    }
+
+    private void recordWarnings() {
+        AppenderBase<ILoggingEvent> appender = new AppenderBase<>() {
+            @Override
+            protected void append(ILoggingEvent event) {
+                warnings.add(event.getFormattedMessage());
+            }
+        };
+        appender.start();
+        Logger logger = (Logger) LoggerFactory.getLogger("dev.lapse.spring");
+        logger.detachAndStopAllAppenders();
+        logger.addAppender(appender);
+        logger.setAdditive(false);
+        logger.setLevel(Level.WARN);
+    }
+
+    static Duration lifetime(CacheManager manager, String name) {
+        manager.getCache(name).put("key", "value");
+        return Duration.between(START, nativeCache(manager, name).entry("key").deadline());
     }
 
     ConfigurableApplicationContext start(SpringApplicationBuilder app, String... properties) {
@@ -61,7 +97,7 @@ abstract class ApplicationFixture {
     }
 
     @AfterEach
-    void stop() {
+    void stop() throws Exception {
         started.forEach(ConfigurableApplicationContext::close);
     }
 }

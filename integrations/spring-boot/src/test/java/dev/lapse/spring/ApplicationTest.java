@@ -2,21 +2,27 @@ package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.Cache;
+import dev.lapse.micrometer.LapseCacheMetrics;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.json.JsonParserFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
-import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.support.NoOpCacheManager;
@@ -27,10 +33,6 @@ import org.springframework.context.annotation.Bean;
 class ApplicationTest extends ApplicationFixture {
     private final HttpClient client = HttpClient.newHttpClient();
     private ConfigurableApplicationContext server;
-
-    @EnableAutoConfiguration
-    @EnableCaching
-    static class Shop {}
 
     static class OwnManager {
         @Bean
@@ -55,22 +57,46 @@ class ApplicationTest extends ApplicationFixture {
     }
 
     private void serve(Class<?>... sources) {
+        serve("metrics,caches,configprops,prometheus,lapse", sources);
+    }
+
+    private void serve(String endpoints, Class<?>... sources) {
         server = start(
                 app(sources).web(WebApplicationType.SERVLET),
                 "server.address=127.0.0.1",
                 "server.port=0",
                 "server.shutdown=immediate",
-                "management.endpoints.web.exposure.include=metrics,caches",
+                endpoints.isEmpty() ? "unused=" : "management.endpoints.web.exposure.include=" + endpoints,
+                "management.endpoint.configprops.show-values=always",
                 "lapse.caches.early.ttl=1h",
+                "lapse.caches.early.record-sizing=true",
+                "lapse.caches.early.maximum-size=8",
+                "lapse.caches.quiet.one.record-stats=false",
                 "lapse.defaults.ttl=60s");
     }
 
-    private String actuator(String path) throws Exception {
+    private HttpResponse<String> request(String method, String path) throws Exception {
         URI uri = URI.create(
                 "http://127.0.0.1:" + server.getEnvironment().getProperty("local.server.port") + "/actuator/" + path);
-        var response = client.send(HttpRequest.newBuilder(uri).build(), BodyHandlers.ofString());
+        return client.send(
+                HttpRequest.newBuilder(uri)
+                        .method(method, BodyPublishers.noBody())
+                        .build(),
+                BodyHandlers.ofString());
+    }
+
+    private String actuator(String path) throws Exception {
+        var response = request("GET", path);
         assertThat(response.statusCode()).as(path).isEqualTo(200);
         return response.body();
+    }
+
+    private static Object at(String json, String... path) {
+        Object node = JsonParserFactory.getJsonParser().parseMap(json);
+        for (String name : path) {
+            node = ((Map<?, ?>) node).get(name);
+        }
+        return node;
     }
 
     private double metric(String query) throws Exception {
@@ -115,6 +141,72 @@ class ApplicationTest extends ApplicationFixture {
         serve(Shop.class, OwnLapseManager.class, Books.class);
         server.getBean(Books.class).put("a", "1");
         assertThat(metric("cache.size?tag=cache.manager:local")).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "prometheus"})
+    void endpointIsNotExposedUnlessListed(String endpoints) throws Exception {
+        serve(endpoints, Shop.class);
+        assertThat(request("GET", "lapse").statusCode()).isEqualTo(404);
+    }
+
+    @Test
+    void endpointShowsSettingsAndFiguresButNoKeyOrValue() throws Exception {
+        serve(Shop.class);
+        for (int i = 0; i < 4; i++) {
+            server.getBean(CacheManager.class).getCache("early").get("secret key", () -> "secret value");
+        }
+        String body = actuator("lapse");
+        assertThat(body).doesNotContain("secret");
+        Map<?, ?> caches = (Map<?, ?>) at(body, "cacheManagers", "cacheManager", "caches");
+        Map<?, ?> early = (Map<?, ?>) caches.get("early");
+        assertThat(early.get("settings")).isEqualTo(Map.of("maximum-size", 8, "ttl", "PT1H", "record-sizing", true));
+        assertThat(List.<Object>of(early.get("count"), early.get("weight"), early.get("maximum"), early.get("hitRate")))
+                .containsExactly(1, 1, 8, 0.75);
+        assertThat(((Map<?, ?>) early.get("hitRateByMaximum")).get("16")).isEqualTo(0.75);
+        assertThat(caches.get("quiet.one").toString()).contains("count=0").doesNotContain("hitRate");
+        assertThat(request("DELETE", "lapse").statusCode()).isEqualTo(405);
+        assertThat(request("POST", "lapse").statusCode()).isEqualTo(405);
+    }
+
+    @Test
+    void configpropsShowsTheSettings() throws Exception {
+        serve(Shop.class);
+        String beans = "application,beans,dev.lapse.spring.settings,properties";
+        assertThat(at(actuator("configprops/lapse"), ("contexts," + beans).split(",")))
+                .isEqualTo(Map.of(
+                        "defaults",
+                        Map.of("ttl", "PT1M"),
+                        "caches",
+                        Map.of(
+                                "early",
+                                Map.of("ttl", "PT1H", "recordSizing", true, "maximumSize", 8),
+                                "quiet.one",
+                                Map.of("recordStats", false)),
+                        "onlyListedCaches",
+                        false));
+    }
+
+    static class OwnMonitoredCache {
+        @Bean
+        Cache<String, String> links(MeterRegistry registry) {
+            Cache<String, String> links =
+                    Cache.<String, String>builder().recordStats().build();
+            new LapseCacheMetrics(links, "links", Tags.empty()).bindTo(registry);
+            return links;
+        }
+    }
+
+    @Test
+    void prometheusScrapesTheApplicationsOwnCacheBesideTheStarters() throws Exception {
+        serve(Shop.class, OwnMonitoredCache.class, Books.class);
+        server.getBean(Books.class).put("a", "1");
+        assertThat(actuator("prometheus"))
+                .contains(
+                        "cache_size{cache=\"links\",cache_manager=\"none\",name=\"links\"} 0",
+                        "cache_size{cache=\"early\",cache_manager=\"cacheManager\",name=\"early\"} 0",
+                        "cache_size{cache=\"books\",cache_manager=\"cacheManager\",name=\"books\"} 1")
+                .doesNotContain("quiet.one");
     }
 
     @Test

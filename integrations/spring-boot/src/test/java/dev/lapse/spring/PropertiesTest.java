@@ -3,6 +3,7 @@ package dev.lapse.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,21 +14,20 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.annotation.Bean;
 
 class PropertiesTest extends ApplicationFixture {
-    private static Duration lifetime(CacheManager manager, String name) {
-        manager.getCache(name).put("key", "value");
-        return Duration.between(START, nativeCache(manager, name).entry("key").deadline());
-    }
-
     private static long capacity(CacheManager manager, String name) {
         IntStream.range(0, 11_000).forEach(key -> manager.getCache(name).put(key, "value"));
         return nativeCache(manager, name).count();
@@ -95,6 +95,9 @@ class PropertiesTest extends ApplicationFixture {
                 "LAPSE_CACHES_USERTOKENS_MAXIMUMSIZE", "4",
                 "LAPSE_CACHES_ORDER_LINES_TTL", "5s",
                 "LAPSE_DEFAULTS_MAXIMUM_SIZE", "6",
+                "LAPSE_DEFAULTS_WAIT_FOR_COMMIT", "true",
+                "LAPSE_ONLY_LISTED_CACHES", "false",
+                "LAPSE_REDIS", "somebody else's",
                 "LAPSE_PORT", "somebody else's");
         CacheManager manager = manager("spring.config.location=" + file.toUri());
         assertThat(manager.getCacheNames()).containsExactly("a.b", "userTokens");
@@ -104,6 +107,7 @@ class PropertiesTest extends ApplicationFixture {
         assertThat(capacity(manager, "userTokens")).isEqualTo(4);
         assertThat(lifetime(manager, "order-lines")).hasSeconds(5);
         assertThat(capacity(manager, "order-lines")).isEqualTo(6);
+        assertThat(manager.getCache("a.b")).isInstanceOf(AfterCommitCache.class);
     }
 
     @ParameterizedTest
@@ -123,7 +127,13 @@ class PropertiesTest extends ApplicationFixture {
         "lapse.caches.users.maximum-size, many",
         "lapse.caches.users.idle-timeout, -1m",
         "lapse.caches.users.jitter, 20",
-        "lapse.caches.users.eviction, lfu"
+        "lapse.caches.users.eviction, lfu",
+        "lapse.defaults.refresh-after, 0s",
+        "lapse.defaults.refresh-at, 1",
+        "lapse.caches.users.load-timeout, -1s",
+        "lapse.caches.users.null-lifetime, -1s",
+        "lapse.caches.users.redis, perhaps",
+        "lapse.only-listed-cache, true"
     })
     void misspeltOrInvalidSettingFailsStartUpAndIsNamed(String property, String value) {
         assertThatThrownBy(() -> manager(property + "=" + value)).hasStackTraceContaining(property);
@@ -160,6 +170,48 @@ class PropertiesTest extends ApplicationFixture {
         assertThatThrownBy(this::manager).hasStackTraceContaining(property);
     }
 
+    @Test
+    void syncMethodIsRefreshed() throws Exception {
+        Books books = start(
+                        app(MinimalApp.class, Books.class),
+                        "lapse.defaults.refresh-after=10s",
+                        "lapse.defaults.refresh-wait=1m")
+                .getBean(Books.class);
+        books.sync("a", () -> "old");
+        advance(Duration.ofSeconds(9));
+        assertThat(books.sync("a", () -> "new")).isEqualTo("old");
+        advance(Duration.ofSeconds(1));
+        assertThat(books.sync("a", () -> "new")).isEqualTo("new");
+    }
+
+    @Test
+    void refreshAtIsAFractionOfTheTtl() {
+        Cache cache = manager("lapse.defaults.ttl=10s", "lapse.defaults.refresh-at=0.5")
+                .getCache("a");
+        cache.put("a", "old");
+        advance(Duration.ofSeconds(6));
+        await().until(() -> cache.get("a", () -> "new").equals("new"));
+    }
+
+    @Test
+    void loadTimeoutFailsAFutureThatHangs() {
+        Cache cache = manager("lapse.defaults.load-timeout=10ms").getCache("a");
+        assertThatThrownBy(() -> cache.retrieve("a", CompletableFuture::new).get(1, TimeUnit.MINUTES))
+                .hasCauseInstanceOf(TimeoutException.class);
+    }
+
+    @Test
+    void statisticsAndSizingCanBeSwitched() {
+        CacheManager manager = manager(
+                "lapse.defaults.record-stats=false",
+                "lapse.caches.watched.record-stats=true",
+                "lapse.caches.watched.record-sizing=true");
+        assertThatThrownBy(nativeCache(manager, "other")::stats).isInstanceOf(IllegalStateException.class);
+        assertThatThrownBy(nativeCache(manager, "other")::sizing).isInstanceOf(IllegalStateException.class);
+        assertThat(nativeCache(manager, "watched").stats().hits()).isZero();
+        assertThat(nativeCache(manager, "watched").sizing()).containsKey(20_000L);
+    }
+
     static class WeightCustomizer {
         @Bean
         LapseCacheCustomizer byLength() {
@@ -172,7 +224,12 @@ class PropertiesTest extends ApplicationFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"lapse.defaults.maximum-size=3", "lapse.defaults.ttl=1h"})
+    @ValueSource(
+            strings = {
+                "lapse.defaults.maximum-size=3",
+                "lapse.defaults.ttl=1h",
+                "spring.cache.caffeine.spec=maximumSize=3"
+            })
     void customizersMaximumWeightTakesThePlaceOfTheDefaultSize(String property) {
         CacheManager manager =
                 start(app(MinimalApp.class, WeightCustomizer.class), property).getBean(CacheManager.class);
