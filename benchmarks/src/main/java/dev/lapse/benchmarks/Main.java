@@ -12,6 +12,7 @@ import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
 import dev.lapse.benchmarks.commands.SizingCostCommand;
 import dev.lapse.benchmarks.commands.SpringCommand;
+import dev.lapse.benchmarks.commands.SpringRedisCommand;
 import dev.lapse.benchmarks.commands.TagsCommand;
 import dev.lapse.benchmarks.replay.ReplayCommand;
 import dev.lapse.benchmarks.replay.SizingCommand;
@@ -41,6 +42,7 @@ import picocli.CommandLine.ScopeType;
             ExpiryDelayCommand.class,
             MassExpiryCommand.class,
             SpringCommand.class,
+            SpringRedisCommand.class,
             JCacheCommand.class,
             RedisCommand.class
         })

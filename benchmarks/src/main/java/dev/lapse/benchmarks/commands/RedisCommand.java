@@ -9,12 +9,7 @@ import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.WorkerThreads;
 import dev.lapse.redis.NearCache;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.RedisConnectionException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.codec.StringCodec;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -34,7 +29,6 @@ import picocli.CommandLine.Option;
         name = "redis",
         description = "Compares a near cache's hit and miss with a GET and a plain hit, and times invalidation.")
 public final class RedisCommand extends ReportingCommand {
-    private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     private static final Duration TTL = Duration.ofHours(1);
     private static final String[] KEYS =
             IntStream.range(0, 1000).mapToObj(i -> "user:" + i).toArray(String[]::new);
@@ -52,51 +46,24 @@ public final class RedisCommand extends ReportingCommand {
     @Override
     protected void run() throws Exception {
         checkRange("--rounds", rounds, 1, 1000);
-        int port;
-        try (ServerSocket free = new ServerSocket(0, 1, LOOPBACK)) {
-            port = free.getLocalPort();
-        }
-        Process server = start(port);
-        RedisURI uri = RedisURI.create(LOOPBACK.getHostAddress(), port);
-        try (RedisClient client = RedisClient.create(uri);
-                RedisClient otherClient = RedisClient.create(uri);
-                NearCache<String, String> near = connect(client, server);
-                NearCache<String, String> other = connect(otherClient, server)) {
+        try (RedisServer server = RedisServer.start(program, this::badInput);
+                RedisClient client = RedisClient.create(server.uri());
+                RedisClient otherClient = RedisClient.create(server.uri());
+                NearCache<String, String> near = connect(client);
+                NearCache<String, String> other = connect(otherClient)) {
             print("%s", platform());
             Function<String, @Nullable String> get = client.connect().sync()::get;
             compareHits(near, get);
             compareMisses(client, get);
             timeInvalidation(near, other);
-        } finally {
-            server.destroy();
         }
     }
 
-    private Process start(int port) {
-        try {
-            Process server = new ProcessBuilder(
-                            program, "--bind", LOOPBACK.getHostAddress(), "--port", "" + port, "--save", "")
-                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            Runtime.getRuntime().addShutdownHook(new Thread(server::destroy));
-            return server;
-        } catch (IOException missing) {
-            throw badInput("install redis-server, or name a server with --server: " + missing.getMessage());
-        }
-    }
-
-    private NearCache<String, String> connect(RedisClient client, Process server) throws InterruptedException {
-        for (int attempt = 0; attempt < 100 && server.isAlive(); attempt++) {
-            try {
-                return NearCache.builder(client, StringCodec.UTF8)
-                        .maximumLocalTtl(TTL)
-                        .defaultTtl(TTL)
-                        .build();
-            } catch (RedisConnectionException starting) {
-                Thread.sleep(100);
-            }
-        }
-        throw badInput(program + " did not start a server");
+    private static NearCache<String, String> connect(RedisClient client) {
+        return NearCache.builder(client, StringCodec.UTF8)
+                .maximumLocalTtl(TTL)
+                .defaultTtl(TTL)
+                .build();
     }
 
     private void compareHits(NearCache<String, String> near, Function<String, @Nullable String> get) throws Exception {
