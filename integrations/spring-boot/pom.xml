@@ -15,11 +15,10 @@
 
   <properties>
     <api.package>dev.lapse.spring</api.package>
-    <osgi.optional>
-      io.micrometer.*;dev.lapse.micrometer;org.springframework.boot.actuate.*;org.springframework.transaction.*;
-      dev.lapse.redis;org.springframework.data.*;org.springframework.dao;io.lettuce.*;io.netty.*;reactor.*
-    </osgi.optional>
-    <osgi.imports>${osgi.annotations},${osgi.optional};resolution:=optional,*</osgi.imports>
+    <osgi.actuator>io.micrometer.*;dev.lapse.micrometer;org.springframework.boot.actuate.*</osgi.actuator>
+    <osgi.data>org.springframework.transaction.*;org.springframework.data.*;org.springframework.dao.*</osgi.data>
+    <osgi.redis>dev.lapse.redis;io.lettuce.*;io.netty.*;reactor.*</osgi.redis>
+    <osgi.imports>${osgi.annotations},${osgi.actuator};${osgi.data};${osgi.redis};resolution:=optional,*</osgi.imports>
     <boot.version>3.5.16</boot.version>
     <argLine>-Dboot.version=${boot.version} -XX:TieredStopAtLevel=1</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>

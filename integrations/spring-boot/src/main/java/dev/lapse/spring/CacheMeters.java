@@ -58,8 +58,8 @@ final class CacheMeters implements MeterBinder {
     }
 
     /**
-     * Returns a filter that adds Boot's tags to the meters of caches that the application monitors itself. Before
-     * Micrometer 1.16, the Prometheus registry drops a meter whose tag keys differ from those of another of its name.
+     * Returns a filter that adds Boot's tags to the meters of caches that the application monitors itself. On
+     * Boot 3.5, the Prometheus registry drops a meter whose tag keys differ from those of another of its name.
      */
     static MeterFilter sameTagKeys(ListableBeanFactory beans) {
         boolean hasManager = beans.getBeanNamesForType(LapseCacheManager.class, true, false).length > 0;

@@ -55,9 +55,11 @@ final class PendingWrites {
     @SuppressWarnings("FutureReturnValueIgnored") // The last callback only tidies up.
     private synchronized void runInBackground(@Nullable String key, BooleanSupplier write) {
         CompletableFuture<Void> done = before(key)
-                .thenRunAsync(write::getAsBoolean, executor)
-                .exceptionally(failure -> {
-                    onFailure.accept(failure);
+                .thenApplyAsync(earlier -> write.getAsBoolean(), executor)
+                .handle((result, failure) -> {
+                    if (failure != null) {
+                        onFailure.accept(failure);
+                    }
                     return null;
                 });
         if (key == null) {

@@ -1,6 +1,6 @@
 package dev.lapse.spring;
 
-import static java.util.concurrent.CompletableFuture.supplyAsync;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.lapse.redis.NearCache;
 import dev.lapse.redis.NearCacheStats;
@@ -80,8 +80,8 @@ final class TwoLevelCache extends SpringCache {
                 name,
                 near -> near.getAsync(
                         name,
-                        same -> supplyAsync(() -> loader.apply(key), callbacks)
-                                .thenCompose(loading -> loading)
+                        same -> completedFuture(key)
+                                .thenComposeAsync(loader, callbacks)
                                 .thenApply(loaded -> format.toValue(key, loaded))));
     }
 
