@@ -33,6 +33,7 @@ import picocli.CommandLine.Option;
         description = "Compares a @Cacheable hit through the starter's two levels and through RedisCacheManager.")
 public final class SpringRedisCommand extends ReportingCommand {
     private static final Duration TTL = Duration.ofHours(1);
+    private static final Duration WARM_UP = Duration.ofSeconds(15);
     private static final List<Long> NUMBERS = LongStream.range(0, 1000).boxed().toList();
     private static final List<String> TEXTS =
             NUMBERS.stream().map(id -> "user:" + id).toList();
@@ -75,6 +76,8 @@ public final class SpringRedisCommand extends ReportingCommand {
             Service spring = springContext.getBean(Service.class);
             NUMBERS.forEach(spring::plain);
             TEXTS.forEach(spring::plain);
+            warmUp(spring);
+            warmUp(lapse);
             print("%s", platform());
             print(
                     "%-8s %-20s %10s %14s %10s %18s",
@@ -87,6 +90,16 @@ public final class SpringRedisCommand extends ReportingCommand {
             if (lapse.runs() > 0 || spring.runs() != NUMBERS.size() + TEXTS.size()) {
                 fail("a call that was meant to hit ran its method");
             }
+        }
+    }
+
+    /** Spring's interceptor and Lettuce take longer to be compiled than the first comparison's own warm-up lasts. */
+    private static void warmUp(Service service) {
+        long end = System.nanoTime() + WARM_UP.toNanos();
+        while (System.nanoTime() - end < 0) {
+            TEXTS.forEach(service::plain);
+            NUMBERS.forEach(service::plain);
+            TEXTS.forEach(service::sync);
         }
     }
 
