@@ -3,9 +3,11 @@ package dev.lapse.spring;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lapse.CacheBuilder;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +28,8 @@ final class CacheFactory {
         /** Reads the application's configuration, and throws if caches cannot be created from it. */
         void prepare();
 
-        ManagedCache create(String name, CacheSettings settings);
+        /** The last argument is the TTL for an entry to which neither the settings nor Spring give one. */
+        ManagedCache create(String name, CacheSettings settings, @Nullable Duration defaultTtl);
     }
 
     CacheFactory(
@@ -72,7 +75,10 @@ final class CacheFactory {
         CacheSettings own = properties.ownSettings(name);
         CacheSettings settings = properties.defaults().overriddenBy(own);
         if (settings.usesRedis()) {
-            return twoLevelCaches().create(name, settings);
+            // The TTL of Spring's Redis configuration ranks above that of the spec.
+            Map<String, Object> spec = caffeineSpec.toMap();
+            spec.remove("ttl");
+            return twoLevelCaches().create(name, CacheSettings.of(spec).overriddenBy(settings), caffeineSpec.ttl());
         }
         Long ownMaximum = own.maximumSize();
         return createLocal(name, caffeineSpec.overriddenBy(settings), (same, builder) -> {

@@ -1,6 +1,10 @@
 package dev.lapse.spring;
 
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.springframework.boot.convert.DurationStyle;
@@ -33,18 +37,29 @@ final class CaffeineOptions {
     }
 
     /**
-     * Reads what {@code Caffeine.toString} or {@code CaffeineSpec.toString} returns, as those classes have no getters.
+     * Says how to replace a {@code Caffeine} or {@code CaffeineSpec}. It reads the result of their {@code toString}, as
+     * they have no getters.
      */
-    static Map<String, Object> fromDescription(String description) {
+    static String advice(String description) {
         Map<String, Object> values = new LinkedHashMap<>();
-        for (String option : description.split("[{},]", -1)) {
+        List<String> others = new ArrayList<>();
+        for (String option : description.substring(description.indexOf('{') + 1).split("[},]", -1)) {
+            int known = values.size();
             try {
                 translate(option, values);
             } catch (IllegalArgumentException unreadable) {
-                // The warning about the bean then has one suggestion fewer.
+                // It is listed with the options that have no property.
+            }
+            if (values.size() == known && !option.strip().matches("|initialCapacity.*|recordStats")) {
+                others.add(option.strip());
             }
         }
-        return values;
+        String properties = values.entrySet().stream()
+                .map(setting -> "lapse.defaults." + setting.getKey() + "=" + setting.getValue())
+                .collect(joining(", "));
+        return "In its place, set "
+                + (values.isEmpty() ? "lapse.defaults.ttl and lapse.defaults.maximum-size" : properties)
+                + (others.isEmpty() ? "." : ", and use a LapseCacheCustomizer for " + others + ".");
     }
 
     private static void translate(String option, Map<String, Object> values) {

@@ -6,6 +6,7 @@ import io.lettuce.core.RedisClient;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.config.MeterFilter;
 import java.util.Map;
+import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -37,6 +38,7 @@ import org.springframework.util.StringUtils;
             "org.springframework.boot.autoconfigure.cache.CacheAutoConfiguration",
             "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration"
         })
+@RegisterReflectionForBinding(CacheSettings.class)
 public final class LapseAutoConfiguration {
     /** Starts the names of beans that only the starter uses, so that they cannot clash with an application's. */
     private static final String OWN = "dev.lapse.spring.";
@@ -113,6 +115,7 @@ public final class LapseAutoConfiguration {
     static final class Actuator {
         @Bean(OWN + "endpoint")
         @ConditionalOnAvailableEndpoint
+        @Conditional(LapseEndpoint.IdIsFree.class)
         LapseEndpoint lapseEndpoint(ListableBeanFactory beans) {
             return new LapseEndpoint(beans);
         }

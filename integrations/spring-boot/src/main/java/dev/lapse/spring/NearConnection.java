@@ -23,6 +23,9 @@ final class NearConnection {
     /** Long enough for a first connection in a new JVM, and far shorter than Lettuce's default timeout. */
     private static final long SECONDS_BEFORE_FALLBACK = 5;
 
+    /** Until then callers get the last failure, so that a busy application does not flood a server that refuses it. */
+    private static final long SECONDS_BETWEEN_ATTEMPTS = 1;
+
     private final Supplier<NearCache<String, Value>> builder;
     private final Executor executor;
     private final boolean fallsBack;
@@ -86,8 +89,9 @@ final class NearConnection {
             }
             result.complete(near);
         } catch (Throwable failure) {
-            forgetAttempt();
             result.completeExceptionally(failure);
+            CompletableFuture.delayedExecutor(SECONDS_BETWEEN_ATTEMPTS, TimeUnit.SECONDS, executor)
+                    .execute(() -> forget(result));
         }
     }
 
@@ -100,8 +104,11 @@ final class NearConnection {
         return !isStopped;
     }
 
-    private synchronized void forgetAttempt() {
-        attempt = null;
+    @SuppressWarnings("ReferenceEquality")
+    private synchronized void forget(CompletableFuture<?> failed) {
+        if (attempt == failed) {
+            attempt = null;
+        }
     }
 
     /** Calls the observer for the current near cache, if there is one, and for each later one. */

@@ -10,6 +10,7 @@ import dev.lapse.spring.RedisFormat.Value;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.cluster.RedisClusterClient;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -91,7 +92,7 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
     }
 
     @Override
-    public ManagedCache create(String name, CacheSettings given) {
+    public ManagedCache create(String name, CacheSettings given, @Nullable Duration defaultTtl) {
         LettuceConnectionFactory lettuce = requireNonNull(factory);
         Cache configured = requireNonNull(springs).getCache(name);
         if (configured == null) {
@@ -103,7 +104,7 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
             configured = decorator.getTargetCache();
             settings = CacheSettings.of(Map.of("wait-for-commit", true)).overriddenBy(given);
         }
-        RedisFormat format = new RedisFormat((RedisCache) configured, given);
+        RedisFormat format = new RedisFormat((RedisCache) configured, given, defaultTtl);
         warnOfIgnoredSettings(format, given);
         boolean fallsBack = requireNonNullElse(given.redisFallback(), false);
         RedisFailures failures = new RedisFailures(name, fallsBack, lettuce);
@@ -111,8 +112,8 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
                 () -> buildNearCache(lettuce.getRequiredNativeClient(), format, given, fallsBack),
                 callbacks,
                 fallsBack);
-        TwoLevelCache cache =
-                new TwoLevelCache(format, connection, new PendingWrites(writers, failures::warn), failures, callbacks);
+        TwoLevelCache cache = new TwoLevelCache(
+                format, connection, new PendingWrites(writers, failures::warn, fallsBack), failures, callbacks);
         add(cache);
         return ManagedCache.of(cache, settings);
     }

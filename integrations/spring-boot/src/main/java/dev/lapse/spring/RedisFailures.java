@@ -47,8 +47,9 @@ final class RedisFailures {
         if (now - nextWarning >= 0) {
             nextWarning = now + NANOS_BETWEEN_WARNINGS;
             log.warn(
-                    "The cache '" + cacheName + "' could not use Redis. Its methods run without it, and after a put or"
-                            + " eviction Redis may keep the old value until that expires.",
+                    "The cache '" + cacheName + "' could not use Redis. "
+                            + (fallsBack ? "Its methods run without it. " : "")
+                            + "After a put or eviction that failed, Redis may keep the old value until that expires.",
                     failure);
         }
     }

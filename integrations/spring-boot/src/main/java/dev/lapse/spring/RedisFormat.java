@@ -27,6 +27,7 @@ final class RedisFormat extends RedisCache implements RedisCodec<String, RedisFo
     private static final Duration LONGEST_TTL = Duration.ofDays(365_000);
 
     private final CacheSettings settings;
+    private final @Nullable Duration defaultTtl;
 
     /**
      * A value in the near cache.
@@ -38,9 +39,10 @@ final class RedisFormat extends RedisCache implements RedisCodec<String, RedisFo
     @SuppressWarnings("ArrayRecordComponent") // It is never compared.
     record Value(Object object, byte[] bytes, @Nullable Instant expiresAt) {}
 
-    RedisFormat(RedisCache springs, CacheSettings settings) {
+    RedisFormat(RedisCache springs, CacheSettings settings, @Nullable Duration defaultTtl) {
         super(springs.getName(), springs.getNativeCache(), springs.getCacheConfiguration());
         this.settings = settings;
+        this.defaultTtl = defaultTtl;
         if (requireNonNullElse(settings.cacheNulls(), false) && !isAllowNullValues()) {
             throw new IllegalStateException("A lapse.* property sets cache-nulls=true for the cache '" + getName()
                     + "', whose Redis configuration disables null values. Remove one of the two.");
@@ -68,9 +70,12 @@ final class RedisFormat extends RedisCache implements RedisCodec<String, RedisFo
         if (ttl == null) {
             ttl = getCacheConfiguration().getTtlFunction().getTimeToLive(key, isNull ? null : result);
             if (ttl == null || ttl.isZero() || ttl.isNegative()) {
-                // To Spring these mean that the key never expires.
-                return new Value(result, serializeCacheValue(result), null);
+                // To Spring these mean no TTL.
+                ttl = defaultTtl;
             }
+        }
+        if (ttl == null) {
+            return new Value(result, serializeCacheValue(result), null);
         }
         long millis = (ttl.compareTo(LONGEST_TTL) < 0 ? ttl : LONGEST_TTL).toMillis();
         double shortening = requireNonNullElse(settings.jitter(), 0.0)

@@ -1,10 +1,7 @@
 package dev.lapse.spring;
 
-import static java.util.stream.Collectors.joining;
-
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.commons.logging.Log;
@@ -38,16 +35,16 @@ final class StartupWarnings implements SmartInitializingSingleton {
             warnOfBackingOff();
             return;
         }
-        List<CacheSettings> settings = properties.allSettings();
-        boolean usesRedis = settings.stream().anyMatch(CacheSettings::usesRedis);
+        boolean usesRedis = properties.allSettings().stream().anyMatch(CacheSettings::usesRedis);
         warnOfCaffeineBeans();
         warnOfOtherBeans(usesRedis);
         warnOfSpringProperties(usesRedis);
-        if (settings.stream().allMatch(some -> some.redis() == null)
+        if (properties.defaults().redis() == null
                 && !beans("org.springframework.data.redis.connection.RedisConnectionFactory")
                         .isEmpty()) {
-            log.warn("Lapse keeps the caches in this process, where Boot would have kept them in Redis. To share them"
-                    + " between instances, add lapse-redis and set " + SET_REDIS + ". Otherwise set it to false.");
+            log.warn("Lapse keeps each cache that lacks redis=true in this process and without Redis's TTL, where Boot"
+                    + " would have kept it in Redis. To share them all between instances, add lapse-redis and set "
+                    + SET_REDIS + ". Otherwise set it to false.");
         }
     }
 
@@ -72,17 +69,10 @@ final class StartupWarnings implements SmartInitializingSingleton {
 
     private void warnOfCaffeineBeans() {
         for (String name : beans(CAFFEINE + "Caffeine", CAFFEINE + "CaffeineSpec")) {
-            Map<String, Object> settings = context.isSingleton(name)
-                    ? CaffeineOptions.fromDescription(context.getBean(name).toString())
-                    : Map.of();
-            String advice = settings.entrySet().stream()
-                    .map(setting -> "lapse.defaults." + setting.getKey() + "=" + setting.getValue())
-                    .collect(joining(", "));
             warnOfBean(
                     name,
-                    advice.isEmpty()
-                            ? "Set lapse.defaults.ttl and lapse.defaults.maximum-size, or use a LapseCacheCustomizer."
-                            : "To keep its expiry and size, set " + advice + ".");
+                    CaffeineOptions.advice(
+                            context.isSingleton(name) ? context.getBean(name).toString() : ""));
         }
         beans(CAFFEINE + "CacheLoader")
                 .forEach(name -> warnOfBean(

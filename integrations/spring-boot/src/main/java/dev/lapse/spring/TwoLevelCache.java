@@ -87,7 +87,7 @@ final class TwoLevelCache extends SpringCache {
 
     private @Nullable Value read(String name, Function<NearCache<String, Value>, @Nullable Value> read) {
         try {
-            writes.before(name).join();
+            writes.beforeReading(name).join();
             return read.apply(connection.get().join());
         } catch (RedisException | CompletionException failure) {
             failures.throwUnlessFallingBack(failure);
@@ -97,8 +97,9 @@ final class TwoLevelCache extends SpringCache {
 
     private CompletableFuture<@Nullable Object> readAsync(
             String name, Function<NearCache<String, Value>, CompletableFuture<@Nullable Value>> read) {
-        CompletableFuture<@Nullable Value> reply =
-                writes.before(name).thenCompose(written -> connection.get()).thenCompose(read);
+        CompletableFuture<@Nullable Value> reply = writes.beforeReading(name)
+                .thenCompose(written -> connection.get())
+                .thenCompose(read);
         return reply.handleAsync(
                 (value, failure) -> {
                     if (failure != null) {

@@ -20,6 +20,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.boot.json.JsonParserFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
@@ -167,6 +169,20 @@ class ApplicationTest extends ApplicationFixture {
         assertThat(caches.get("quiet.one").toString()).contains("count=0").doesNotContain("hitRate");
         assertThat(request("DELETE", "lapse").statusCode()).isEqualTo(405);
         assertThat(request("POST", "lapse").statusCode()).isEqualTo(405);
+    }
+
+    @WebEndpoint(id = "lapse")
+    static class OwnEndpoint {
+        @ReadOperation
+        public String read() {
+            return "mine";
+        }
+    }
+
+    @Test
+    void applicationsOwnEndpointOfTheSameIdStays() throws Exception {
+        serve(Shop.class, OwnEndpoint.class);
+        assertThat(actuator("lapse")).isEqualTo("mine");
     }
 
     @Test

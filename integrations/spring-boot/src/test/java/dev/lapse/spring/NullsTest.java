@@ -1,12 +1,15 @@
 package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
 
 class NullsTest extends ApplicationFixture {
     private Books books(String... properties) {
@@ -58,11 +61,19 @@ class NullsTest extends ApplicationFixture {
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "SYNC.*")
     void nullFromARefreshDoesNotGetTheTtl(Kind kind) throws Exception {
-        Books books = books(
-                "lapse.defaults.null-lifetime=5s", "lapse.defaults.refresh-after=1m", "lapse.defaults.refresh-wait=1m");
+        var context = start(
+                app(MinimalApp.class, Books.class),
+                "lapse.defaults.null-lifetime=5s",
+                "lapse.defaults.refresh-after=1m");
+        Books books = context.getBean(Books.class);
         kind.call(books, "a", () -> "old");
         advance(Duration.ofMinutes(1));
-        assertThat(kind.call(books, "a", () -> null)).isNull();
+        CompletableFuture<Object> refreshed = new CompletableFuture<>();
+        assertThat(kind.call(books, "a", refreshed::get)).isEqualTo("old");
+        refreshed.complete(null);
+        await().until(() -> !"old"
+                .equals(nativeCache(context.getBean(CacheManager.class), "books")
+                        .peek("a")));
         advance(Duration.ofSeconds(5));
         assertThat(kind.call(books, "a", () -> "new")).isEqualTo("new");
     }

@@ -146,7 +146,7 @@ abstract class RedisFixture extends ApplicationFixture {
 
     /** Waits until a call gives the value without sending a GET to the server. */
     static void awaitLocalHit(RedisCommands<String, String> redis, Books books, String key, Object value) {
-        eventually().until(() -> {
+        eventually().ignoreExceptions().until(() -> {
             redis.configResetstat();
             return value.equals(books.plain(key, () -> "not cached"))
                     && !redis.info("commandstats").contains("cmdstat_get");

@@ -56,6 +56,20 @@ class RedisServersTest extends RedisFixture {
     }
 
     @Test
+    @Timeout(120)
+    void withTheFallbackMethodsAnswerWhileWritesArePaused() throws Exception {
+        startServer();
+        RedisCommands<String, String> redis = commands(port);
+        Books books = books(TWO_LEVELS, FALLBACK, "spring.data.redis.timeout=10m");
+        awaitLocalHit(redis, books, "a", "not cached");
+        dispatch(redis, CommandType.CLIENT, "PAUSE", "600000", "WRITE");
+        books.evict("a");
+        assertThat(books.plain("a", () -> "after the eviction")).isEqualTo("after the eviction");
+        assertThat(Kind.MONO.call(books, "b", () -> "a miss")).isEqualTo("a miss");
+        dispatch(redis, CommandType.CLIENT, "UNPAUSE");
+    }
+
+    @Test
     void withoutTheFallbackTheApplicationStartsAndCallsFailAsSpringsDo() throws Exception {
         Books books = books(TWO_LEVELS, AT_START_UP);
         for (Kind kind : Kind.values()) {
@@ -76,6 +90,18 @@ class RedisServersTest extends RedisFixture {
         assertThat(books.plain("a", () -> "reloaded")).isEqualTo("1");
         Books wrong = books(TWO_LEVELS, "spring.data.redis.password=wrong");
         assertThatThrownBy(() -> wrong.plain("a", () -> "1")).hasStackTraceContaining("WRONGPASS");
+    }
+
+    @Test
+    void refusedConnectionIsNotTriedAgainForEachCall() throws Exception {
+        startServer();
+        RedisCommands<String, String> redis = commands(port);
+        Books books =
+                books(TWO_LEVELS, FALLBACK, "spring.data.redis.username=nobody", "spring.data.redis.password=wrong");
+        for (int call = 0; call < 500; call++) {
+            assertThat(books.sync("a", () -> "answered")).isEqualTo("answered");
+        }
+        assertThat(redis.info("stats")).containsPattern("total_connections_received:\\d{1,2}\\s");
     }
 
     @Test

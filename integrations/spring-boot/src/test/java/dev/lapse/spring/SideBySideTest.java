@@ -247,6 +247,15 @@ class SideBySideTest extends RedisFixture {
     }
 
     @Test
+    void caffeinesSpecGivesTheTtlIfSpringsConfigurationHasNone() {
+        String spec = "spring.cache.caffeine.spec=expireAfterWrite=1h";
+        books(TWO_LEVELS, spec).put("spec", "1");
+        books(TWO_LEVELS, spec, "spring.cache.redis.time-to-live=2h").put("spring", "1");
+        assertThat(redis.ttl("books::spec")).isBetween(3000L, 3600L);
+        assertThat(redis.ttl("books::spring")).isBetween(6600L, 7200L);
+    }
+
+    @Test
     void resultsThatAreNotToBeCachedAreStillReturned() throws Exception {
         Books noNulls = books(TWO_LEVELS, "spring.cache.redis.cache-null-values=false");
         Books noTime = books(TWO_LEVELS, "lapse.defaults.ttl=0");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import com.github.benmanes.caffeine.cache.Expiry;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +55,18 @@ class SwapTest extends ApplicationFixture {
     }
 
     @Test
+    void caffeinesOptionsThatHaveNoPropertyAreNamed() {
+        String description = Caffeine.newBuilder()
+                .initialCapacity(5)
+                .maximumSize(500)
+                .expireAfter(Expiry.creating((key, value) -> Duration.ofMinutes(1)))
+                .toString();
+        assertThat(CaffeineOptions.advice(description))
+                .isEqualTo(
+                        "In its place, set lapse.defaults.maximum-size=500, and use a LapseCacheCustomizer for [expiry].");
+    }
+
+    @Test
     void applicationThatCachedInRedisIsWarned() {
         start(app(Shop.class, RedisBean.class), "spring.cache.redis.time-to-live=1m");
         assertThat(warnings)
@@ -62,6 +75,9 @@ class SwapTest extends ApplicationFixture {
                         bean -> assertThat(bean).contains("'shared'"),
                         property -> assertThat(property).contains("[spring.cache.redis.time-to-live]"),
                         local -> assertThat(local).contains("in this process"));
+        warnings.clear();
+        start(app(Shop.class), "lapse.caches.one.redis=false");
+        assertThat(warnings).singleElement().asString().contains("in this process");
         warnings.clear();
         start(app(Shop.class), "lapse.defaults.redis=false");
         assertThat(warnings).isEmpty();

@@ -8,6 +8,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.cache.CacheManager;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 class TransactionsTest extends ApplicationFixture {
     private Books books;
@@ -46,6 +48,21 @@ class TransactionsTest extends ApplicationFixture {
         assertThat(entries).doesNotContainKey("a");
         Transactions.run(Ending.COMMIT, () -> kind.call(books, "a", () -> "committed"));
         assertThat(entries).containsEntry("a", "committed");
+    }
+
+    @Test
+    void evictionFromAnAfterCommitCallbackIsNotLost() throws Exception {
+        startBooks(true);
+        Transactions.run(Ending.COMMIT, () -> {
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    books.evict("old");
+                }
+            });
+            return null;
+        });
+        assertThat(entries).isEmpty();
     }
 
     @Test

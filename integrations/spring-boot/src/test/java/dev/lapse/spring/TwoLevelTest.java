@@ -189,7 +189,10 @@ class TwoLevelTest extends RedisFixture {
         manager.getCache("shared").put("a", "1");
         manager.getCache("local").put("a", "1");
         assertThat(redis.keys("*")).containsExactly("shared::a");
-        assertThat(warnings).singleElement().asString().contains("'shared'", "idle-timeout", "'fakeClock'");
+        assertThat(warnings)
+                .satisfiesExactly(
+                        shared -> assertThat(shared).contains("'shared'", "idle-timeout", "'fakeClock'"),
+                        others -> assertThat(others).contains("in this process", "lapse.defaults.redis"));
     }
 
     @Test
@@ -215,7 +218,7 @@ class TwoLevelTest extends RedisFixture {
             books.plain(key, () -> "reloaded");
         }
         assertThat(new LapseEndpoint(context).caches().toString())
-                .contains("redis=true", "count=2", "hitRate=1.0", "localHitRate=0.42", "connected=true")
+                .contains("redis=true", "maximum=2", "count=2", "hitRate=1.0", "localHitRate=0.42", "connected=true")
                 .doesNotContain("secret");
     }
 }
