@@ -6,7 +6,12 @@ import javax.cache.event.CacheEntryEvent;
 import javax.cache.event.EventType;
 import org.jspecify.annotations.Nullable;
 
-/** An event for the listeners. It holds the stored instances, and copies them when asked. Any thread. */
+/**
+ * An event for the listeners. It holds the stored instances, and copies them when asked. Any thread.
+ *
+ * @param <K> the type of keys
+ * @param <V> the type of values
+ */
 @SuppressWarnings("serial") // An EventObject loses its source when it is serialized, so this is never done.
 final class Event<K, V> extends CacheEntryEvent<K, V> {
     private final Copier copier;

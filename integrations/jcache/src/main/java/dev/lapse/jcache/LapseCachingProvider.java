@@ -36,8 +36,12 @@ public final class LapseCachingProvider implements CachingProvider {
     public LapseCachingProvider() {}
 
     /**
-     * {@inheritDoc}
+     * Returns the open manager for a URI and class loader, and creates it if there is none.
      *
+     * @param uri the manager's name or its file of settings, or null for the default
+     * @param classLoader the manager's class loader, or null for the default
+     * @param properties settings that override the file's, or null; they are ignored if the manager is already open
+     * @return the manager
      * @throws javax.cache.CacheException if the URI's file cannot be read, or a setting is unknown or invalid
      */
     @Override

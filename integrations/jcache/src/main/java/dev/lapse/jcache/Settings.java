@@ -6,7 +6,15 @@ import java.io.Serializable;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** What Lapse adds to a JCache configuration. Each part is null if it is not set. */
+/**
+ * What Lapse adds to a JCache configuration. Each part is null if it is not set.
+ *
+ * @param maximumSize the most entries that the cache holds
+ * @param ttl how long an entry lives after a write
+ * @param idleTimeout how long an entry lives without being used
+ * @param jitter the largest fraction by which a TTL is randomly shortened
+ * @param eviction the policy that chooses which entry to evict
+ */
 record Settings(
         @Nullable Long maximumSize,
         @Nullable Duration ttl,
