@@ -6,7 +6,7 @@
   <parent>
     <groupId>dev.lapse</groupId>
     <artifactId>lapse-bom</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
     <relativePath>bom/pom.xml</relativePath>
   </parent>
 

@@ -7,7 +7,7 @@
        would reach every project that imports the BOM. -->
   <groupId>dev.lapse</groupId>
   <artifactId>lapse-bom</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>Lapse BOM</name>

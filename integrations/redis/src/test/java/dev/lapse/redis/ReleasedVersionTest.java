@@ -26,7 +26,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** An instance of the released version, built from git history, beside an instance of this version on the same keys. */
 class ReleasedVersionTest extends RedisFixture {
-    private static final String RELEASED = "2896fff";
+    private static final String RELEASED = "4757cc8";
 
     @TempDir
     static Path build;
