@@ -32,6 +32,9 @@
     <!-- A fixed time for every archive entry makes the jars reproducible. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <junit.version>5.14.5</junit.version>
+    <!-- Surefire's settings for the short build. Many tests mostly wait, so two JVMs share them. -->
+    <excludedGroups>long</excludedGroups>
+    <forkCount>2</forkCount>
     <!-- The last Error Prone that runs on Java 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepExcludedPaths:.*/target/generated-.*</errorprone.flags>
@@ -233,6 +236,54 @@
         <module>examples/short-links</module>
         <module>stress-tests</module>
       </modules>
+    </profile>
+    <!-- Adds the tests that are tagged "long", some of which need both cores. The stress tests have more settings. -->
+    <profile>
+      <id>long</id>
+      <properties>
+        <excludedGroups/>
+        <forkCount>1</forkCount>
+      </properties>
+    </profile>
+    <!-- Compares each library with its released jar. Run it through .ci/check-api, which builds those jars. -->
+    <profile>
+      <id>api-check</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${released.jars}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+                <onlyModified>true</onlyModified>
+                <excludes>
+                  <!-- Not API: the engine, and the members of a package-private interface, which count as public. -->
+                  <exclude>dev.lapse.engine</exclude>
+                  <exclude>dev.lapse.redis.Topology$*</exclude>
+                  <!-- The intended breaks since the release, one member each, as in dev.lapse.Cache#get(java.lang.Object).
+                       CHANGELOG.md gives the upgrade step for each. -->
+                </excludes>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <!-- Spotless and Error Prone on all code, NullAway on the source. Warnings fail the build, including
          Javadoc's. Outside this profile they do not, so that a new warning in a later JDK cannot stop an install. -->

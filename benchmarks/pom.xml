@@ -198,6 +198,12 @@
 
   <profiles>
     <profile>
+      <id>long</id>
+      <properties>
+        <argLine>-Dcomparison.seeds=20</argLine>
+      </properties>
+    </profile>
+    <profile>
       <id>java-22</id>
       <activation>
         <jdk>[22,)</jdk>

@@ -16,8 +16,8 @@
     <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
     <jcstress.mode>quick</jcstress.mode>
-    <!-- A regular expression for the names of the jcstress tests to run: by default, one of each class. -->
-    <jcstress.tests>RemovalAgainstRenewal|RenewalAgainstTheReaper|WhatIsReadIsCounted|TwoSegmentsCompete|UpdateAgainstRenewal|OverwriteAgainstExpiry|OneLoadForTwoCallers|RefreshAgainstExpiry|AsyncLoadAgainstRemove|BulkLoadAgainstSet|LeaseAgainstEviction|ReleaseOfARemovedValue|TimeoutAgainstCompletion|ComputeAgainstMerge</jcstress.tests>
+    <!-- A regular expression for the names of the jcstress tests to run, or "short" for the set in JcstressRun. -->
+    <jcstress.tests>short</jcstress.tests>
     <skipTests>false</skipTests>
     <jcstress.skip>${skipTests}</jcstress.skip>
     <lincheck.interleavings>100</lincheck.interleavings>
@@ -128,14 +128,9 @@
                 <argument>-classpath</argument>
                 <classpath/>
                 <argument>dev.lapse.JcstressRun</argument>
+                <argument>${jcstress.tests}</argument>
                 <argument>-m</argument>
                 <argument>${jcstress.mode}</argument>
-                <argument>-t</argument>
-                <argument>${jcstress.tests}</argument>
-                <argument>-sc</argument>
-                <argument>false</argument>
-                <argument>-jvmArgs</argument>
-                <argument>-ea</argument>
               </arguments>
             </configuration>
           </execution>
@@ -153,12 +148,10 @@
         <soak.seconds>18</soak.seconds>
       </properties>
     </profile>
-    <!-- After "long", so that these values win when both profiles are active. -->
+    <!-- Used together with "long", and after it, so that these values win. -->
     <profile>
       <id>deep</id>
       <properties>
-        <jcstress.tests>.</jcstress.tests>
-        <lincheck.interleavings>800</lincheck.interleavings>
         <jcstress.mode>default</jcstress.mode>
         <lincheck.depth>5</lincheck.depth>
         <oom.thorough>true</oom.thorough>

@@ -17,6 +17,8 @@
     <api.package>dev.lapse.jcache</api.package>
     <jcache.version>1.1.1</jcache.version>
     <hibernate.version>7.4.17.Final</hibernate.version>
+    <!-- The TCK's tests have no tags. This one mostly sleeps, so it runs only with -Plong. -->
+    <tck.long>**/CacheExpiryTest*</tck.long>
   </properties>
 
   <dependencies>
@@ -106,12 +108,15 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <!-- The TCK's helper servers listen on fixed ports. -->
+          <forkCount>1</forkCount>
           <dependenciesToScan>
             <dependency>javax.cache:cache-tests</dependency>
           </dependenciesToScan>
           <excludes>
             <!-- Lapse does not implement JCache's annotations. Spring does, for any provider. -->
             <exclude>**/annotation/*</exclude>
+            <exclude>${tck.long}</exclude>
           </excludes>
           <redirectTestOutputToFile>true</redirectTestOutputToFile>
           <systemPropertyVariables>
@@ -146,4 +151,13 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>long</id>
+      <properties>
+        <tck.long>none</tck.long>
+      </properties>
+    </profile>
+  </profiles>
 </project>

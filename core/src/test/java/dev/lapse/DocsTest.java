@@ -2,10 +2,12 @@ package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,12 +39,17 @@ class DocsTest {
             Path source = Files.writeString(
                     scratch.resolve("Example.java"),
                     example.contains("class Example") ? example : PROGRAM.formatted(example));
+            String classPath = scratch + File.pathSeparator + System.getProperty("java.class.path");
+            int compiled = ToolProvider.findFirst("javac")
+                    .orElseThrow()
+                    .run(System.out, System.err, "-proc:none", "-cp", classPath, source.toString());
+            assertThat(compiled).as("javac's exit code for%n%s", example).isZero();
             Process java = new ProcessBuilder(
                             Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
                             "-cp",
-                            System.getProperty("java.class.path"),
-                            source.toString())
+                            classPath,
+                            "Example")
                     .redirectError(scratch.resolve("errors").toFile())
                     .start();
             List<String> printed = java.inputReader().lines().toList();

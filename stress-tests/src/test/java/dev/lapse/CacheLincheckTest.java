@@ -7,6 +7,7 @@ import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -92,11 +93,13 @@ class CacheLincheckTest {
     }
 
     @Test
+    @Tag("long")
     void randomScenarios() {
         scenarios.checkRandom();
     }
 
     @Test
+    @Tag("long")
     void twoWritersAReaderAndACount() {
         scenarios.check("| set 0 1 9; get 2 | set 2 2 9; get 0 | get 0; count; get 2 | count");
     }
@@ -112,26 +115,31 @@ class CacheLincheckTest {
     }
 
     @Test
+    @Tag("long")
     void renewalRacesTheReaperAndACount() {
         scenarios.check("set 0 1 1; set 2 1 2 | set 0 2 3 | tick; reap; tick | count | get 0; count");
     }
 
     @Test
+    @Tag("long")
     void overwriteThatKeepsTheDeadlineRacesARenewalWithTheOldInstance() {
         scenarios.check("set 0 1 1 | set 0 2 1 | set 0 1 3 | count | entry 0");
     }
 
     @Test
+    @Tag("long")
     void renewalRacesAReplacementAndACount() {
         scenarios.check("set 0 1 9 | set 0 2 9 | set 0 3 1; tick | get 0; count | count; get 0");
     }
 
     @Test
+    @Tag("long")
     void updatesRaceExpiryAndARenewal() {
         scenarios.check("set 0 1 1 | update 0 | set 0 2 2 | tick; update 0 | entry 0");
     }
 
     @Test
+    @Tag("long")
     void countBlocksWritersWhileTheClockTicks() {
         scenarios.check("set 0 1 1; set 2 1 2 | count | tick; set 1 1 3; tick | set 0 2 9; remove 1 | count");
     }

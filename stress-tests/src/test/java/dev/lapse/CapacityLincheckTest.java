@@ -4,6 +4,7 @@ import static dev.lapse.Scenarios.KEYS;
 
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -11,6 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The maximum size with three threads. The cache chooses what to evict, so the model checks only the count. */
 @ParameterizedClass
 @ValueSource(classes = {CapacityLincheckTest.Subject.class, CapacityLincheckTest.AdaptiveSubject.class})
+@Tag("long")
 class CapacityLincheckTest {
     private final Scenarios scenarios;
 

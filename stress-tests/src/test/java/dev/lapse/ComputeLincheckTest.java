@@ -9,12 +9,14 @@ import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * The map view's calls that take a function, on one key. Each function adds 10 to the value, and 0
  * stands for null.
  */
+@Tag("long")
 class ComputeLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, Model.class);
 

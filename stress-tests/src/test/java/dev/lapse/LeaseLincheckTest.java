@@ -6,12 +6,14 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Leases on one key with three threads. An operation that uses a value returns the releases that it saw on the value,
  * which must be none. Validation checks that each value that has left has been released once.
  */
+@Tag("long")
 class LeaseLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, Model.class);
 

@@ -5,12 +5,14 @@ import static dev.lapse.Scenarios.KEYS;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Loads and tags with three threads. A load is not atomic, so the model checks only that no load fails.
  * Validation then checks that a value that stays cached is the source's latest.
  */
+@Tag("long")
 class LoadLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, Model.class);
 

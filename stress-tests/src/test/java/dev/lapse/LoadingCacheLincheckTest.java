@@ -8,12 +8,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Loads and forced refreshes of one key against changes of their source, with three threads. The source is a number
  * that only grows. Validation checks that a value that stays cached is the source's latest.
  */
+@Tag("long")
 class LoadingCacheLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, Model.class);
 

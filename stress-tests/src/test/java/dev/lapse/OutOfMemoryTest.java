@@ -26,6 +26,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,6 +49,7 @@ class OutOfMemoryTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("long")
     void everyCallTakesEffectOrDoesNot(OutOfMemoryConfiguration configuration) throws Exception {
         List<String> options = new ArrayList<>(Reachable.JVM_OPTIONS);
         options.addAll(NO_LOGGING);
@@ -82,6 +84,7 @@ class OutOfMemoryTest {
     /** The first call of a kind also loads classes, runs their initializers and links call sites. */
     @ParameterizedTest
     @MethodSource("firstCalls")
+    @Tag("long")
     void firstCallInAJvmTakesEffectOrDoesNot(OutOfMemoryConfiguration configuration, List<OutOfMemoryCall> calls)
             throws Exception {
         List<String> arguments = new ArrayList<>(List.of("cold", configuration.name()));

@@ -62,8 +62,8 @@ public final class PlantedFaults {
             if (tests.isEmpty()) {
                 return;
             }
-            String arguments = "-m quick -sc false -pth false -jvmArgs -ea -iters %d -t \\.(%s)$"
-                    .formatted(JCSTRESS_ITERATIONS.get(run - 1), String.join("|", tests));
+            String arguments =
+                    "\\.(%s)$ -m quick -iters %d".formatted(String.join("|", tests), JCSTRESS_ITERATIONS.get(run - 1));
             String output = runJava(folder, "jcstress-" + run, JcstressRun.class, arguments.split(" ", -1));
             for (String test : tests) {
                 if (reportIfFailed(output, "jcstress failed: dev.lapse.", test, run)) {

@@ -7,12 +7,14 @@ import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
 import org.jetbrains.lincheck.datastructures.Validate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Linearizability of {@link TtlStore}. It starts with two expired entries, and every call passes the same time: the
  * contract does not say whether a call sees an entry that a call with a later time is removing.
  */
+@Tag("long")
 class TtlStoreLincheckTest {
     private final Scenarios scenarios = new Scenarios(Subject.class, SequentialModel.class);
 

@@ -4,8 +4,10 @@ import static dev.lapse.benchmarks.CommandResult.run;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.benchmarks.CommandResult;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class JCacheCommandTest {
     @Test
     void runsEachCallOnBothProviders() {

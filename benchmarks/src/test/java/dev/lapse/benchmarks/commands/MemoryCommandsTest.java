@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.benchmarks.CommandResult;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class MemoryCommandsTest {
     @Test
+    @Tag("long")
     void footprintGivesBothCachesUnderEachSetting() {
         CommandResult result = run("footprint", "--entries=50000");
         for (String setting : List.of("ttl", "size-only", "idle-timeout", "weights", "refresh")) {

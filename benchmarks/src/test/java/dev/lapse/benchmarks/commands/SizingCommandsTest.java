@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.benchmarks.CommandResult;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class SizingCommandsTest {
     @Test
     void sizingPrintsEachEstimateBesideARealCache() {

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * after each call, and their notifications. {@link ListedDifferencesTest} has the cases that this test must avoid.
  */
 class MapViewComparisonTest {
-    private static final int SEEDS = Integer.getInteger("comparison.seeds", 20);
+    private static final int SEEDS = Integer.getInteger("comparison.seeds", 5);
     private static final int CALLS = 1000;
 
     /** Time moves in steps that hit deadlines exactly, and are longer than the second that Caffeine may be off by. */

@@ -6,6 +6,7 @@ import dev.lapse.Eviction;
 import dev.lapse.benchmarks.harness.WorkerThreads;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -29,6 +30,7 @@ class HitRatioTest {
         "SCAN, 2000, 4", "LOOP, 2000, 60", "SHIFT, 2000, 0.5", "RECENT, 2000, -0.5", "PHASES, 2000, 12",
         "SCAN, 500, 4", "LOOP, 1000, 28", "SHIFT, 500, 4", "RECENT, 1000, -0.5", "PHASES, 1000, 6"
     })
+    @Tag("long")
     void adaptiveLiesBetweenLruAndTheOptimum(GeneratedTrace workload, int size, double lead) throws Exception {
         TimedTrace timedTrace = timedTrace(workload.trace(), "none");
         long least = hits(timedTrace, Eviction.LRU, size) + Math.round(lead / 100 * timedTrace.keys.length);

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class ReaperTest extends CacheFixture {
@@ -109,6 +110,7 @@ class ReaperTest extends CacheFixture {
 
     /** The reaper reads the clock once each time it wakes. A slow machine can only make it wake less often. */
     @Test
+    @Tag("long")
     void reaperDoesNotSpinOnAClockStoppedJustBeforeADeadline() {
         Cache<Object, Object> cache = build(reaped());
         cache.set("a", "1", ms(1));

@@ -14,6 +14,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class CoarseClockTest extends CacheFixture {
@@ -125,6 +126,7 @@ class CoarseClockTest extends CacheFixture {
     }
 
     @Test
+    @Tag("long")
     void tickingClockStaysAheadAndHasAThreadOnlyWhileItIsRead() {
         CoarseClock coarse = CoarseClock.ticking(Duration.ofHours(1));
         CoarseClock endless = CoarseClock.ticking(ChronoUnit.FOREVER.getDuration());

@@ -13,12 +13,14 @@ import java.util.SortedMap;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs a program on a cache that estimates other sizes, and then on a real cache of each size. */
+@Tag("long")
 class SizingAccuracyTest extends CacheFixture {
     /** Large enough that only some of the keys are sampled. */
     private static final int MAXIMUM = 6000;

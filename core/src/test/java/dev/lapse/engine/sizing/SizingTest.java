@@ -24,6 +24,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -288,6 +289,7 @@ class SizingTest extends CacheFixture {
     }
 
     @Test
+    @Tag("long")
     void threadsShareTheEstimates() throws InterruptedException {
         Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(2000));
         List<Thread> threads = new ArrayList<>();

@@ -12,6 +12,7 @@ import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ class MemoryTest extends CacheFixture {
 
     @ParameterizedTest
     @CsvSource({"LRU, clear", "ADAPTIVE, clear", "LRU, expire", "LRU, tags and release"})
+    @Tag("long")
     void memoryComesBackOnceTheEntriesHaveLeft(Eviction eviction, String way) {
         int size = way.equals("clear") ? 1_000_000 : 300_000;
         CacheBuilder<Integer, Integer> builder = withoutListener(this.<Integer, Integer>builder())

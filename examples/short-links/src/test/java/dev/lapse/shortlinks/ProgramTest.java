@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,6 +52,7 @@ class ProgramTest {
     }
 
     @Test
+    @Tag("long")
     void acknowledgedChangesSurviveAKill() throws Exception {
         Client ada = Client.newOwner(serve());
         ada.create("gone", "/old", FAR_FUTURE);
@@ -64,6 +66,7 @@ class ProgramTest {
      * The program itself wrote this file, in format 1. The test catches an incompatible change to the schema or to H2.
      */
     @Test
+    @Tag("long")
     void databaseFileOfFormatOneOpensWithItsData() throws Exception {
         try (var stored = new GZIPInputStream(getClass().getResourceAsStream("/format-1.mv.db.gz"))) {
             Files.copy(stored, folder.resolve("short-links.mv.db"));

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class SweepTest extends ServiceFixture {
@@ -81,6 +82,7 @@ class SweepTest extends ServiceFixture {
     }
 
     @Test
+    @Tag("long")
     void sweepAndListUseTheirIndexes() throws Exception {
         insertRows(20_000);
         database.run("ANALYZE");

@@ -21,8 +21,10 @@ import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("long")
 class ClusterTest extends ClusterFixture {
     private static final int SLOT = SlotHash.getSlot("b");
 

@@ -12,9 +12,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A single master is replaced by its replica. */
+@Tag("long")
 class FailoverTest extends RedisFixture {
     private RedisServer master;
     private RedisServer replica;

@@ -21,10 +21,12 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** An instance of the released version, built from git history, beside an instance of this version on the same keys. */
+@Tag("long")
 class ReleasedVersionTest extends RedisFixture {
     private static final String RELEASED = "4757cc8";
 

@@ -23,6 +23,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -31,6 +32,7 @@ import org.junit.jupiter.api.Timeout;
  * at least once, and they go on for the number of seconds in the property {@code soak.seconds}.
  */
 @Timeout(value = 1, unit = TimeUnit.DAYS)
+@Tag("long")
 class SoakTest extends ClusterFixture {
     private static final long SECONDS = Long.getLong("soak.seconds", 6);
     private static final List<String> KEYS =

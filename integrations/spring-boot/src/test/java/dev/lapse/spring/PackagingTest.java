@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs an application in new JVMs, after ahead-of-time processing and without the optional libraries. */
+@Tag("long")
 class PackagingTest extends RedisFixture {
     private static final String CLASS_PATH = System.getProperty("java.class.path");
     private static final String APP = PackagedApp.class.getName();

@@ -11,11 +11,13 @@ import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.springframework.data.redis.RedisConnectionFailureException;
 
 /** Tests two-level caches on each kind of deployment, and while Redis is down. */
+@Tag("long")
 class RedisServersTest extends RedisFixture {
     private static final String FALLBACK = "lapse.defaults.redis-fallback=true";
     private static final String AT_START_UP = "spring.cache.cache-names=books";
