@@ -1,13 +1,8 @@
 package dev.lapse;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.lapse.engine.PlainLease;
 import dev.lapse.engine.base.Keys;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -29,8 +24,10 @@ import org.jspecify.annotations.Nullable;
  * tokens.get("bob", user -> issue(user)); // loads and stores the missing value
  * }</pre>
  *
- * <p>Every method throws {@link NullPointerException} for a null argument. A key must not change while it is cached.
- * You may implement this interface: methods added in later releases will have default implementations.
+ * <p>Every method throws {@link NullPointerException} for a null argument, and {@link IllegalArgumentException} for an
+ * array as a key. A key must not change while it is cached. In a cache with {@link CacheBuilder#onRelease}, the reads
+ * {@code get}, {@code getAll}, {@code getAsync} and {@code entry} throw {@link IllegalStateException}; use
+ * {@link #lease(Object)}.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -62,14 +59,11 @@ public interface Cache<K, V> extends AutoCloseable {
      * Returns the value of a key without counting as a read: it changes neither the order of eviction, nor the idle
      * timeout, nor the statistics.
      *
-     * <p>The default implementation, for classes outside Lapse, calls {@link #get(Object)}.
-     *
      * @param key the key to look up
      * @return the value, or null if the key is missing or has expired
      */
-    default @Nullable V peek(K key) {
-        return get(key);
-    }
+    @Nullable
+    V peek(K key);
 
     /**
      * Returns the values of several keys, without loading any. Each distinct key is read once, as by
@@ -78,16 +72,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param keys the keys to look up
      * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
      */
-    default Map<K, V> getAll(Iterable<? extends K> keys) {
-        Map<K, V> found = new LinkedHashMap<>();
-        for (K key : Keys.<K>copyOf(keys)) {
-            V value = get(key);
-            if (value != null) {
-                found.put(key, value);
-            }
-        }
-        return Collections.unmodifiableMap(found);
-    }
+    Map<K, V> getAll(Iterable<? extends K> keys);
 
     /**
      * Returns the value of a key together with its deadline, both from the same read. Otherwise the same as
@@ -135,9 +120,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param key the key to look up
      * @return a lease that the caller must close, or null if the key is missing or has expired
      */
-    default @Nullable Lease<V> lease(K key) {
-        return PlainLease.of(get(key));
-    }
+    @Nullable
+    Lease<V> lease(K key);
 
     /**
      * Returns a lease on the value of a key, loading it if it is missing. The value is not {@linkplain
@@ -148,9 +132,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param loader computes the value of a missing key, or returns null if the key has none
      * @return a lease that the caller must close, or null if the key is absent
      */
-    default @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
-        return PlainLease.of(get(key, loader));
-    }
+    @Nullable
+    Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader);
 
     /**
      * Returns the values of several keys, loading the missing keys together. Each key is treated as in
@@ -171,8 +154,7 @@ public interface Cache<K, V> extends AutoCloseable {
 
     /**
      * Returns a future of the value of a key, starting a load if the key is missing. This method follows the rules of
-     * {@link #get(Object, Function)} and shares loads with it, but never waits for a load. It may wait for the
-     * {@linkplain CacheBuilder#onRelease release} of the key's old value.
+     * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
      *
      * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
      * cancelling the future affects no other caller. Once every caller has cancelled, the load is forgotten: its result
@@ -253,9 +235,9 @@ public interface Cache<K, V> extends AutoCloseable {
      * new value instead of modifying the old value. For a function with side effects, use {@code compute} on
      * {@link #asMap}.
      *
-     * <p>An existing entry keeps its deadline, and a new entry gets the default TTL. The new value's
-     * {@linkplain CacheBuilder#expiresAt own expiry} applies if it is earlier. If that expiry has passed, the key is
-     * removed and the result is null. With {@link CacheBuilder#renewOnUpdate}, every update starts a new lifetime.
+     * <p>An existing entry keeps its TTL running, or the instant that it was given, and a new entry gets the default
+     * TTL. The new value's {@linkplain CacheBuilder#expiresAt own expiry} replaces the old value's. If that expiry has
+     * passed, the key is removed and the result is null. See also {@link CacheBuilder#renewOnUpdate}.
      *
      * @param key the key to update
      * @param function takes the current value, or null if the key is absent, and returns the new value, or null to
@@ -276,15 +258,14 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param ttl the lifetime of the new value; less than a millisecond leaves the key absent
      * @return the new value, even if it could not be stored, or null if there is none
      * @throws IllegalStateException if the cache is closed
-     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
-    default @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl) {
-        throw new UnsupportedOperationException("update with a TTL");
-    }
+    @Nullable
+    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl);
 
     /**
      * Moves the deadline of a live entry earlier or later, but not past the value's {@linkplain CacheBuilder#expiresAt
-     * own expiry}. This is a write of the same value: it counts as a use of the entry, and the value is weighed and
+     * own expiry}. The instant takes the place of the entry's TTL, as if it had been given to {@code set}. This is a
+     * write of the same value: it counts as a use of the entry, and the value is weighed and
      * tagged again.
      *
      * @param key the key of the entry
@@ -323,10 +304,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param filter takes a key and its value, and returns true to remove them
      * @return true if any entry was removed
      */
-    default boolean removeIf(BiPredicate<? super K, ? super V> filter) {
-        requireNonNull(filter, "filter");
-        return asMap().entrySet().removeIf(entry -> filter.test(entry.getKey(), entry.getValue()));
-    }
+    boolean removeIf(BiPredicate<? super K, ? super V> filter);
 
     /**
      * Returns the exact number of live entries, without scanning them.
@@ -341,19 +319,21 @@ public interface Cache<K, V> extends AutoCloseable {
      *
      * @return the total weight at one instant during the call
      */
-    default long weight() {
-        return count();
-    }
+    long weight();
+
+    /**
+     * Returns what this cache was built with.
+     *
+     * @return a read-only view of the options
+     */
+    CacheSettings settings();
 
     /**
      * Returns the cache's maximum size, or its maximum weight if it has a weigher.
      *
      * @return the current maximum, or {@link Long#MAX_VALUE} if the cache has none
-     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
-    default long maximum() {
-        throw new UnsupportedOperationException("maximum");
-    }
+    long maximum();
 
     /**
      * Raises or lowers the maximum size or weight, while other threads go on using the cache. The calling thread evicts
@@ -366,11 +346,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param maximum the new maximum
      * @throws IllegalArgumentException if {@code maximum} is negative
      * @throws IllegalStateException if the cache was built without a maximum
-     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
-    default void setMaximum(long maximum) {
-        throw new UnsupportedOperationException("setMaximum");
-    }
+    void setMaximum(long maximum);
 
     /**
      * Returns the live entries that the cache would evict last, for example to warm up the next instance. The order is
@@ -380,11 +357,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return an unmodifiable copy, which starts with the entry that would be evicted last
      * @throws IllegalArgumentException if {@code limit} is negative
      * @throws IllegalStateException if the cache was built without a maximum, and so keeps no order
-     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
-    default Map<K, V> hottest(int limit) {
-        throw new UnsupportedOperationException("hottest");
-    }
+    Map<K, V> hottest(int limit);
 
     /**
      * Returns a view of the entries that have a tag. Entries that have been evicted are not in the view.
@@ -417,22 +391,21 @@ public interface Cache<K, V> extends AutoCloseable {
      *
      * @return an unmodifiable copy, from each maximum to a hit rate from 0 to 1
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordSizing}
-     * @throws UnsupportedOperationException in a class outside Lapse that does not override this method
      */
-    default SortedMap<Long, Double> sizing() {
-        throw new UnsupportedOperationException("sizing");
-    }
+    SortedMap<Long, Double> sizing();
 
     /**
      * Returns a view of the live entries as a map. Changes to the map are made to the cache.
      *
      * <ul>
-     *   <li>{@code put}, {@code putIfAbsent} and {@code replace} start a new lifetime of the default TTL. Unlike
+     *   <li>{@code put} and {@code putIfAbsent} start a new lifetime of the default TTL. Unlike
      *       {@code setIfAbsent}, {@code putIfAbsent} cannot report that its value could not be stored.
      *   <li>{@code computeIfAbsent} is a {@linkplain #get(Object, Function) load}.
-     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} keep or renew the deadline
-     *       as an {@linkplain #update(Object, Function) update} does, but run one at a time for each key, so the
-     *       function may have side effects. No other call waits for the function. It runs again only if the key is
+     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge}, {@code replace}, {@code replaceAll} and an entry's
+     *       {@code setValue} start the default TTL again, unless the entry was given a TTL or an instant of its own,
+     *       which they keep. The new value's {@linkplain CacheBuilder#expiresAt own expiry} replaces the old value's.
+     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} run one at a time for each
+     *       key, so the function may have side effects. No other call waits for the function. It runs again only if the key is
      *       meanwhile written by another kind of call, is removed or evicted, or expires.
      *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them
      *       goes on without waiting, which counts as a write, so the others run again, nested calls included. A
@@ -461,9 +434,7 @@ public interface Cache<K, V> extends AutoCloseable {
      *     or a release
      *     that is running on another thread
      */
-    default void cleanUp() {
-        count();
-    }
+    void cleanUp();
 
     /** Removes every entry. This is not atomic: an entry that is written during the call may remain. */
     void clear();
@@ -472,7 +443,8 @@ public interface Cache<K, V> extends AutoCloseable {
      * Clears the cache permanently and stops its background work. Afterwards reads miss, {@code set} stores nothing,
      * and a loader's result is returned without being stored, so the order of a shutdown does not matter. Only
      * {@code setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a
-     * rate limit cannot let everything through. The listener is notified of the cleared values, but this method does
+     * rate limit cannot let everything through. The listener is notified of the cleared values, and of those that come
+     * later, but this method does
      * not wait for the notifications. To wait for them, call {@link #cleanUp}, or shut down the cache's {@linkplain
      * CacheBuilder#executor executor} and await its termination. If that executor is too busy to take them, they run on
      * the calling thread.

@@ -161,8 +161,8 @@ public final class CacheBuilder<K, V> {
      * Makes the cache reload an entry in the background once the given time has passed since it was loaded or set.
      * After that point, the first read with a loader returns the current value and starts that loader on the
      * {@link #executor}. A {@link LoadingCache} calls {@link Loader#reload}. An entry that nobody reads is not
-     * refreshed. An update does not postpone a refresh, unless it starts a new lifetime, or comes during the refresh
-     * and so takes its place.
+     * refreshed. The map view's {@code compute} and {@code merge} restart an entry's age. {@link Cache#update(Object,
+     * java.util.function.Function) update} does not, unless it comes during the refresh and so takes its place.
      *
      * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
      * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
@@ -193,8 +193,8 @@ public final class CacheBuilder<K, V> {
      *
      * <p>Every such read waits for as long as the refresh is running. After a failure, reads return the old value at
      * once until the next attempt is due. {@code getAll} waits once for all its keys, and {@code getAsync} delays its
-     * future. The time is measured by {@link System#nanoTime}. This option has no effect without {@link #refreshAfter}
-     * or {@link #refreshAt}.
+     * future. The time is measured by {@link System#nanoTime}. Without {@link #refreshAfter} or {@link #refreshAt},
+     * {@code build} throws {@link IllegalStateException}.
      *
      * @param refreshWait the longest that a read waits; with zero, the default, it returns the old value at once
      * @return this builder
@@ -207,8 +207,10 @@ public final class CacheBuilder<K, V> {
 
     /**
      * As {@link #refreshAfter}, but the refresh is due once a fraction of each entry's own lifetime has passed. This
-     * suits values whose lifetimes differ, such as tokens. An entry that never expires is not refreshed by this option,
-     * and the cache logs one warning if it stores such an entry. With both options, the earlier time applies.
+     * suits values whose lifetimes differ, such as tokens. An entry that never expires is not refreshed by this option.
+     * With both options, the earlier time applies. If no loaded value could be refreshed, because the cache has none of
+     * {@link #defaultTtl}, {@link #expiresAt} and {@code refreshAfter}, {@code build} throws
+     * {@link IllegalStateException}.
      *
      * @param fraction the part of an entry's lifetime after which the entry is refreshed
      * @return this builder
@@ -236,13 +238,10 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Makes every update start a new lifetime, as {@link Cache#set(Object, Object)} of the new value would: the default
-     * TTL and the new value's {@linkplain #expiresAt own expiry} apply, and the old deadline does not. This covers
-     * {@link Cache#update}, and {@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} on the
-     * map view, which then behave as in Caffeine and Guava.
+     * Makes {@link Cache#update(Object, java.util.function.Function) update} start the default TTL and the age for a
+     * refresh again, as the map view's {@code compute} does. A TTL or instant that was given for the entry is kept.
      *
-     * <p>Without this option an update keeps the entry's deadline, as a counter for a fixed window needs. The cache
-     * then logs one warning if an old value's own expiry cuts a new value's short.
+     * <p>Without this option an update keeps the default TTL running, as a counter for a fixed window needs.
      *
      * @return this builder
      */
@@ -261,7 +260,6 @@ public final class CacheBuilder<K, V> {
      *   <li>{@code maximumWeight} replaces the maximum of an earlier call to {@link #maximumWeight}, and keeps its
      *       weigher.
      *   <li>{@code expireAfterWrite} is {@link #defaultTtl}, and {@code refreshAfterWrite} is {@link #refreshAfter}.
-     *       Both also set {@link #renewOnUpdate}, because Caffeine counts an update as a write.
      *   <li>{@code expireAfterAccess} is {@link #idleTimeout}.
      *   <li>{@code initialCapacity} is checked and has no effect, as the cache grows when it needs to.
      * </ul>
@@ -278,8 +276,9 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the clock on which deadlines are measured. The clock may step forward or back. After a step, reads and
-     * counts are correct at once, and memory is freed and notifications are sent within a second. The clock is read
+     * Sets the clock on which deadlines are measured. The clock may step forward or back, and TTLs follow its steps.
+     * Only on the JDK's system clock does a step back leave TTLs unchanged. After a step, reads and counts are correct
+     * at once, and memory is freed and notifications are sent within a second. The clock is read
      * from any thread and under the cache's locks, so it must be fast and must not call the cache.
      *
      * @param clock the source of time, such as any {@link java.time.Clock}; the default is the wall clock
@@ -318,7 +317,7 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the listener that is notified of each stored value that leaves the cache.
+     * Sets the listener that is notified of each value that leaves the cache or could not be stored.
      *
      * @param listener the listener, which must be thread-safe
      * @return this builder
@@ -330,21 +329,22 @@ public final class CacheBuilder<K, V> {
 
     /**
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
-     * in the cache and its last {@link Lease} has been closed. Use such values only through {@link Cache#lease},
-     * because a value that any other method returns may be released at any moment.
+     * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}.
+     * {@code get}, {@code getAll}, {@code getAsync}, {@code entry}, and the map view's {@code get} and
+     * {@code computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek} and iteration work, but
+     * a value that they return may be released at any moment.
      *
      * <ul>
      *   <li>A value that was never stored is released too: one that lost to a write, was too heavy, had already
-     *       expired, came after the {@link #loadTimeout} or after {@link Cache#close}, was returned by an update that
-     *       had to run again, or was not asked of a bulk loader. So is the value given to {@code merge}.
+     *       expired, came after the {@link #loadTimeout} or after {@link Cache#close}, or was returned by an update
+     *       that had to run again. So is the value given to {@code merge}.
      *   <li>A value stays the caller's if {@code setIfAbsent}, {@code putIfAbsent} or {@code replace} turns it down, or
      *       if the write that it was passed to throws. {@code setIfAbsent} turns a value down whenever it returns
      *       false, but the map view takes a value that passed its condition and then could not be stored.
      *   <li>Writing an instance again under its key does not release it. An instance that is written under two keys is
      *       released once for each.
      *   <li>If a key's old value has no open lease, its release ends before that key's loader starts again. The loading
-     *       thread runs the release or waits for it. A refresh starts while the old value is still cached, and so may
-     *       the last two rounds of a {@code getAll}.
+     *       thread runs the release or waits for it. A refresh starts while the old value is still cached.
      *   <li>An update holds a lease on the old value while its function runs.
      * </ul>
      *
@@ -460,9 +460,7 @@ public final class CacheBuilder<K, V> {
 
     @SuppressWarnings("unchecked") // The options only consume keys and values.
     private <K1 extends K, V1 extends V> Settings<K1, V1> narrowedSettings() {
-        if (settings.recordSizing && !settings.hasMaximum()) {
-            throw new IllegalStateException("recordSizing needs maximumSize or maximumWeight");
-        }
+        settings.checkCombination();
         return (Settings<K1, V1>) settings;
     }
 

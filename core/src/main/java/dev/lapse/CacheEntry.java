@@ -12,8 +12,6 @@ import java.time.Instant;
  * }
  * }</pre>
  *
- * <p>You may implement this interface: methods added in later releases will have default implementations.
- *
  * @param <V> the type of the value
  */
 public interface CacheEntry<V> {

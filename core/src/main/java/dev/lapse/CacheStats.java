@@ -14,8 +14,6 @@ import java.time.Duration;
  * cache.get("a");
  * cache.stats().misses(); // 1
  * }</pre>
- *
- * <p>You may implement this interface: methods added in later releases will have default implementations.
  */
 public interface CacheStats {
     /**
@@ -87,9 +85,7 @@ public interface CacheStats {
      *
      * @return the evicted weight
      */
-    default long evictedWeight() {
-        return evictions();
-    }
+    long evictedWeight();
 
     /**
      * Returns the number of values that reached their deadline.

@@ -21,8 +21,9 @@ import org.jspecify.annotations.Nullable;
  * loader reaches the caller unchanged, and a checked exception as the cause of a {@link
  * java.util.concurrent.CompletionException}. After an {@link InterruptedException}, the thread's interrupt flag is set.
  *
- * <p>Every method throws {@link NullPointerException} for a null argument. You may implement this interface: methods
- * added in later releases will have default implementations.
+ * <p>Every method throws {@link NullPointerException} for a null argument. In a cache with
+ * {@link CacheBuilder#onRelease}, {@code get}, {@code getAll} and {@code getAsync} throw {@link IllegalStateException};
+ * use {@link #lease}.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -38,6 +39,17 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      */
     @Nullable
     V get(K key);
+
+    /**
+     * Returns a lease on the value of a key, loading it if it is missing. The value is not {@linkplain
+     * CacheBuilder#onRelease released} until the lease is closed. Otherwise the same as {@link #get}.
+     *
+     * @param key the key to look up
+     * @return a lease that the caller must close, or null if the key is absent
+     * @throws java.util.concurrent.CompletionException as for {@link #get}
+     */
+    @Nullable
+    Lease<V> lease(K key);
 
     /**
      * Returns the values of several keys, loading those that are missing on the calling thread: together if the loader
@@ -95,6 +107,16 @@ public interface LoadingCache<K, V> extends AutoCloseable {
         return cache().remove(key);
     }
 
+    /**
+     * Returns the statistics recorded since the cache was built.
+     *
+     * @return the totals so far
+     * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordStats}
+     */
+    default CacheStats stats() {
+        return cache().stats();
+    }
+
     /** Removes every entry, as {@link Cache#clear} does. */
     default void clear() {
         cache().clear();
@@ -108,7 +130,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
 
     /**
      * Returns the same entries as a {@link Cache}. Its methods never call this cache's loader, so use it to read
-     * without loading, and for statistics, updates and writes with a lifetime of their own.
+     * without loading, and for updates and writes with a lifetime of their own.
      *
      * @return the cache that holds the entries
      */

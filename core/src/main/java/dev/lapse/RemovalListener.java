@@ -1,8 +1,11 @@
 package dev.lapse;
 
 /**
- * A listener that is notified once for each stored value that leaves a cache. There is no notification for a value that
- * was never stored, or for a live value that is overwritten with the same instance.
+ * A listener that is notified once for each value that leaves a cache, and for each value that the cache was given or
+ * has loaded but could not store. {@link RemovalCause} lists the cases. There is no notification for an instance that
+ * its key still holds, or for a value that a conditional write turned down: one for which {@code setIfAbsent} returned
+ * false, a {@code putIfAbsent} or {@code replace} whose condition failed, or the result of a function that had to run
+ * again. Nor is there one for a value that the listener itself wrote in vain.
  *
  * <pre>{@code
  * Cache<String, String> cache = Cache.<String, String>builder()
@@ -33,7 +36,7 @@ public interface RemovalListener<K, V> {
     /**
      * Receives the notification that a value has left the cache. The key may already have a new value.
      *
-     * @param key the key that the value was stored under
+     * @param key the key that the value was written or loaded for
      * @param value the value that left
      * @param cause the reason why the value left
      */

@@ -94,7 +94,6 @@ final class Spec {
         if (refreshAfterWrite != null) {
             settings.refreshAfter = refreshAfterWrite;
         }
-        settings.renewOnUpdate |= expireAfterWrite != null || refreshAfterWrite != null;
         settings.recordStats |= recordStats;
     }
 

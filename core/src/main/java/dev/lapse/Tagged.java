@@ -18,8 +18,7 @@ import java.util.Map;
  * your data when a list must be complete.
  *
  * <p>No method is atomic, but each method covers, exactly once, every key that has the tag throughout the call. No
- * method counts as a use of the entries. You may implement this interface: methods added in later releases will have
- * default implementations.
+ * method counts as a use of the entries.
  *
  * @param <K> the type of keys
  * @param <V> the type of values

@@ -4,14 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.Preloader;
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A thread-safe cache whose methods take the current time as an argument, in milliseconds from any origin. A store has
- * no clock and no background thread, and a single caller gets the same results on every machine. The
+ * no clock and no background thread. A single caller whose times never decrease gets the same results everywhere. The
  * {@linkplain dev.lapse package documentation} states the full contract.
  *
  * <pre>{@code
@@ -22,10 +24,9 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Calls may pass times in any order. Once a call has dropped an entry as expired, the entry stays gone, even for a
- * later call that passes an earlier time. {@code get} drops the expired entry that it finds, and {@code count} and
- * {@code purge} drop all expired entries. A thread therefore may or may not find an entry that another thread, with a
- * later time, is dropping. Nothing else frees the memory of an unbounded store, so call {@link #purge} from time to
- * time.
+ * later call that passes an earlier time. {@code get} drops the expired entry that it finds, a {@code set} that adds an
+ * entry drops a few, and {@code count} and {@code purge} drop them all. So memory follows the live entries, and a call
+ * may or may not find an entry that had expired at the later time of another call.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -72,9 +73,9 @@ public final class TtlStore<K, V> {
      */
     public void set(K key, V value, long ttlMs, long nowMs) {
         store.writer.set(
-                requireNonNull(key, "key"),
+                Write.Kind.SET_DEADLINE,
+                Keys.check(key),
                 requireNonNull(value, "value"),
-                Deadlines.NEVER,
                 Deadlines.after(nowMs, ttlMs),
                 nowMs);
     }
@@ -87,7 +88,7 @@ public final class TtlStore<K, V> {
      * @return the value, or null if the key is missing or has expired
      */
     public @Nullable V get(K key, long nowMs) {
-        return store.reader.get(requireNonNull(key, "key"), Reader.Mode.USE, nowMs);
+        return store.reader.get(Keys.check(key), Reader.Mode.USE, nowMs);
     }
 
     /**
@@ -98,7 +99,7 @@ public final class TtlStore<K, V> {
      * @return the live value that the key had, or null if it had none
      */
     public @Nullable V remove(K key, long nowMs) {
-        return store.remove(requireNonNull(key, "key"), nowMs);
+        return store.remove(Keys.check(key), nowMs);
     }
 
     /**

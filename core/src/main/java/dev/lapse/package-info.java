@@ -45,7 +45,8 @@
  *       calls that need that segment. The cache guards against
  *       loaders that recurse without end, by checking for free stack space before a nested load. It does not guard
  *       against other recursion, such as through an update function.
- *   <li><b>One notification for each stored value that leaves.</b> See {@link dev.lapse.RemovalListener}.
+ *   <li><b>No value is dropped in silence.</b> The listener is notified once of each value that leaves, and of each
+ *       that the cache was given or has loaded but could not store. See {@link dev.lapse.RemovalListener}.
  *   <li><b>One release for each value that the cache owns.</b> With {@link dev.lapse.CacheBuilder#onRelease}, each
  *       value that the cache was given or has loaded is released exactly once, after it has left the cache, or failed
  *       to enter it, and its last {@link dev.lapse.Lease} has been closed. A lease changes neither a deadline nor the
@@ -58,19 +59,21 @@
  *   <li><b>Failures stay contained.</b> A call that meets an {@link java.lang.OutOfMemoryError} has either taken effect
  *       or not, and every promise holds afterwards; a call on many keys, such as {@code clear}, may stop half way and
  *       can be made again. A full heap can still delay notifications until the next write or {@code cleanUp}. It can
- *       keep the cache from seeing, and so from releasing, a value that a loader returns through a stage or for a key
- *       that was not asked for. And it can break for good a class of the JDK that the JVM is using for the first time.
+ *       keep the cache from seeing, and so from releasing, a value that a loader returns. And it can break for good a class of the JDK that the JVM is using for the first time.
  *       A cache whose lock is stuck, or whose listener or refreshes hang, does not stop the expiry, notifications or
  *       refreshes of other caches.
  *   <li><b>Edge cases.</b> A write whose lifetime is already over removes the old value and stores nothing. So does
  *       every write to a cache whose maximum is zero. A lifetime that is too long to represent saturates instead of
- *       overflowing. A null argument or an invalid option throws at once, names the argument, and changes nothing.
- *   <li><b>One clock, which may step forward or back.</b> Deadlines are instants on the cache's clock. With the default
- *       wall clock, a deadline still holds after the machine has been suspended, and setting the clock back lengthens
- *       TTLs; see {@link dev.lapse.Clocks#monotonic()}.
- *   <li><b>Nothing leaks.</b> All caches share one reaper, a daemon thread that refers to them weakly. The reaper wakes
- *       once a second while nothing is due, and ends when no cache has an expiry timer left. A cache gives its
- *       memory back once most of its entries have left. Closing a cache is optional, unless it has values to release.
+ *       overflowing. A null argument, an array as a key, and an option or a call that cannot work throw at once, name
+ *       the cause, and change nothing.
+ *   <li><b>One clock, which may step forward or back.</b> On the default clock, a duration follows the time that has
+ *       really passed, even if the wall clock is set back or the machine is suspended, and an instant follows the wall
+ *       clock. A step back of up to 20 ms is not noticed. A step forward cannot be told from a suspension, and counts as
+ *       time that has passed. On a clock of your own, every deadline follows that clock.
+ *   <li><b>Nothing leaks.</b> All caches share one reaper, a daemon thread that refers to them weakly. A cache on the
+ *       default clock costs it nothing while nothing is due. It ends once every cache is past its last deadline, or has
+ *       been cleared, closed or collected. A write that adds an entry removes a few that have expired, so memory follows
+ *       the live entries even without the reaper. A cache gives its memory back once most of its entries have left. Closing a cache is optional, unless it has values to release.
  * </ol>
  *
  * <p><b>Implementation note:</b> a nested load checks for 10 to 35 KB of free stack.

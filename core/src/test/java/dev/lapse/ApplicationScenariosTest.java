@@ -127,7 +127,6 @@ class ApplicationScenariosTest {
     void rateLimiterKeepsEachBucketUntilItHasRefilled() {
         Cache<String, Bucket> buckets = Cache.<String, Bucket>builder()
                 .expiresAt((client, bucket) -> bucket.fullAt())
-                .renewOnUpdate()
                 .clock(clock)
                 .build();
         AtomicInteger allowed = new AtomicInteger();

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 
 import dev.lapse.engine.EngineCache;
 import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.SystemClock;
 import dev.lapse.engine.store.Store;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -97,6 +98,14 @@ public abstract class CacheFixture {
     /** Adds a coarse clock to the fake clock, a combination that the builder refuses. */
     protected static <K, V> CacheBuilder<K, V> withCoarseClock(CacheBuilder<K, V> builder, CoarseClock coarseClock) {
         builder.settings.coarseClock = coarseClock;
+        return builder;
+    }
+
+    /** Returns a builder on the default clock, whose two sources of time are the test's. */
+    protected static <K, V> CacheBuilder<K, V> builderOn(SystemClock systemClock) {
+        CacheBuilder<K, V> builder = Cache.builder();
+        builder.settings.systemClock = systemClock;
+        builder.settings.reaper = false;
         return builder;
     }
 

@@ -92,6 +92,6 @@ class LifecycleTest extends CacheFixture {
         assertThat(cache.get("b")).isNull();
         assertThat(cache.remove("b")).isNull();
         assertThat(cache.count()).isZero();
-        soon().untilAsserted(() -> assertThat(notifications).containsExactly("a=1 REMOVED"));
+        soon().untilAsserted(() -> assertThat(notifications).containsExactly("a=1 REMOVED", "b=2 REMOVED"));
     }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -35,11 +36,15 @@ final class Model {
     /** Stands for all three kinds of loader. The result is already complete unless the loader is asynchronous. */
     interface Loader extends Function<Set<Integer>, CompletableFuture<Map<Integer, Value>>> {}
 
+    /** A TTL or instant, as the time at which it ends, and whether it was given in place of the default TTL. */
+    record Lifetime(long end, boolean given) {}
+
     /** One write of a key. The next write makes a new entry. */
     private static final class Entry {
         int key;
         Value value;
         long lifetime;
+        Lifetime limit;
 
         /** The deadline without the idle timeout. */
         long endOfLife;
@@ -64,6 +69,7 @@ final class Model {
     private final ModelOptions options;
     private final Map<Integer, Entry> entries = new LinkedHashMap<>();
     private final Map<Integer, Load> validLoads = new HashMap<>();
+    private final Map<Load, RemovalCause> beatenLoads = new IdentityHashMap<>();
     private final Map<Integer, Long> absentUntil = new HashMap<>();
     private final Queue<Refresh> queuedRefreshes = new ArrayDeque<>();
     private long now;
@@ -166,9 +172,18 @@ final class Model {
         return entry.value;
     }
 
+    /** Takes a deadline that the caller gives for this entry. */
+    void set(int key, Value value, long deadline) {
+        set(key, value, new Lifetime(deadline, true), true);
+    }
+
+    Lifetime defaultLifetime() {
+        return new Lifetime(after(options.defaultTtl()), false);
+    }
+
     /** Returns true if the value was stored. */
-    boolean set(int key, Value value, long deadline) {
-        boolean stored = write(key, value, deadline, RemovalCause.REPLACED);
+    private boolean set(int key, Value value, Lifetime limit, boolean takesValue) {
+        boolean stored = write(key, value, limit, takesValue);
         writes += stored ? 1 : 0;
         return stored;
     }
@@ -176,43 +191,67 @@ final class Model {
     /** Writes a value for the default TTL, and returns the previous value. */
     Value put(int key, Value value) {
         Value old = peek(key);
-        set(key, value, after(options.defaultTtl()));
+        set(key, value, defaultLifetime(), true);
         return old;
     }
 
-    boolean setIfAbsent(int key, Value value, long deadline) {
-        return peek(key) == null && set(key, value, deadline);
+    /** Replaces the value of a key that is present, and returns the previous value. */
+    Value replace(int key, Value value) {
+        Value old = peek(key);
+        compute(key, value);
+        return old;
+    }
+
+    boolean setIfAbsent(int key, Value value, Lifetime limit) {
+        return peek(key) == null && set(key, value, limit, false);
     }
 
     /** An update whose function returns the given value. */
     Value update(int key, Value value) {
         Entry old = entries.get(key);
-        if (value == null || options.renewOnUpdate()) {
-            return update(key, value, after(options.defaultTtl()));
+        if (old == null || options.renewOnUpdate()) {
+            return compute(key, value);
         }
-        if (set(key, value, old == null ? after(options.defaultTtl()) : old.endOfLife) && old != null) {
-            Entry entry = entries.get(key);
-            entry.lifetime = old.lifetime;
+        Value result = keepLimit(old, value);
+        Entry entry = entries.get(key);
+        if (entry != null) {
             entry.refreshTime = old.refreshTime;
             entry.refreshTimeIsPromised =
                     old.refreshTimeIsPromised && !old.refreshWasStarted && entry.endOfLife == old.endOfLife;
         }
-        return unlessExpired(value);
+        return result;
     }
 
-    /** An update that starts a new lifetime. */
-    Value update(int key, Value value, long deadline) {
+    /** A {@code compute} whose function returns the given value. */
+    Value compute(int key, Value value) {
+        Entry old = entries.get(key);
+        return old != null && old.limit.given ? keepLimit(old, value) : update(key, value, defaultLifetime());
+    }
+
+    private Value keepLimit(Entry old, Value value) {
+        Value result = update(old.key, value, old.limit);
+        Entry entry = entries.get(old.key);
+        if (entry != null && entry.endOfLife == old.endOfLife) {
+            entry.lifetime = old.lifetime;
+        }
+        return result;
+    }
+
+    /** An update with the given limit. */
+    Value update(int key, Value value, Lifetime limit) {
         if (value == null) {
             remove(key);
         } else {
-            set(key, value, deadline);
+            set(key, value, limit, true);
         }
         return unlessExpired(value);
     }
 
     boolean setDeadline(int key, long deadline) {
         Entry old = entries.get(key);
-        if (old != null && write(key, old.value, deadline, RemovalCause.EXPIRED) && options.refreshAfter() != NEVER) {
+        if (old != null
+                && write(key, old.value, new Lifetime(deadline, true), true)
+                && options.refreshAfter() != NEVER) {
             entries.get(key).refreshTimeIsPromised = false;
         }
         return old != null;
@@ -224,7 +263,7 @@ final class Model {
 
     void clear() {
         removeIf(value -> true);
-        validLoads.clear();
+        List.copyOf(validLoads.keySet()).forEach(this::remove);
     }
 
     /** Stands for {@link Cache#removeIf} and {@link Tagged#clear}. */
@@ -242,16 +281,21 @@ final class Model {
     }
 
     @SuppressWarnings("ReferenceEquality") // Only the same instance, not an equal value, sends no notification.
-    private boolean write(int key, Value value, long deadline, RemovalCause causeIfNotStored) {
-        long endOfLife = Math.min(deadline, ownExpiry(value));
+    private boolean write(int key, Value value, Lifetime limit, boolean takesValue) {
+        invalidateLoad(key, RemovalCause.REPLACED);
+        long endOfLife = Math.min(limit.end, ownExpiry(value));
         if (now >= endOfLife || weight(value) > maximum() || maximum() == 0) {
-            remove(key, causeIfNotStored);
+            RemovalCause cause = now >= endOfLife ? RemovalCause.EXPIRED : RemovalCause.EVICTED;
+            if (remove(key, peek(key) == value ? cause : RemovalCause.REPLACED) != value && takesValue) {
+                notifyOf(key, value, cause);
+            }
             return false;
         }
         remove(key, peek(key) == value ? null : RemovalCause.REPLACED);
         Entry entry = new Entry();
         entry.key = key;
         entry.value = value;
+        entry.limit = limit;
         entry.lifetime = endOfLife == NEVER ? NEVER : endOfLife - now;
         entry.endOfLife = endOfLife;
         entry.deadline = Math.min(endOfLife, after(options.idleTimeout()));
@@ -277,7 +321,7 @@ final class Model {
 
     /** Removes a key's entry and absent marker, and invalidates its load. A null cause sends no notification. */
     private Value remove(int key, RemovalCause cause) {
-        validLoads.remove(key);
+        invalidateLoad(key, RemovalCause.REMOVED);
         absentUntil.remove(key);
         Entry entry = entries.remove(key);
         if (entry == null) {
@@ -287,10 +331,21 @@ final class Model {
         evictions += cause == RemovalCause.EVICTED ? 1 : 0;
         evictedWeight += cause == RemovalCause.EVICTED ? weight(entry.value) : 0;
         expirations += cause == RemovalCause.EXPIRED ? 1 : 0;
-        if (cause != null && options.listener()) {
-            notifications.add(new Notification(key, entry.value, cause));
-        }
+        notifyOf(key, entry.value, cause);
         return entry.value;
+    }
+
+    private void invalidateLoad(int key, RemovalCause cause) {
+        Load load = validLoads.remove(key);
+        if (load != null) {
+            beatenLoads.put(load, cause);
+        }
+    }
+
+    private void notifyOf(int key, Value value, RemovalCause cause) {
+        if (cause != null && options.listener()) {
+            notifications.add(new Notification(key, value, cause));
+        }
     }
 
     /**
@@ -405,19 +460,28 @@ final class Model {
         });
     }
 
+    @SuppressWarnings("ReferenceEquality") // The listener hears nothing of an instance that is still cached.
     private void finish(Load load, Value value) {
-        if (validLoads.remove(load.key, load)
-                && load.filters.stream().noneMatch(filter -> value == null || filter.test(value))) {
+        boolean matches = load.filters.stream().anyMatch(filter -> value == null || filter.test(value));
+        if (validLoads.remove(load.key, load) && !matches) {
             if (value == null) {
                 remove(load.key);
             } else {
                 boolean inherits = load.old != null && options.defaultTtl() == NEVER && ownExpiry(value) == NEVER;
-                set(load.key, value, after(inherits ? load.old.lifetime : options.defaultTtl()));
+                set(
+                        load.key,
+                        value,
+                        inherits && load.old.lifetime != NEVER
+                                ? new Lifetime(after(load.old.lifetime), true)
+                                : defaultLifetime(),
+                        true);
             }
             // A cache with a maximum of zero stores nothing, not even a marker.
             if (unlessExpired(value) == null && options.absentTtl() != NEVER && maximum() > 0) {
                 absentUntil.put(load.key, after(options.absentTtl()));
             }
+        } else if (value != null && value != peek(load.key) && (load.old == null || value != load.old.value)) {
+            notifyOf(load.key, value, beatenLoads.getOrDefault(load, RemovalCause.REMOVED));
         }
         load.result.complete(unlessExpired(value));
     }

@@ -45,7 +45,7 @@ record ModelOptions(
                 (bits & 8) == 0 ? Model.NEVER : lifetime / 3,
                 (bits & 16) != 0,
                 (bits & 32) != 0,
-                (bits & 32) != 0 && random.nextBoolean() ? lifetime / 3 : Model.NEVER,
+                (bits & 32) != 0 && (random.nextBoolean() || (bits & (2 | 16)) == 0) ? lifetime / 3 : Model.NEVER,
                 random.nextInt(3) == 0,
                 (bits & 64) != 0,
                 (bits & 128) != 0,
@@ -57,7 +57,7 @@ record ModelOptions(
         return 30 + 20L * maximum;
     }
 
-    /** A cache that refreshes has either {@code refreshAt} or {@code refreshAfter}. */
+    /** A cache that refreshes has either {@code refreshAt}, which needs lifetimes, or {@code refreshAfter}. */
     boolean refreshAt() {
         return refresh && refreshAfter == Model.NEVER;
     }

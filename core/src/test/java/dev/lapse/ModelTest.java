@@ -186,7 +186,11 @@ class ModelTest extends CacheFixture {
             case 1 -> cache.set(key, value, ttlUntil(deadline));
             default -> cache.set(key, value, instant(deadline));
         }
-        model.set(key, value, form == 0 ? model.after(options.defaultTtl()) : deadline);
+        if (form == 0) {
+            model.put(key, value);
+        } else {
+            model.set(key, value, deadline);
+        }
     }
 
     private void setIfAbsent(int key, Value value, long deadline) {
@@ -196,7 +200,9 @@ class ModelTest extends CacheFixture {
             case 1 -> cache.setIfAbsent(key, value, ttlUntil(deadline));
             default -> cache.setIfAbsent(key, value, instant(deadline));
         };
-        assertEquals(model.setIfAbsent(key, value, form == 0 ? model.after(options.defaultTtl()) : deadline), stored);
+        assertEquals(
+                model.setIfAbsent(key, value, form == 0 ? model.defaultLifetime() : new Model.Lifetime(deadline, true)),
+                stored);
     }
 
     private void update(int key, Value value) {
@@ -204,7 +210,9 @@ class ModelTest extends CacheFixture {
         Function<Value, Value> function = seen -> expecting(old, seen, value);
         if (random.nextInt(4) == 0) {
             long deadline = arguments.deadline(key);
-            assertSame(model.update(key, value, deadline), cache.update(key, function, ttlUntil(deadline)));
+            assertSame(
+                    model.update(key, value, new Model.Lifetime(deadline, true)),
+                    cache.update(key, function, ttlUntil(deadline)));
         } else {
             assertSame(model.update(key, value), cache.update(key, function));
         }
@@ -236,18 +244,19 @@ class ModelTest extends CacheFixture {
         switch (random.nextInt(8)) {
             case 0 -> assertSame(model.put(key, value), map.put(key, value));
             case 1 -> assertSame(old == null ? model.put(key, value) : model.use(key), map.putIfAbsent(key, value));
-            case 2 -> assertSame(old == null ? null : model.put(key, value), map.replace(key, value));
-            case 3 -> assertEquals(guess.equals(old) && model.put(key, value) != null, map.replace(key, guess, value));
+            case 2 -> assertSame(old == null ? null : model.replace(key, value), map.replace(key, value));
+            case 3 ->
+                assertEquals(guess.equals(old) && model.replace(key, value) != null, map.replace(key, guess, value));
             case 4 -> assertEquals(guess.equals(old) && model.remove(key) != null, map.remove(key, guess));
             case 5 ->
-                assertSame(model.update(key, result), map.compute(key, (same, seen) -> expecting(old, seen, result)));
+                assertSame(model.compute(key, result), map.compute(key, (same, seen) -> expecting(old, seen, result)));
             case 6 ->
                 assertSame(
-                        model.update(key, old == null ? null : result),
+                        model.compute(key, old == null ? null : result),
                         map.computeIfPresent(key, (same, seen) -> expecting(old, seen, result)));
             default ->
                 assertSame(
-                        model.update(key, old == null ? value : result),
+                        model.compute(key, old == null ? value : result),
                         map.merge(key, value, (seen, given) -> expecting(old, seen, result)));
         }
     }
@@ -434,7 +443,7 @@ class ModelTest extends CacheFixture {
             return replacements.get(key);
         });
         assertEquals(model.count(), replacements.size());
-        replacements.forEach(model::update);
+        replacements.forEach(model::compute);
     }
 
     private void compareTag(int tag) {

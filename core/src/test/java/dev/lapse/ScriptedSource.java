@@ -2,6 +2,7 @@ package dev.lapse;
 
 import dev.lapse.Model.Value;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +27,9 @@ final class ScriptedSource {
     CompletableFuture<Map<Integer, Value>> loadAsync(Set<Integer> keys, Answer answer) {
         requests.add(new Request(answer.id, new LinkedHashSet<>(keys)));
         CompletableFuture<Map<Integer, Value>> result = new CompletableFuture<>();
-        Runnable finish =
-                answer.fails ? () -> result.completeExceptionally(FAILURE) : () -> result.complete(answer.values);
+        Runnable finish = answer.fails
+                ? () -> result.completeExceptionally(FAILURE)
+                : () -> result.complete(valuesOf(keys, answer));
         if (answer.delayed) {
             unfinished.add(finish);
         } else {
@@ -41,7 +43,13 @@ final class ScriptedSource {
         if (answer.fails) {
             throw FAILURE;
         }
-        return answer.values;
+        return valuesOf(keys, answer);
+    }
+
+    private static Map<Integer, Value> valuesOf(Set<Integer> keys, Answer answer) {
+        Map<Integer, Value> values = new HashMap<>(answer.values);
+        values.keySet().retainAll(keys);
+        return values;
     }
 
     int unfinishedLoads() {

@@ -56,7 +56,7 @@ class TtlStoreModelTest {
 
     @ParameterizedTest(name = "seed {0}")
     @MethodSource("seeds")
-    void unboundedStoreIsAPlainMapForAnyOrderOfTimes(long seed) {
+    void unboundedStoreIsAPlainMapWhileTimeMovesEitherWay(long seed) {
         Random random = new Random(seed);
         TtlStore<Integer, String> store = CacheFixture.store(Long.MAX_VALUE, seed % 2 == 0 ? 1 : 0, Eviction.LRU);
         PlainStore model = new PlainStore();
@@ -64,7 +64,12 @@ class TtlStoreModelTest {
         long now = new long[] {0, -100, Long.MIN_VALUE, Long.MAX_VALUE, 1L << 36}[random.nextInt(5)];
         for (int step = 0; step < STEPS; step++) {
             if (random.nextInt(20) == 0) {
-                now += magnitude(random, bits) * (random.nextBoolean() ? 1 : -1);
+                long next = now + magnitude(random, bits) * (random.nextBoolean() ? 1 : -1);
+                if (next < now) {
+                    // Which expired entries the writes have dropped is not promised, and an earlier time would show it.
+                    assertEquals(model.count(now), store.count(now), "step " + step);
+                }
+                now = next;
             }
             int key = random.nextInt(400);
             int choice = random.nextInt(100);

@@ -79,4 +79,12 @@ class TtlStoreTest {
                 .withMessageContaining("maximumSize");
         assertThat(store.get("a", 0)).isEqualTo("1");
     }
+
+    @Test
+    void memoryFollowsTheLiveEntriesWithoutAPurge() {
+        for (int now = 0; now < 100_000; now++) {
+            store.set("key" + now, "1", 500, now);
+        }
+        assertThat(CacheFixture.validate(store)).isBetween(500L, 600L);
+    }
 }

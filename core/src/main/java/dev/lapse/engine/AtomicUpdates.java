@@ -1,7 +1,8 @@
 package dev.lapse.engine;
 
+import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.store.Precondition;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.ValueLease;
@@ -39,17 +40,17 @@ final class AtomicUpdates<K, V> {
     }
 
     AtomicUpdates(Store<K, V> store, boolean renewOnUpdate) {
-        updateKind = renewOnUpdate ? Write.Kind.SET : Write.Kind.UPDATE;
+        updateKind = renewOnUpdate ? Write.Kind.COMPUTE : Write.Kind.UPDATE;
         this.store = store;
         reader = store.reader;
         writer = store.writer;
         defaultTtl = store.options.defaultTtl;
     }
 
-    boolean setIfAbsent(K key, V value, long ttl, long deadline) {
+    boolean setIfAbsent(Write.Kind kind, K key, V value, long limit) {
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
             ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-            WriteResult result = writer.writeIf(Write.Kind.SET, key, value, ttl, deadline, null, lease);
+            WriteResult result = writer.writeIf(kind, key, value, limit, new Precondition<>(null, null, false), lease);
             if (result == WriteResult.REJECTED) {
                 checkOpen("setIfAbsent");
             }
@@ -67,7 +68,7 @@ final class AtomicUpdates<K, V> {
     /** An update that starts a new lifetime. */
     @Nullable
     V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, long ttl) {
-        return update(key, function, Write.Kind.SET, ttl);
+        return update(key, function, Write.Kind.SET_TTL, ttl);
     }
 
     private @Nullable V update(
@@ -96,7 +97,8 @@ final class AtomicUpdates<K, V> {
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key);
                 KeyLocks.Ticket ticket = keyLocks().lock(key)) {
             ValueLease<K, V> given = leases == null ? null : leases.forWrite(argument, false);
-            V value = remap(key, function, argument, remapping, onlyIfPresent, updateKind, defaultTtl, leases, ticket);
+            V value = remap(
+                    key, function, argument, remapping, onlyIfPresent, Write.Kind.COMPUTE, defaultTtl, leases, ticket);
             if (given != null) {
                 given.takeOwnership();
             }
@@ -150,12 +152,11 @@ final class AtomicUpdates<K, V> {
         return known;
     }
 
-    boolean setDeadline(K key, long deadline) {
+    boolean setDeadline(K key, long instant) {
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
             for (V value = peek(key, leases); value != null && !store.isClosed(); value = peek(key, leases)) {
                 ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-                if (writer.writeIf(Write.Kind.MOVE_DEADLINE, key, value, Deadlines.NEVER, deadline, value, lease)
-                        != WriteResult.REJECTED) {
+                if (writeIf(Write.Kind.MOVE_DEADLINE, key, value, instant, value, lease) != WriteResult.REJECTED) {
                     return true;
                 }
             }
@@ -167,8 +168,8 @@ final class AtomicUpdates<K, V> {
 
     /** Sets a key, and returns its old value. Like {@code set}, it takes the value even after the cache has closed. */
     @Nullable
-    V put(K key, V value) {
-        return exchange(key, old -> true, value, true);
+    V put(Write.Kind kind, K key, V value) {
+        return exchange(kind, key, old -> true, value, true);
     }
 
     /**
@@ -177,10 +178,11 @@ final class AtomicUpdates<K, V> {
      */
     @Nullable
     V exchange(K key, Predicate<@Nullable V> test, @Nullable V value) {
-        return exchange(key, test, value, false);
+        return exchange(Write.Kind.COMPUTE, key, test, value, false);
     }
 
-    private @Nullable V exchange(K key, Predicate<@Nullable V> test, @Nullable V value, boolean takesValueIfClosed) {
+    private @Nullable V exchange(
+            Write.Kind kind, K key, Predicate<@Nullable V> test, @Nullable V value, boolean takesValueIfClosed) {
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
             while (!store.isClosed()) {
                 V old = peek(key, leases);
@@ -188,15 +190,19 @@ final class AtomicUpdates<K, V> {
                     return old;
                 }
                 ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-                if (writeIf(Write.Kind.SET, key, value, defaultTtl, old, lease) != WriteResult.REJECTED) {
+                if (writeIf(old == null ? Write.Kind.SET : kind, key, value, defaultTtl, old, lease)
+                        != WriteResult.REJECTED) {
                     if (lease != null) {
                         lease.takeOwnership();
                     }
                     return old;
                 }
             }
-            if (leases != null && value != null && takesValueIfClosed) {
-                leases.takeOwnership(value);
+            if (value != null && takesValueIfClosed) {
+                store.discard(key, value, RemovalCause.REMOVED);
+                if (leases != null) {
+                    leases.takeOwnership(value);
+                }
             }
             return null;
         } finally {
@@ -212,12 +218,12 @@ final class AtomicUpdates<K, V> {
             Write.Kind kind,
             K key,
             @Nullable V value,
-            long ttl,
+            long limit,
             @Nullable V expected,
             @Nullable ValueLease<K, V> lease) {
         return value == null
                 ? writer.removeIf(key, expected)
-                : writer.writeIf(kind, key, value, ttl, Deadlines.NEVER, expected, lease);
+                : writer.writeIf(kind, key, value, limit, Precondition.holds(expected), lease);
     }
 
     void checkOpen(String operation) {

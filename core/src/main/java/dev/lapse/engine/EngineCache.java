@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheEntry;
+import dev.lapse.CacheSettings;
 import dev.lapse.CacheStats;
 import dev.lapse.Lease;
 import dev.lapse.Tagged;
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
@@ -17,9 +19,12 @@ import dev.lapse.engine.load.ReadThrough;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.Writer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +48,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
     private final long defaultTtl;
+    private final CacheSettings settings;
 
     private record ValueAndDeadline<V>(V value, Instant deadline) implements CacheEntry<V> {}
 
@@ -58,6 +64,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         loading = new ReadThrough<>(settings, store, loadTables);
         map = new MapView<>(this, store, updates, new LoadInvalidator<>(store, loadTables));
         defaultTtl = store.options.defaultTtl;
+        this.settings = BuiltSettings.of(settings);
     }
 
     public Store<K, V> store() {
@@ -65,8 +72,23 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     }
 
     @Override
+    public CacheSettings settings() {
+        return settings;
+    }
+
+    /** Refuses a read whose value could be released while the caller uses it. */
+    void checkNoLeaseNeeded(String method) {
+        if (store.releasesValues()) {
+            throw new IllegalStateException(
+                    method + " cannot be used on a cache with onRelease, because the value could"
+                            + " be released while it is in use; call lease instead");
+        }
+    }
+
+    @Override
     public @Nullable V get(K key) {
-        return store.recordRead(key, reader.get(requireNonNull(key, "key"), Reader.Mode.USE));
+        checkNoLeaseNeeded("get");
+        return store.recordRead(key, reader.get(Keys.check(key), Reader.Mode.USE));
     }
 
     @Override
@@ -75,94 +97,111 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     }
 
     @Override
+    public Map<K, V> getAll(Iterable<? extends K> keys) {
+        checkNoLeaseNeeded("getAll");
+        Map<K, V> found = new LinkedHashMap<>();
+        for (K key : Keys.<K>copyOf(keys)) {
+            V value = get(key);
+            if (value != null) {
+                found.put(key, value);
+            }
+        }
+        return Collections.unmodifiableMap(found);
+    }
+
+    @Override
     public @Nullable CacheEntry<V> entry(K key) {
-        Snapshot<K, V> seen = store.recordRead(key, reader.snapshot(requireNonNull(key, "key"), Reader.Mode.USE));
-        return seen == null ? null : new ValueAndDeadline<>(seen.value(), Deadlines.instant(seen.deadline()));
+        checkNoLeaseNeeded("entry");
+        Snapshot<K, V> seen = store.recordRead(key, reader.snapshot(Keys.check(key), Reader.Mode.USE));
+        return seen == null ? null : new ValueAndDeadline<>(seen.value(), store.time.instantOf(seen.deadline()));
     }
 
     @Override
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
-        return loading.get(requireNonNull(key, "key"), requireNonNull(loader, "loader"));
+        checkNoLeaseNeeded("get");
+        return loading.get(Keys.check(key), requireNonNull(loader, "loader"));
     }
 
     @Override
     public @Nullable Lease<V> lease(K key) {
         return store.releasesValues()
-                ? store.recordRead(key, reader.lease(requireNonNull(key, "key"), Reader.Mode.USE))
-                : Cache.super.lease(key);
+                ? store.recordRead(key, reader.lease(Keys.check(key), Reader.Mode.USE))
+                : PlainLease.of(get(key));
     }
 
     @Override
     public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
         return store.releasesValues()
-                ? loading.lease(requireNonNull(key, "key"), requireNonNull(loader, "loader"))
-                : Cache.super.lease(key, loader);
+                ? loading.lease(Keys.check(key), requireNonNull(loader, "loader"))
+                : PlainLease.of(get(key, loader));
     }
 
     @Override
     public Map<K, V> getAll(
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
+        checkNoLeaseNeeded("getAll");
         return loading.getAll(requireNonNull(keys, "keys"), requireNonNull(loader, "loader"));
     }
 
     @Override
     public CompletableFuture<@Nullable V> getAsync(
             K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
-        return loading.getAsync(requireNonNull(key, "key"), requireNonNull(loader, "loader"));
+        checkNoLeaseNeeded("getAsync");
+        return loading.getAsync(Keys.check(key), requireNonNull(loader, "loader"));
     }
 
     @Override
     public void set(K key, V value) {
-        set(key, value, defaultTtl, Deadlines.NEVER);
+        set(Write.Kind.SET, key, value, defaultTtl);
     }
 
     @Override
     public void set(K key, V value, Duration ttl) {
-        set(key, value, millis(ttl), Deadlines.NEVER);
+        set(Write.Kind.SET_TTL, key, value, millis(ttl));
     }
 
     @Override
     public void set(K key, V value, Instant deadline) {
-        set(key, value, Deadlines.NEVER, millis(deadline));
+        set(Write.Kind.SET_INSTANT, key, value, millis(deadline));
     }
 
-    private void set(K key, V value, long ttl, long deadline) {
-        writer.set(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline, Time.UNREAD);
+    private void set(Write.Kind kind, K key, V value, long limit) {
+        writer.set(kind, Keys.check(key), requireNonNull(value, "value"), limit, Time.UNREAD);
     }
 
     @Override
     public boolean setIfAbsent(K key, V value) {
-        return setIfAbsent(key, value, defaultTtl, Deadlines.NEVER);
+        return setIfAbsent(Write.Kind.SET, key, value, defaultTtl);
     }
 
     @Override
     public boolean setIfAbsent(K key, V value, Duration ttl) {
-        return setIfAbsent(key, value, millis(ttl), Deadlines.NEVER);
+        return setIfAbsent(Write.Kind.SET_TTL, key, value, millis(ttl));
     }
 
     @Override
     public boolean setIfAbsent(K key, V value, Instant deadline) {
-        return setIfAbsent(key, value, Deadlines.NEVER, millis(deadline));
+        return setIfAbsent(Write.Kind.SET_INSTANT, key, value, millis(deadline));
     }
 
-    private boolean setIfAbsent(K key, V value, long ttl, long deadline) {
-        return updates.setIfAbsent(requireNonNull(key, "key"), requireNonNull(value, "value"), ttl, deadline);
+    private boolean setIfAbsent(Write.Kind kind, K key, V value, long limit) {
+        return updates.setIfAbsent(kind, Keys.check(key), requireNonNull(value, "value"), limit);
     }
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"));
+        return updates.update(Keys.check(key), requireNonNull(function, "function"));
     }
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl) {
-        return updates.update(requireNonNull(key, "key"), requireNonNull(function, "function"), millis(ttl));
+        return updates.update(Keys.check(key), requireNonNull(function, "function"), millis(ttl));
     }
 
     @Override
     public boolean setDeadline(K key, Instant deadline) {
-        return updates.setDeadline(requireNonNull(key, "key"), millis(deadline));
+        return updates.setDeadline(Keys.check(key), millis(deadline));
     }
 
     private static long millis(Duration ttl) {
@@ -175,7 +214,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V remove(K key) {
-        return store.remove(requireNonNull(key, "key"), Time.UNREAD);
+        return store.remove(Keys.check(key), Time.UNREAD);
     }
 
     @Override
@@ -227,7 +266,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         if (!store.options.hasTags()) {
             throw new IllegalStateException("tagged needs a cache that was built with tags(...)");
         }
-        return new TagView<>(store, requireNonNull(tag, "tag"));
+        return new TagView<>(store, Keys.checkNotArray(requireNonNull(tag, "tag"), "a tag"));
     }
 
     @Override

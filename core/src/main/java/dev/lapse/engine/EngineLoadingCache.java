@@ -3,8 +3,10 @@ package dev.lapse.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
+import dev.lapse.Lease;
 import dev.lapse.Loader;
 import dev.lapse.LoadingCache;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.load.LoaderReads;
 import java.util.Map;
@@ -24,22 +26,30 @@ public final class EngineLoadingCache<K, V> implements LoadingCache<K, V> {
 
     @Override
     public @Nullable V get(K key) {
-        return reads.get(requireNonNull(key, "key"));
+        cache.checkNoLeaseNeeded("get");
+        return reads.get(Keys.check(key));
+    }
+
+    @Override
+    public @Nullable Lease<V> lease(K key) {
+        return cache.store().releasesValues() ? reads.lease(Keys.check(key)) : PlainLease.of(get(key));
     }
 
     @Override
     public Map<K, V> getAll(Iterable<? extends K> keys) {
+        cache.checkNoLeaseNeeded("getAll");
         return reads.getAll(requireNonNull(keys, "keys"));
     }
 
     @Override
     public CompletableFuture<@Nullable V> getAsync(K key) {
-        return reads.getAsync(requireNonNull(key, "key"));
+        cache.checkNoLeaseNeeded("getAsync");
+        return reads.getAsync(Keys.check(key));
     }
 
     @Override
     public CompletableFuture<@Nullable V> refresh(K key) {
-        return reads.refresh(requireNonNull(key, "key"));
+        return reads.refresh(Keys.check(key));
     }
 
     @Override

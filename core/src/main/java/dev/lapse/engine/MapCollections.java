@@ -10,6 +10,7 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -149,6 +150,20 @@ final class MapCollections {
         V element(K key, V value) {
             return value;
         }
+
+        @Override
+        public boolean contains(@Nullable Object value) {
+            return value != null && map.containsValue(value);
+        }
+
+        /** Keeps a value that was written after the search saw the old one. */
+        @Override
+        public boolean remove(@Nullable Object value) {
+            return value != null
+                    && map.entrySet().stream()
+                            .anyMatch(entry ->
+                                    Objects.equals(value, entry.getValue()) && map.remove(entry.getKey(), value));
+        }
     }
 
     static final class Entries<K, V> extends SetView<K, V, Map.Entry<K, V>> {
@@ -161,7 +176,7 @@ final class MapCollections {
             return new AbstractMap.SimpleEntry<>(key, value) {
                 @Override
                 public V setValue(V next) {
-                    map.put(key, next);
+                    map.setValue(key, next);
                     return super.setValue(next);
                 }
             };
@@ -172,7 +187,7 @@ final class MapCollections {
             return other instanceof Map.Entry<?, ?> entry
                     && entry.getKey() != null
                     && entry.getValue() != null
-                    && entry.getValue().equals(map.peek(entry.getKey()));
+                    && Objects.equals(entry.getValue(), map.peek(entry.getKey()));
         }
 
         @Override

@@ -3,9 +3,11 @@ package dev.lapse.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Cache;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.load.LoadInvalidator;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import java.util.AbstractMap;
 import java.util.Collection;
 import java.util.Map;
@@ -35,7 +37,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     /** Any object will do for a lookup, which only hashes and compares it. */
     @SuppressWarnings("unchecked")
     private K asKey(Object key) {
-        return (K) requireNonNull(key, "key");
+        return (K) Keys.check(key);
     }
 
     @Nullable
@@ -55,7 +57,8 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public boolean containsValue(Object value) {
-        return super.containsValue(requireNonNull(value, "value"));
+        requireNonNull(value, "value");
+        return values().stream().anyMatch(stored -> Objects.equals(value, stored));
     }
 
     @Override
@@ -65,7 +68,12 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V put(K key, V value) {
-        return updates.put(asKey(key), requireNonNull(value, "value"));
+        return updates.put(Write.Kind.SET, asKey(key), requireNonNull(value, "value"));
+    }
+
+    /** Changes the value of an entry that an iterator has returned, which keeps its lifetime as in {@link #replace}. */
+    void setValue(K key, V value) {
+        updates.put(Write.Kind.COMPUTE, key, requireNonNull(value, "value"));
     }
 
     @Override
@@ -103,7 +111,8 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     }
 
     private boolean exchangeIfEqual(Object key, Object expected, @Nullable V value) {
-        return expected.equals(updates.exchange(asKey(key), expected::equals, value));
+        Predicate<@Nullable V> isExpected = stored -> stored != null && Objects.equals(expected, stored);
+        return isExpected.test(updates.exchange(asKey(key), isExpected, value));
     }
 
     @Override
@@ -186,5 +195,16 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     @Override
     public Set<Map.Entry<K, V>> entrySet() {
         return new MapCollections.Entries<>(this, store);
+    }
+
+    /** Compares values as {@code ConcurrentHashMap} does, and is no read of this cache. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other == this || (other instanceof Map<?, ?> map && entrySet().equals(map.entrySet()));
+    }
+
+    @Override
+    public int hashCode() {
+        return entrySet().hashCode();
     }
 }

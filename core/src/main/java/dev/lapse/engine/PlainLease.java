@@ -4,7 +4,7 @@ import dev.lapse.Lease;
 import org.jspecify.annotations.Nullable;
 
 /** A lease on a value that is never released, and so needs no protection. Any thread. */
-public final class PlainLease<V> implements Lease<V> {
+final class PlainLease<V> implements Lease<V> {
     private volatile @Nullable V value;
 
     private PlainLease(V value) {
@@ -12,7 +12,7 @@ public final class PlainLease<V> implements Lease<V> {
     }
 
     /** Returns null for a null value. */
-    public static <V> @Nullable Lease<V> of(@Nullable V value) {
+    static <V> @Nullable Lease<V> of(@Nullable V value) {
         return value == null ? null : new PlainLease<>(value);
     }
 

@@ -5,11 +5,11 @@ import dev.lapse.Eviction;
 import dev.lapse.Lease;
 import dev.lapse.engine.background.BackgroundClasses;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -110,26 +110,28 @@ public final class Preloader {
     }
 
     private void set(Store<Integer, Integer> store, int key, int ttl) {
-        store.writer.set(key, ttl, ttl, Deadlines.NEVER, now);
+        store.writer.set(Write.Kind.SET, key, ttl, ttl, now);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Only the code that runs matters.
     private void load(Cache<Integer, Integer> cache) {
         Function<Integer, @Nullable Integer> loader = key -> key;
-        cache.get(0, loader);
+        lease(cache, loader);
         cache.setIfAbsent(0, 1);
         cache.asMap().compute(2, (key, value) -> key);
         now += 60;
+        lease(cache, loader);
         if (scratch.releaser == null) {
-            cache.get(0, loader);
-        } else {
-            Lease<Integer> lease = cache.lease(0, loader);
-            if (lease != null) {
-                lease.close();
-            }
+            CompletableFuture<Integer> stage = new CompletableFuture<>();
+            cache.getAsync(1, key -> stage);
+            stage.completeExceptionally(new IllegalStateException());
         }
-        CompletableFuture<Integer> stage = new CompletableFuture<>();
-        cache.getAsync(1, key -> stage);
-        stage.completeExceptionally(new IllegalStateException());
+    }
+
+    private static void lease(Cache<Integer, Integer> cache, Function<Integer, @Nullable Integer> loader) {
+        Lease<Integer> lease = cache.lease(0, loader);
+        if (lease != null) {
+            lease.close();
+        }
     }
 }

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lapse.Cache;
-import dev.lapse.CacheBuilder;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
-import dev.lapse.LoggedWarnings;
 import dev.lapse.Resource;
 import java.util.Arrays;
 import java.util.List;
@@ -17,7 +15,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiFunction;
-import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -121,9 +118,10 @@ class ComputeTest extends CacheFixture {
     }
 
     /** A bucket of 100 tokens that gains one each 600 ms. Its value is the time at which it will be full. */
-    private int requestsAllowedInAMinute(UnaryOperator<CacheBuilder<String, Long>> options) {
-        Cache<String, Long> buckets = build(
-                options.apply(withoutListener(this.<String, Long>builder()).expiresAt((key, full) -> at(full))));
+    @Test
+    void tokenBucketKeepsToItsRate() {
+        Cache<String, Long> buckets =
+                build(withoutListener(this.<String, Long>builder()).expiresAt((key, full) -> at(full)));
         for (; clock.now < 60_000; clock.advance(1)) {
             buckets.asMap().compute("client", (key, old) -> {
                 long full = (old == null ? clock.now : old) + 600;
@@ -132,36 +130,7 @@ class ComputeTest extends CacheFixture {
                 return allowed ? Long.valueOf(full) : old;
             });
         }
-        return runs.get();
-    }
-
-    @Test
-    void tokenBucketKeepsToItsRateWithRenewOnUpdate() {
-        try (LoggedWarnings log = new LoggedWarnings()) {
-            assertThat(requestsAllowedInAMinute(CacheBuilder::renewOnUpdate)).isEqualTo(199);
-            assertThat(log.messages()).isEmpty();
-        }
-    }
-
-    @Test
-    void tokenBucketWithoutItGetsOneWarning() {
-        try (LoggedWarnings log = new LoggedWarnings()) {
-            assertThat(requestsAllowedInAMinute(b -> b)).isEqualTo(10_000);
-            assertThat(log.messages()).singleElement().asString().contains("renewOnUpdate");
-        }
-    }
-
-    @Test
-    void updateThatKeepsTheDeadlineOfATtlDoesNotWarn() {
-        try (LoggedWarnings log = new LoggedWarnings()) {
-            Cache<String, String> cache =
-                    cache(b -> b.defaultTtl(ms(10)).expiresAt((key, value) -> at(clock.now + 100)));
-            cache.set("a", "1");
-            clock.now = 5;
-            cache.update("a", old -> "2");
-            assertThat(cache.entry("a").deadline()).isEqualTo(at(10));
-            assertThat(log.messages()).isEmpty();
-        }
+        assertThat(runs).hasValue(199);
     }
 
     @Test

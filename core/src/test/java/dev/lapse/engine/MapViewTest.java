@@ -17,6 +17,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import junit.framework.TestCase;
@@ -87,19 +88,34 @@ class MapViewTest extends CacheFixture {
     }
 
     @Test
-    void putsStartALifetimeAndComputationsKeepIt() {
-        Cache<String, String> cache = cache(b -> b.defaultTtl(ms(100)));
-        ConcurrentMap<String, String> map = cache.asMap();
-        List.of("put", "replace", "merge", "compute").forEach(key -> map.computeIfAbsent(key, same -> "1"));
-        clock.now = 50;
-        assertThat(map.put("put", "2")).isEqualTo("1");
-        map.replace("replace", "1", "2");
-        map.merge("merge", "2", String::concat);
-        map.compute("compute", (key, old) -> "2");
-        map.replaceAll((key, old) -> "3");
-        clock.now = 100;
-        assertThat(map.putIfAbsent("merge", "4")).isNull();
-        assertThat(map).isEqualTo(Map.of("put", "3", "replace", "3", "merge", "4"));
+    void storedInstanceIsFoundEvenIfItDoesNotEqualItself() {
+        record Reading(double value) {
+            @Override
+            public boolean equals(Object other) {
+                return other instanceof Reading reading && reading.value == value;
+            }
+
+            @Override
+            public int hashCode() {
+                return 0;
+            }
+        }
+        Reading reading = new Reading(Double.NaN);
+        ConcurrentMap<String, Reading> map = this.<String, Reading>bounded(9).asMap();
+        List<BooleanSupplier> calls = List.of(
+                () -> map.containsValue(reading),
+                () -> map.values().contains(reading),
+                () -> map.entrySet().contains(Map.entry("k", reading)),
+                () -> map.equals(Map.of("k", reading)),
+                () -> map.replace("k", reading, reading),
+                () -> map.remove("k", reading) && map.isEmpty(),
+                () -> map.values().remove(reading) && map.isEmpty(),
+                () -> map.entrySet().remove(Map.entry("k", reading)) && map.isEmpty(),
+                () -> map.values().removeIf(any -> true) && map.isEmpty());
+        assertThat(calls).allMatch(call -> {
+            map.put("k", reading);
+            return call.getAsBoolean();
+        });
     }
 
     @Test

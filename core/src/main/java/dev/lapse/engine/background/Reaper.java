@@ -1,6 +1,10 @@
 package dev.lapse.engine.background;
 
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.SystemClock;
+import dev.lapse.engine.base.Time;
+import java.lang.ref.ReferenceQueue;
 import java.util.Comparator;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -14,20 +18,23 @@ import org.jspecify.annotations.Nullable;
  * The one thread that frees the expired entries of all caches. No result that a caller sees depends on it. Writers
  * wake it through a lock-free queue; the rest of its state is for its own thread.
  *
- * <p>The reaper sleeps until the earliest deadline of any cache. A clock may jump, so it also runs every {@link
- * ReaperTask} at a common tick, once a second. The thread ends when no task is left, and the next wake-up starts
+ * <p>The reaper sleeps until the earliest deadline of any cache. A clock may jump, so it also wakes at a tick, once a
+ * second. Its schedule is on the {@link SystemClock}, so one reading then serves all the caches on that clock. Only a
+ * cache with a clock of its own has its {@link ReaperTask} run at each tick. The thread ends when no task is left, and the next wake-up starts
  * another.
  */
 final class Reaper implements Runnable {
     /** Milliseconds between ticks. */
-    static final long TICK = 1000;
+    static final long TICK = Time.WATCH_MILLIS;
 
     private static final MpscLinkedAtomicUnpaddedQueue<ReaperTask> WAKE_UPS = new MpscLinkedAtomicUnpaddedQueue<>();
 
     /** The running reaper, which is the single consumer of the wake-up requests. */
     private static final AtomicReference<@Nullable Thread> THREAD = new AtomicReference<>();
 
-    private final long origin = System.nanoTime();
+    /** The tasks whose caches have been garbage collected. */
+    static final ReferenceQueue<Reapable> COLLECTED = new ReferenceQueue<>();
+
     private final NavigableSet<ReaperTask> schedule = new TreeSet<>(
             Comparator.comparingLong((ReaperTask a) -> a.scheduledAt).thenComparingLong(a -> a.id));
 
@@ -87,6 +94,9 @@ final class Reaper implements Runnable {
      */
     private boolean step() {
         reschedule();
+        for (Object collected; (collected = COLLECTED.poll()) != null; ) {
+            schedule.remove((ReaperTask) collected);
+        }
         ReaperTask woken = WAKE_UPS.poll();
         if (woken != null) {
             woken.wakeUpRequested.set(false);
@@ -95,26 +105,26 @@ final class Reaper implements Runnable {
         if (schedule.isEmpty()) {
             return woken != null;
         }
-        long wait = schedule.first().scheduledAt - elapsed();
+        long wait = schedule.first().scheduledAt - SystemClock.SHARED.now();
         if (wait <= 0) {
             runTask(schedule.first(), false);
         } else if (woken == null) {
             // A stray interrupt would turn parking into spinning.
             Thread.interrupted();
-            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(wait));
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(Math.min(wait, TICK)));
         }
         return true;
     }
 
     private void runTask(ReaperTask task, boolean wokenUp) {
-        long start = elapsed();
-        long delay = TICK - start % TICK;
+        long start = SystemClock.SHARED.now();
+        long delay = TICK - Math.floorMod(start, TICK);
         try {
             delay = task.run(delay, wokenUp);
         } finally {
             schedule.remove(task);
             if (delay != ReaperTask.FINISHED) {
-                task.scheduledAt = start + delay;
+                task.scheduledAt = Deadlines.after(start, delay);
                 unscheduled = task;
                 reschedule();
             }
@@ -132,9 +142,5 @@ final class Reaper implements Runnable {
     private static boolean tryToEnd() {
         THREAD.set(null);
         return WAKE_UPS.isEmpty() || !THREAD.compareAndSet(null, Thread.currentThread());
-    }
-
-    private long elapsed() {
-        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - origin);
     }
 }

@@ -11,7 +11,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * Writers call the public methods while holding no lock; the rest belongs to the reaper's
  * thread.
  */
-public final class ReaperTask {
+public final class ReaperTask extends WeakReference<Reapable> {
     /** What {@link #run} returns for a cache that no longer needs the reaper. */
     static final long FINISHED = -1;
 
@@ -20,13 +20,14 @@ public final class ReaperTask {
     /** Orders tasks that are scheduled for the same time. */
     final long id = IDS.incrementAndGet();
 
-    /** When the task runs next, in milliseconds since the reaper started. */
+    /** When the task runs next, on the {@link SystemClock}. */
     long scheduledAt;
 
     /** True while the task is in the reaper's queue of wake-up requests. */
     final AtomicBoolean wakeUpRequested = new AtomicBoolean();
 
-    private final WeakReference<Reapable> reference;
+    /** True if the cache is on the reaper's own clock, and so needs no visit until something is due. */
+    private final boolean sharesClock;
 
     /** The task will run by this time on the cache's clock. A writer with an earlier deadline wakes the reaper. */
     private volatile long runsBy = Deadlines.NEVER;
@@ -36,12 +37,13 @@ public final class ReaperTask {
     private boolean wasIdle;
     private boolean wasFailing;
 
-    public ReaperTask(Reapable cache) {
-        reference = new WeakReference<>(cache);
+    public ReaperTask(Reapable cache, boolean sharesClock) {
+        super(cache, Reaper.COLLECTED);
+        this.sharesClock = sharesClock;
     }
 
     /**
-     * Makes sure that the task runs at each tick for now. A writer calls this before it adds a deadline, because
+     * Makes sure that the reaper has the task. A writer calls this before it adds a deadline, because
      * starting the reaper takes memory.
      */
     public void ensureScheduled() {
@@ -57,8 +59,8 @@ public final class ReaperTask {
         }
     }
 
-    /** Makes the reaper drop a closed cache now rather than at its next tick. */
-    public void cancel() {
+    /** Lets the reaper drop a cache that has been cleared or closed, without waiting for an old deadline. */
+    public void onCleared() {
         if (runsBy != Deadlines.NEVER) {
             tryWakeUp();
         }
@@ -68,13 +70,13 @@ public final class ReaperTask {
         try {
             Reaper.wakeUp(this);
         } catch (OutOfMemoryError noMemory) {
-            // The task runs at the next tick instead.
+            // The next write asks again.
         }
     }
 
-    /** Does one step of the cache's expiry. Returns the milliseconds until the next step, at most {@code untilTick}. */
+    /** Does one step of the cache's expiry. Returns the milliseconds until the next step. */
     long run(long untilTick, boolean wokenUp) {
-        Reapable cache = reference.get();
+        Reapable cache = get();
         if (cache == null || cache.isClosed()) {
             runsBy = Deadlines.NEVER;
             return FINISHED;
@@ -106,14 +108,18 @@ public final class ReaperTask {
         // The task outlasts the last timer by a tick, so that a cache that often empties does not often start a thread.
         boolean finishing = due == Deadlines.NEVER && wasIdle && !wokenUp;
         wasIdle = due == Deadlines.NEVER && !finishing;
-        runsBy = finishing ? Deadlines.NEVER : Math.min(due, Deadlines.after(now, untilTick));
-        // Read again: a writer may have added a deadline just now and compared it with the old value of runsBy.
+        runsBy = finishing ? Deadlines.NEVER : Math.min(due, Deadlines.after(now, longestDelay(due, now, untilTick)));
+        // Read again: a caller may have added a deadline, or cleared the cache, and seen the old value of runsBy.
         due = cache.nextDue();
         if (finishing && due == Deadlines.NEVER) {
             return FINISHED;
         }
         return Deadlines.isExpired(due, now)
                 ? 0
-                : Math.min(Math.max(Deadlines.until(due, now), shortestDelay), untilTick);
+                : Math.min(Math.max(Deadlines.until(due, now), shortestDelay), longestDelay(due, now, untilTick));
+    }
+
+    private long longestDelay(long due, long now, long untilTick) {
+        return sharesClock && due != Deadlines.NEVER ? Deadlines.until(due, now) : untilTick;
     }
 }

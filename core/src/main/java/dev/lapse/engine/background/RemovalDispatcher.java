@@ -78,6 +78,18 @@ public final class RemovalDispatcher<K, V> {
         deliverer = settings.listener == null && settings.releaser == null ? null : new Deliverer<>(settings.listener);
     }
 
+    public boolean hasListener() {
+        return deliverer != null && deliverer.hasListener();
+    }
+
+    /**
+     * As {@link #prepare}, for a value that could not be stored. The listener is not told of such a value if it wrote
+     * the value itself, because it would answer with the same write for ever.
+     */
+    public @Nullable Notification<K, V> prepareUnstored() {
+        return deliverer == null || deliverer.isDelivering() ? null : prepare();
+    }
+
     /** Allocates what {@link #post} needs. The caller must do so before it changes anything. */
     public @Nullable Notification<K, V> prepare() {
         if (deliverer == null) {

@@ -76,14 +76,24 @@ public final class SharedThreads {
         }
     }
 
-    /** Returns a daemon thread that inherits neither the thread-locals nor the class loader of the calling thread. */
+    /** Returns a daemon thread that inherits nothing from the calling thread. */
     @SuppressWarnings("removal")
     static Thread newThread(String name, Runnable task) {
         // Before Java 24, a new thread also holds the class loaders of all code on its creator's stack.
-        Thread thread = Runtime.version().feature() < 24
-                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> new Thread(null, task, name, 0, false))
-                : new Thread(null, task, name, 0, false);
+        return Runtime.version().feature() < 24
+                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> newRootThread(name, task))
+                : newRootThread(name, task);
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck")
+    private static Thread newRootThread(String name, Runnable task) {
+        ThreadGroup root = Thread.currentThread().getThreadGroup();
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        Thread thread = new Thread(root, task, name, 0, false);
         thread.setDaemon(true);
+        thread.setPriority(Thread.NORM_PRIORITY);
         thread.setContextClassLoader(SharedThreads.class.getClassLoader());
         return thread;
     }

@@ -39,10 +39,6 @@ public final class Deadlines {
         return left < 0 ? NEVER : left;
     }
 
-    public static Instant instant(long deadline) {
-        return deadline == NEVER ? Instant.MAX : Instant.ofEpochMilli(deadline);
-    }
-
     public static long millis(Duration ttl) {
         return millis(ttl.getSeconds(), ttl.getNano());
     }

@@ -4,6 +4,7 @@ import dev.lapse.CoarseClock;
 import dev.lapse.Eviction;
 import dev.lapse.Releaser;
 import dev.lapse.RemovalListener;
+import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -71,6 +72,39 @@ public final class Settings<K, V> {
 
     /** For tests: the timer that decides when the sizing simulation pauses, or null for the system's. */
     public @Nullable LongSupplier sizingNanoTime;
+
+    /** What stands in for the wall clock. Tests replace it. */
+    public SystemClock systemClock = SystemClock.SHARED;
+
+    /** Returns null unless the clock is the JDK's wall clock, in any time zone. */
+    @Nullable
+    SystemClock systemClock() {
+        boolean isWallClock = clock == InstantSource.system()
+                || (clock != null && clock.getClass() == Clock.systemUTC().getClass());
+        return isWallClock ? systemClock : null;
+    }
+
+    /** Throws if an option cannot work without another. */
+    public void checkCombination() {
+        if (recordSizing && !hasMaximum()) {
+            throw new IllegalStateException("recordSizing needs maximumSize or maximumWeight");
+        }
+        if (!refreshWait.isZero() && !refreshes()) {
+            throw new IllegalStateException("refreshWait needs refreshAfter or refreshAt");
+        }
+        if (refreshAt != 0 && !canRefreshLoadedValues()) {
+            throw new IllegalStateException("refreshAt needs defaultTtl or expiresAt, as a loaded value has no lifetime"
+                    + " without them; to refresh by age, use refreshAfter");
+        }
+    }
+
+    private boolean canRefreshLoadedValues() {
+        return refreshAfter != null || expiresAt != null || defaultTtlMillis() != Deadlines.NEVER;
+    }
+
+    public long defaultTtlMillis() {
+        return defaultTtl == null ? Deadlines.NEVER : Deadlines.millis(defaultTtl);
+    }
 
     /** Checks and sets the maximum. */
     public void setMaximumSize(long maximumSize) {

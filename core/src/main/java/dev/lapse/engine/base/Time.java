@@ -3,6 +3,7 @@ package dev.lapse.engine.base;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.CoarseClock;
+import java.time.Instant;
 import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A read, a removal or a count must take the time <em>after</em> it has looked at the entries, so a {@code Cache}
  * cannot pass a clock reading in. It passes {@link #UNREAD} as the {@code callerTime}, and the store reads the clock
  * when it needs to. A {@code TtlStore} has no clock, and passes its caller's argument.
+ *
+ * <p>Times and deadlines in the engine are on the store's clock. An <i>instant</i> is a time as the user gives or gets
+ * it. The two differ only on the {@link SystemClock}, after the wall clock has been set back.
  */
 public final class Time {
     /**
@@ -20,17 +24,46 @@ public final class Time {
      */
     public static final long UNREAD = Long.MIN_VALUE;
 
+    /** The longest that the reaper lets pass between two readings of the {@link SystemClock}. */
+    public static final long WATCH_MILLIS = 1000;
+
     private final @Nullable InstantSource clock;
+
+    /** Null unless the clock is the wall clock. */
+    private final @Nullable SystemClock system;
+
     private final @Nullable CoarseClock coarseClock;
 
     public Time(Settings<?, ?> settings) {
         clock = settings.clock;
+        system = settings.systemClock();
         coarseClock = settings.coarseClock;
     }
 
     /** Reads the clock, which the store must have. */
     public long now() {
+        if (system != null) {
+            return system.now();
+        }
         return Math.max(UNREAD + 1, Math.min(requireNonNull(clock).millis(), Deadlines.NEVER - 1));
+    }
+
+    /** Tells whether the clock is the one that the reaper itself runs on. */
+    public boolean isSharedClock() {
+        return system == SystemClock.SHARED;
+    }
+
+    /** Returns the deadline that an instant stands for. It gets later if the wall clock is set back. */
+    public long deadlineAt(long instant) {
+        return system == null ? instant : Deadlines.after(instant, system.offset());
+    }
+
+    /** Returns a deadline as the user sees it. */
+    public Instant instantOf(long deadline) {
+        if (deadline == Deadlines.NEVER) {
+            return Instant.MAX;
+        }
+        return Instant.ofEpochMilli(system == null ? deadline : deadline - system.offset());
     }
 
     /** Reads the clock, or returns the caller's time if the store has no clock. */
@@ -60,7 +93,7 @@ public final class Time {
         if (!canReach(deadline)) {
             return UNREAD;
         }
-        boolean far = coarseClock != null && !Deadlines.isExpired(deadline, coarseClock.upperBoundMillis());
+        boolean far = coarseClock != null && !Deadlines.isExpired(deadline, upperBound(coarseClock));
         return far ? UNREAD : now(callerTime);
     }
 
@@ -78,5 +111,18 @@ public final class Time {
      */
     public boolean canReach(long deadline) {
         return deadline != Deadlines.NEVER || clock == null;
+    }
+
+    /**
+     * Returns a time that has not come yet. A coarse clock follows the wall clock when that is set back, perhaps before
+     * any reading has noticed the step, so its answer is trusted only beyond the reaper's next reading.
+     */
+    private long upperBound(CoarseClock coarse) {
+        long bound = deadlineAt(coarse.upperBoundMillis());
+        if (system == null) {
+            return bound;
+        }
+        long last = system.lastReading();
+        return bound < last ? Deadlines.NEVER : Math.max(bound, last + WATCH_MILLIS);
     }
 }

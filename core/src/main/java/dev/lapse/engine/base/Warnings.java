@@ -8,12 +8,7 @@ public final class Warnings {
     public enum Kind {
         EXECUTOR_REFUSED("The executor refused a task; such notifications go to the shared pool"),
         KEY_CHANGED("A key was changed while it was cached, so that its hashCode or equals no longer finds its entry."
-                + " Use keys that are immutable, or copy a key before you write it"),
-        NEVER_REFRESHED("An entry that never expires is never refreshed by refreshAt, which counts a fraction of the"
-                + " entry's lifetime. Use refreshAfter(duration), or give the entries a TTL"),
-        EXPIRY_CUT_SHORT(
-                "An update kept its entry's deadline, although the new value's own expiry is later. If the new"
-                        + " value should live until then, build the cache with renewOnUpdate(), which starts a new lifetime at each update");
+                + " Use keys that are immutable, or copy a key before you write it");
 
         private final String message;
 

@@ -191,7 +191,6 @@ final class BulkReadThrough<K, V> {
      */
     private void loadTogether(List<K> missing, List<K> privateKeys) {
         LoadTimeout timeout = registry.newTimeout();
-        missing.forEach(key -> registry.finishReleases(key, timeout));
         // Sized in advance, so that a load that has been registered cannot fail to be listed.
         List<Load<K, V>> owned = new ArrayList<>(missing.size() + privateKeys.size());
         List<Load<K, V>> joined = new ArrayList<>();
@@ -230,7 +229,7 @@ final class BulkReadThrough<K, V> {
         for (K key : wanted) {
             Snapshot<K, V> hit = hits.get(key);
             V value =
-                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(now);
+                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(now, store.time);
             if (value != null) {
                 found.put(key, value);
             }

@@ -2,6 +2,7 @@ package dev.lapse.engine.load;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
@@ -59,6 +60,9 @@ final class Load<K, V> implements Awaited {
      */
     @Nullable
     Load<K, V> earlier;
+
+    /** Why the load has been invalidated, if a write or removal of its key has done so. */
+    volatile @Nullable RemovalCause beatenBy;
 
     /** Set before the load completes, if its value has matched a filter. */
     volatile boolean isStale;

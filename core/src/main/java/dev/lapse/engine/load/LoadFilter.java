@@ -1,5 +1,8 @@
 package dev.lapse.engine.load;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Log;
 import dev.lapse.engine.store.Write;
 import java.util.function.Predicate;
@@ -46,6 +49,7 @@ final class LoadFilter<K, V> {
         for (LoadFilter<K, V> next = load.filters; next != null && !next.passed; next = next.older) {
             if (write.value() == null || next.matches(write)) {
                 load.isStale = true;
+                load.beatenBy = requireNonNullElse(load.beatenBy, RemovalCause.REMOVED);
                 return true;
             }
             next.passed = true;

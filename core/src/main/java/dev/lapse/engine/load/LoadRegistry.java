@@ -142,7 +142,7 @@ final class LoadRegistry<K, V> {
         own.refreshed = hit;
         return store.<@Nullable Load<K, V>>withLock(
                 own.segmentIndex,
-                () -> hit.tryBeginRefresh(store.now())
+                () -> hit.tryBeginRefresh(store.now(), store.time)
                         ? tables.get(own.segmentIndex).joinOrRegister(own)
                         : null);
     }
@@ -157,7 +157,7 @@ final class LoadRegistry<K, V> {
         LoadTable<K, V> table = tables.get(own.segmentIndex);
         return store.<@Nullable Load<K, V>>withLock(own.segmentIndex, () -> {
             long now = store.now();
-            if (!hit.tryBeginRefresh(now)) {
+            if (!hit.tryBeginRefresh(now, store.time)) {
                 return null;
             }
             Load<K, V> running = table.join(own.key);
@@ -167,7 +167,7 @@ final class LoadRegistry<K, V> {
             try {
                 return table.register(own);
             } catch (Throwable keyOrHeapFailed) {
-                hit.retryRefreshLater(now);
+                hit.retryRefreshLater(now, store.time);
                 throw keyOrHeapFailed;
             }
         });

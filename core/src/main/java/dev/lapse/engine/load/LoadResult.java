@@ -24,7 +24,7 @@ record LoadResult<V>(
     /** Returns the value unless it has expired by now, or throws the failure. */
     @Nullable
     V get(Time time) {
-        return orThrow().valueAt(time.nowFor(expiresAt, Time.UNREAD));
+        return orThrow().valueAt(time.nowFor(expiresAt, Time.UNREAD), time);
     }
 
     LoadResult<V> orThrow() {
@@ -35,8 +35,8 @@ record LoadResult<V>(
     }
 
     @Nullable
-    V valueAt(long now) {
-        return Deadlines.isExpired(expiresAt, now) ? null : value;
+    V valueAt(long now, Time time) {
+        return Deadlines.isExpired(time.deadlineAt(expiresAt), now) ? null : value;
     }
 
     /** A stage, or a loader in another JVM language, can fail with a checked exception. */

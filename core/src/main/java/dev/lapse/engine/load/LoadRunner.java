@@ -103,18 +103,15 @@ final class LoadRunner<K, V> {
     void runAll(
             List<Load<K, V>> loads,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        List<ValueLease<K, V>> unasked = new ArrayList<>();
-        LoadScope.run(() -> loadAll(loads, loader, unasked), () -> {
+        LoadScope.run(() -> loadAll(loads, loader), () -> {
             loads.forEach(Load::afterCompletion);
-            unasked.forEach(ValueLease::close);
             loads.forEach(load -> store.removals.afterWrite());
         });
     }
 
     private void loadAll(
             List<Load<K, V>> loads,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader,
-            List<ValueLease<K, V>> unasked) {
+            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
         long started = nanoTimeForStats();
         List<@Nullable V> values = new ArrayList<>(loads.size());
         List<LoadResult<V>> results = new ArrayList<>(loads.size());
@@ -122,21 +119,12 @@ final class LoadRunner<K, V> {
         try {
             Set<K> keys = new LinkedHashSet<>();
             for (Load<K, V> load : loads) {
-                registry.finishReleases(load.key, load.timeout);
                 keys.add(load.key);
             }
             Map<? extends K, ? extends @Nullable V> loaded =
                     requireNonNull(NestingGuard.call(loader, keys), "the loader returned no map");
-            for (int i = 0; i < loads.size(); i++) {
-                values.add(loaded.get(loads.get(i).key));
-                try {
-                    takeOver(loads.get(i), values.get(i));
-                } catch (OutOfMemoryError noMemory) {
-                    // That value has been released. The others must be too.
-                    failure = noMemory;
-                }
-            }
-            takeOverUnasked(loaded, values, unasked);
+            loads.forEach(load -> values.add(loaded.get(load.key)));
+            discardUnasked(loaded, values);
         } catch (Throwable thrown) {
             failure = thrown;
         }
@@ -154,15 +142,14 @@ final class LoadRunner<K, V> {
         }
     }
 
-    /** Nobody else could release the values of keys that the loader was not asked for. */
-    private void takeOverUnasked(
-            Map<? extends K, ? extends @Nullable V> loaded, List<@Nullable V> asked, List<ValueLease<K, V>> unasked) {
-        if (store.releasesValues()) {
+    /** The values of keys that the loader was not asked for are never stored. */
+    private void discardUnasked(Map<? extends K, ? extends @Nullable V> loaded, List<@Nullable V> asked) {
+        if (store.removals.hasListener()) {
             Set<@Nullable V> instances = Collections.newSetFromMap(new IdentityHashMap<>());
             instances.addAll(asked);
             loaded.forEach((key, value) -> {
                 if (key != null && value != null && !instances.contains(value)) {
-                    unasked.add(requireNonNull(store.releasesOf(key)).takeOver(key, value));
+                    store.discard(key, value, null);
                 }
             });
         }
@@ -262,24 +249,39 @@ final class LoadRunner<K, V> {
     }
 
     private LoadResult<V> storeResult(Load<K, V> load, @Nullable V value, boolean inTime) {
+        boolean written = false;
         try {
             Write<K, V> write = store.options.prepare(load.key, value, load.lease());
-            LoadResult<V> result = LoadResult.of(value, write.latestDeadline());
-            if (inTime && !tryStore(load, write)) {
-                registry.unregister(load);
-            }
+            LoadResult<V> result = LoadResult.of(value, write.ownExpiry());
+            written = inTime && tryStore(load, write);
             return result;
         } catch (Throwable failure) {
-            registry.unregister(load);
             return LoadResult.failed(failure, false);
+        } finally {
+            if (!written) {
+                registry.unregister(load);
+                discard(load, value);
+            }
+        }
+    }
+
+    /** A refresh may return the old value, which is still cached or has been notified already. */
+    private void discard(Load<K, V> load, @Nullable V value) {
+        Snapshot<K, V> old = load.refreshed;
+        try {
+            if (value != null && (old == null || old.value() != value)) {
+                store.discard(load.key, value, load.beatenBy);
+            }
+        } catch (RuntimeException keyFailed) {
+            store.removals.warnings.postKeyFailure(keyFailed);
         }
     }
 
     /** Returns false if the load has been invalidated. */
     private boolean tryStore(Load<K, V> load, Write<K, V> loaded) {
         Snapshot<K, V> old = load.refreshed;
-        Write<K, V> write = old == null ? loaded : old.withLifetimeIfNone(loaded);
-        Precondition<V> unchanged = new Precondition<>(old == null ? null : old.value(), load);
+        Write<K, V> write = old == null ? loaded : old.withLifetimeIfNone(loaded, store.time);
+        Precondition<V> unchanged = new Precondition<>(old == null ? null : old.value(), load, true);
         do {
             if (LoadFilter.anyMatches(load, write)) {
                 return false;

@@ -1,5 +1,6 @@
 package dev.lapse.engine.load;
 
+import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
@@ -115,8 +116,12 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
     }
 
     @Override
-    public void invalidate(K key) {
-        running.remove(key);
+    public void invalidate(K key, RemovalCause cause) {
+        Load<K, V> load = running.get(key);
+        if (load != null) {
+            load.beatenBy = cause;
+            running.remove(key);
+        }
         if (absent != null) {
             absent.remove(key);
         }
@@ -124,6 +129,7 @@ public final class LoadTable<K, V> implements LoadTracker<K, V> {
 
     @Override
     public void invalidateAll() {
+        running.list().forEach(load -> load.beatenBy = RemovalCause.REMOVED);
         running.clear();
         forgetAbsentKeys();
     }

@@ -40,6 +40,11 @@ public final class LoaderReads<K, V> {
         return value != null ? value : reads.refreshOrLoad(key, loader, runEach);
     }
 
+    /** For a store that releases its values. */
+    public @Nullable Lease<V> lease(K key) {
+        return reads.lease(key, loader, runEach);
+    }
+
     public Map<K, V> getAll(Iterable<? extends K> keys) {
         return loader.hasLoadAll
                 ? reads.getAll(keys, loader::loadAll)

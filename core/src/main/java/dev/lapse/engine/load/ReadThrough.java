@@ -64,7 +64,12 @@ public final class ReadThrough<K, V> {
 
     /** As {@link #get}, with a lease on the value, in a store that releases its values. */
     public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
-        Lease<V> lease = store.recordRead(key, leaseIfLive(key, loader));
+        return lease(key, loader, runEachWith(loader));
+    }
+
+    @Nullable
+    Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader, Consumer<List<Load<K, V>>> reload) {
+        Lease<V> lease = store.recordRead(key, leaseIfLive(key, reload));
         while (lease == null) {
             LeaseRequest<K, V> request = new LeaseRequest<>();
             V value = null;
@@ -80,7 +85,7 @@ public final class ReadThrough<K, V> {
                 return null;
             }
             if (lease == null) {
-                lease = leaseIfLive(key, loader);
+                lease = leaseIfLive(key, reload);
             }
         }
         return lease;
@@ -160,12 +165,12 @@ public final class ReadThrough<K, V> {
         return loads -> loads.forEach(load -> runner.runOne(load, loader));
     }
 
-    private @Nullable Lease<V> leaseIfLive(K key, Function<? super K, ? extends @Nullable V> loader) {
+    private @Nullable Lease<V> leaseIfLive(K key, Consumer<List<Load<K, V>>> reload) {
         Snapshot<K, V> hit = reader.snapshot(key, Reader.Mode.USE);
         if (hit == null) {
             return null;
         }
-        LoadResult<V> answer = refresher == null ? null : refresher.read(hit, runEachWith(loader));
+        LoadResult<V> answer = refresher == null ? null : refresher.read(hit, reload);
         boolean isStillTheAnswer = refresher == null || (answer != null && answer.value() == hit.value());
         Lease<V> lease = isStillTheAnswer ? hit.tryLease() : null;
         return lease == null ? reader.lease(key, Reader.Mode.USE) : lease;

@@ -23,7 +23,7 @@ final class RefreshClaim<K, V> extends Callback<K, V> {
     synchronized void onDone() {
         if (!ended) {
             ended = true;
-            hit.retryRefreshLater(now());
+            hit.retryRefreshLater(now(), time);
         }
     }
 

@@ -87,7 +87,7 @@ final class BackgroundExpiry<K, V> implements Reapable {
         }
         try {
             long confirmed = store.time.confirm(now);
-            segment.expireBatchLocked(confirmed, false);
+            segment.expireBatchLocked(confirmed, Segment.BATCH, false);
             if (segment.loads != null) {
                 segment.loads.dropExpiredMarkers(confirmed);
             }

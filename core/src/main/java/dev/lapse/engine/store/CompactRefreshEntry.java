@@ -22,7 +22,7 @@ final class CompactRefreshEntry<K, V> extends RefreshableEntry<K, V> {
     @Override
     long storedRefreshAt() {
         int known = millisBeforeDeadline;
-        return known == 0 ? Deadlines.NEVER : deadline() - known;
+        return known == 0 ? Deadlines.NEVER : storedDeadline() - known;
     }
 
     @Override
@@ -32,7 +32,7 @@ final class CompactRefreshEntry<K, V> extends RefreshableEntry<K, V> {
 
     @Override
     void scheduleRefresh(long refreshAt, long retryDelay) {
-        long deadline = deadline();
+        long deadline = storedDeadline();
         this.retryDelay = saturate(retryDelay);
         int before = Deadlines.isExpired(deadline, refreshAt) ? 0 : saturate(Deadlines.until(deadline, refreshAt));
         if (before != millisBeforeDeadline) {

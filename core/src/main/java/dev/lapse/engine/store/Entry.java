@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.policy.Node;
 import java.lang.invoke.MethodHandles;
@@ -21,15 +22,15 @@ import org.jspecify.annotations.Nullable;
  * <p>An entry's deadline only grows, and grows after the value changes. So a reader that loads the deadline and then
  * the value has a deadline no later than that value's own: if the deadline has not passed, the value is live. A write
  * that shortens the deadline creates a new entry instead.
+ *
+ * <p>The deadline is the earlier of two limits. One comes from durations, which are the TTL and the idle timeout. The
+ * other is an instant, which the caller or the value gave. It is kept apart because it follows the wall clock.
  */
 sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private static final VarHandle CONTENT = VarHandles.field(MethodHandles.lookup(), "content", Object.class);
     private static final VarHandle STATE = VarHandles.field(MethodHandles.lookup(), "state", byte.class);
 
-    /** The state with none of the bits below. */
-    private static final byte FREE = 0;
-
-    /** An in-place writer has the lock. No other bit is set, and no other thread changes the state. */
+    /** An in-place writer has the lock. No other thread changes the state. */
     private static final byte WRITING = 1;
 
     /** The holder of the segment's lock has the lock. */
@@ -40,6 +41,12 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** A reader has claimed the refresh that is due, and the refresh has not ended. */
     private static final byte CLAIMED = 8;
+
+    /** The entry's TTL or instant was given for it, in place of the default TTL. This bit and the next never change. */
+    private static final byte GIVEN = 16;
+
+    /** The entry also ends at an {@link #instant}. */
+    private static final byte HAS_INSTANT = 32;
 
     /** In spins. Writers that keep colliding on one key get more done if each has the entry to itself for a while. */
     private static final int FIRST_BACKOFF = 256;
@@ -68,24 +75,58 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         CONTENT.set(this, value);
     }
 
+    /** Records where the limits come from, before the entry is published. */
+    final void setLimitFlags(boolean given) {
+        STATE.set(this, (byte) ((given ? GIVEN : 0) | (instant() != Deadlines.NEVER ? HAS_INSTANT : 0)));
+    }
+
+    final long deadline(Time time) {
+        return orInstant(durationDeadline(), time);
+    }
+
     /** Not overridden, because a virtual call would slow every hit in a program that has several classes of entry. */
-    final long deadline() {
+    final long durationDeadline() {
         return this instanceof TimedEntry<K, V> timed ? timed.storedDeadline() : Deadlines.NEVER;
+    }
+
+    /** Returns a deadline, or the entry's instant if that comes first. */
+    final long orInstant(long deadline, Time time) {
+        return (state & HAS_INSTANT) == 0 ? deadline : Math.min(deadline, time.deadlineAt(instant()));
     }
 
     /**
      * As {@link #deadline}, but first stores the deadline of any renewal in progress, in case its writer has stalled.
      */
-    final long newestDeadline() {
+    final long newestDeadline(Time time) {
         if (content instanceof Renewal renewal && this instanceof TimedEntry<K, V> timed) {
             timed.tryRaiseDeadline(renewal.deadline);
         }
-        return deadline();
+        return deadline(time);
     }
 
     /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
-    long endOfLife() {
-        return deadline();
+    final long endOfLife(Time time) {
+        return orInstant(ttlEnd(), time);
+    }
+
+    /** Returns when the entry's TTL ends. */
+    long ttlEnd() {
+        return durationDeadline();
+    }
+
+    /** Returns the earlier of the {@link #givenInstant} and the value's own expiry. It never changes. */
+    long instant() {
+        return Deadlines.NEVER;
+    }
+
+    /** Returns the instant that a caller gave for this entry. */
+    long givenInstant() {
+        return Deadlines.NEVER;
+    }
+
+    /** Tells whether a caller gave this entry a TTL or an instant, in place of the default TTL. */
+    final boolean hasGivenLimit() {
+        return (state & GIVEN) != 0;
     }
 
     long weight() {
@@ -116,19 +157,20 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     }
 
     /** Returns the value with exactly its own deadline, or null if the entry has left. */
-    final @Nullable Snapshot<K, V> snapshot() {
+    final @Nullable Snapshot<K, V> snapshot(Time time) {
         while (true) {
-            long deadline = deadline();
+            long deadline = durationDeadline();
             Object seen = content;
             if (seen == null || deadline == TimedEntry.SEALED) {
                 return null;
             }
             if (seen instanceof Renewal renewal) {
                 // Under an idle timeout, a read may have moved the deadline further than the renewal does.
-                return new Snapshot<>(this, requireNonNull(cast(renewal.value)), Math.max(deadline, renewal.deadline));
+                long renewed = Math.max(deadline, renewal.deadline);
+                return new Snapshot<>(this, requireNonNull(cast(renewal.value)), orInstant(renewed, time));
             }
-            if (deadline == deadline()) {
-                return new Snapshot<>(this, requireNonNull(cast(seen)), deadline);
+            if (deadline == durationDeadline()) {
+                return new Snapshot<>(this, requireNonNull(cast(seen)), orInstant(deadline, time));
             }
         }
     }
@@ -142,16 +184,19 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
      * must not be overwritten.
      */
     final boolean beginWrite() {
-        for (int attempt = 0; !STATE.compareAndSet(this, FREE, WRITING); attempt++) {
-            if (state > WRITING) {
+        for (int attempt = 0; ; attempt++) {
+            byte seen = state;
+            if ((seen & (PINNED | NO_OVERWRITE)) != 0) {
                 return false;
+            }
+            if ((seen & WRITING) == 0 && STATE.compareAndSet(this, seen, (byte) (seen | WRITING))) {
+                return true;
             }
             Backoff.pause(attempt, FIRST_BACKOFF);
         }
-        return true;
     }
 
-    /** Replaces the value, and moves the deadline to one that is not earlier. The caller has begun a write. */
+    /** Replaces the value, and moves the {@link #durationDeadline}, but not earlier. The caller has begun a write. */
     final void overwrite(V value, long deadline) {
         if (this instanceof TimedEntry<K, V> timed && deadline > timed.storedDeadline()) {
             CONTENT.setRelease(this, (Object) new Renewal(value, deadline));
@@ -162,11 +207,11 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     }
 
     final boolean isBeingWritten() {
-        return state == WRITING;
+        return (state & WRITING) != 0;
     }
 
     final void endWrite() {
-        STATE.setRelease(this, FREE);
+        STATE.setRelease(this, (byte) (state & ~WRITING));
     }
 
     /** Keeps in-place writers out until {@link #unpin}. For the holder of the segment's lock, who may pin twice. */
@@ -201,7 +246,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private void set(byte bit) {
         for (int attempt = 0; ; attempt++) {
             byte seen = state;
-            if ((seen & bit) != 0 || (seen != WRITING && STATE.compareAndSet(this, seen, (byte) (seen | bit)))) {
+            if ((seen & bit) != 0 || ((seen & WRITING) == 0 && STATE.compareAndSet(this, seen, (byte) (seen | bit)))) {
                 return;
             }
             Backoff.pause(attempt, 1);

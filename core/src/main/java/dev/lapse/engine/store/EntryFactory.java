@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
-import dev.lapse.engine.base.Warnings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +18,11 @@ import org.jspecify.annotations.Nullable;
  * WeightedEntry         40      weight
  * TimedEntry            48      deadline
  * IdleEntry             48      idle deadline
+ * InstantEntry          56      deadline, instant
  * WeightedTimedEntry    56      weight, deadline
  * CompactRefreshEntry   56      deadline, refresh
  * UntimedRefreshEntry   64      refresh
- * ExtendedEntry         96      all of these, tags and release
+ * ExtendedEntry         112     all of these, tags and release
  * </pre>
  */
 final class EntryFactory<K, V> {
@@ -31,13 +31,11 @@ final class EntryFactory<K, V> {
     private final double refreshFraction;
     private final long refreshAfter;
     private final boolean alwaysExtended;
-    private final Warnings warnings;
 
     /** Without a default TTL, a refreshed value may take over the old one's lifetime, so entries must store that. */
     private final boolean refreshNeedsLifetime;
 
-    EntryFactory(Settings<K, V> settings, Time time, WriteOptions<K, V> options, Warnings warnings) {
-        this.warnings = warnings;
+    EntryFactory(Settings<K, V> settings, Time time, WriteOptions<K, V> options) {
         this.time = time;
         idleTimeout = settings.idleMillis();
         refreshFraction = settings.refreshAt;
@@ -56,21 +54,38 @@ final class EntryFactory<K, V> {
         return refreshAfter != Deadlines.NEVER;
     }
 
+    /** Takes the key's live entry, if it has one. */
     Entry<K, V> create(Write<K, V> write, V value, @Nullable Entry<K, V> old, long now) {
         // The map keeps the first instance of a key, so a second one would only take memory.
         K key = old == null ? write.key() : old.key;
-        long weight = write.weight();
-        long endOfLife = write.kind().endOfLife(old, write.ttl(), write.latestDeadline(), now);
-        long deadline = deadline(endOfLife, now);
-        long refreshAt = refreshAt(write.kind(), old, endOfLife, now);
-        Entry<K, V> small = alwaysExtended ? null : createSmall(key, value, weight, deadline, endOfLife, refreshAt);
-        if (small != null) {
-            return small;
+        Write.Kind kind = write.kind();
+        boolean given = kind.isGiven(old);
+        long ttlEnd = kind.ttlEnd(old, write.limit(), now);
+        long givenInstant = kind.givenInstant(old, write.limit());
+        long instant = Math.min(givenInstant, write.ownExpiry());
+        long endOfLife = Math.min(ttlEnd, time.deadlineAt(instant));
+        long deadline = deadline(ttlEnd, now);
+        long refreshAt = refreshAt(kind, old, endOfLife, now);
+        Entry<K, V> entry = null;
+        if (!alwaysExtended && instant == Deadlines.NEVER) {
+            entry = createSmall(key, value, write.weight(), deadline, ttlEnd, refreshAt);
+        } else if (!alwaysExtended
+                && write.weight() == 1
+                && !hasIdleTimeout()
+                && !isRefreshed(endOfLife)
+                && InstantEntry.canHold(given, ttlEnd, givenInstant, instant)) {
+            entry = new InstantEntry<>(key, value, ttlEnd, instant);
         }
-        long lifetime = lifetime(write.kind(), old, endOfLife, now);
-        ExtendedEntry<K, V> entry = new ExtendedEntry<>(key, value, deadline, endOfLife, lifetime, weight, refreshAt);
-        ValueLease<K, V> lease = write.lease();
-        entry.tracked = lease == null ? null : lease.tracked;
+        if (entry == null) {
+            ExtendedEntry<K, V> extended =
+                    new ExtendedEntry<>(key, value, deadline, instant, givenInstant, write.weight());
+            extended.setLifetime(ttlEnd, lifetime(kind, old, endOfLife, now));
+            extended.scheduleRefresh(refreshAt, 0);
+            ValueLease<K, V> lease = write.lease();
+            extended.tracked = lease == null ? null : lease.tracked;
+            entry = extended;
+        }
+        entry.setLimitFlags(given);
         return entry;
     }
 
@@ -103,31 +118,42 @@ final class EntryFactory<K, V> {
      * Puts a value with the same weight and tags into a live entry, unless its times need a new entry. The caller has
      * begun a write.
      */
-    boolean tryReuse(Entry<K, V> entry, Write.Kind kind, V value, long endOfLife, long now) {
-        long deadline = deadline(endOfLife, now);
-        // Readers extend an idle deadline up to the end of life, which could not change at the same instant as the
-        // value.
-        if (deadline < entry.deadline() || (hasIdleTimeout() && endOfLife != entry.endOfLife())) {
+    boolean tryReuse(Entry<K, V> entry, Write.Kind kind, V value, long limit, long ownExpiry, long now) {
+        long givenInstant = kind.givenInstant(entry, limit);
+        if (kind.isGiven(entry) != entry.hasGivenLimit()
+                || givenInstant != entry.givenInstant()
+                || Math.min(givenInstant, ownExpiry) != entry.instant()) {
+            return false;
+        }
+        long ttlEnd = kind.ttlEnd(entry, limit, now);
+        long deadline = deadline(ttlEnd, now);
+        // Readers extend an idle deadline up to the TTL's end, which could not change at the same instant as the value.
+        if (deadline < entry.durationDeadline() || (hasIdleTimeout() && ttlEnd != entry.ttlEnd())) {
+            return false;
+        }
+        if (entry instanceof InstantEntry
+                && !InstantEntry.canHold(entry.hasGivenLimit(), ttlEnd, givenInstant, entry.instant())) {
             return false;
         }
         if (!(entry instanceof RefreshableEntry<K, V> refreshable)) {
             entry.overwrite(value, deadline);
             return true;
         }
+        long endOfLife = entry.orInstant(ttlEnd, time);
         long refreshAt = refreshAt(kind, entry, endOfLife, now);
         if (entry instanceof CompactRefreshEntry && !CompactRefreshEntry.canHold(refreshAt, deadline)) {
             return false;
         }
         entry.overwrite(value, deadline);
         if (entry instanceof ExtendedEntry<K, V> extended) {
-            extended.setLifetime(endOfLife, lifetime(kind, entry, endOfLife, now));
+            extended.setLifetime(ttlEnd, lifetime(kind, entry, endOfLife, now));
         }
         refreshable.scheduleRefresh(refreshAt, 0);
         return true;
     }
 
-    private long deadline(long endOfLife, long now) {
-        return Deadlines.afterUse(endOfLife, now, idleTimeout);
+    private long deadline(long ttlEnd, long now) {
+        return Deadlines.afterUse(ttlEnd, now, idleTimeout);
     }
 
     private boolean isRefreshed(long endOfLife) {
@@ -136,9 +162,6 @@ final class EntryFactory<K, V> {
 
     private long refreshAt(Write.Kind kind, @Nullable Entry<K, V> old, long endOfLife, long now) {
         if (!isRefreshed(endOfLife)) {
-            if (refreshFraction != 0) {
-                warnings.post(Warnings.Kind.NEVER_REFRESHED);
-            }
             return Deadlines.NEVER;
         }
         long wait = refreshAfter;
@@ -148,17 +171,13 @@ final class EntryFactory<K, V> {
         long due = Math.min(Deadlines.after(now, wait), endOfLife);
         // An update keeps the old value's refresh time. Otherwise frequent updates would postpone it to the deadline.
         boolean keepsTime = old != null
-                && (refreshAfter == Deadlines.NEVER ? continuesLife(kind, old, endOfLife) : kind != Write.Kind.SET);
+                && (kind == Write.Kind.UPDATE || (kind == Write.Kind.MOVE_DEADLINE && refreshAfter != Deadlines.NEVER));
         return keepsTime ? Math.min(due, requireNonNull(old).refreshAt()) : due;
     }
 
     private long lifetime(Write.Kind kind, @Nullable Entry<K, V> old, long endOfLife, long now) {
-        return old instanceof ExtendedEntry<K, V> extended && continuesLife(kind, old, endOfLife)
+        return old instanceof ExtendedEntry<K, V> extended && kind.keepsLimitOf(old) && old.endOfLife(time) == endOfLife
                 ? extended.lifetime()
                 : Deadlines.until(endOfLife, now);
-    }
-
-    private boolean continuesLife(Write.Kind kind, Entry<K, V> old, long endOfLife) {
-        return kind == Write.Kind.UPDATE && old.endOfLife() == endOfLife;
     }
 }

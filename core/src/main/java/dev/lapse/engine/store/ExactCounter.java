@@ -61,7 +61,7 @@ final class ExactCounter {
                     return sum;
                 }
                 for (Segment<K, V> segment : segments.all) {
-                    segment.expireBatchLocked(now, true);
+                    segment.expireBatchLocked(now, Segment.BATCH, true);
                 }
             }
         } finally {

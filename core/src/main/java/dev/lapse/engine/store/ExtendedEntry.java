@@ -7,7 +7,10 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     private final long weight;
 
     /** Under an idle timeout this never changes. Otherwise it changes, and is read, under the entry's lock. */
-    private long endOfLife;
+    private long ttlEnd;
+
+    private final long instant;
+    private final long givenInstant;
 
     /** The length of the whole lifetime, which an update does not restart. */
     private long lifetime;
@@ -21,26 +24,35 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     @Nullable
     TrackedValue<K, V> tracked;
 
-    ExtendedEntry(K key, V value, long deadline, long endOfLife, long lifetime, long weight, long refreshAt) {
+    ExtendedEntry(K key, V value, long deadline, long instant, long givenInstant, long weight) {
         super(key, value, deadline);
-        this.endOfLife = endOfLife;
-        this.lifetime = lifetime;
+        this.instant = instant;
+        this.givenInstant = givenInstant;
         this.weight = weight;
-        this.refreshAt = refreshAt;
     }
 
     @Override
-    long endOfLife() {
-        return endOfLife;
+    long ttlEnd() {
+        return ttlEnd;
+    }
+
+    @Override
+    long instant() {
+        return instant;
+    }
+
+    @Override
+    long givenInstant() {
+        return givenInstant;
     }
 
     long lifetime() {
         return lifetime;
     }
 
-    /** The caller has begun a write. */
-    void setLifetime(long endOfLife, long lifetime) {
-        this.endOfLife = endOfLife;
+    /** The caller has begun a write, or has not published the entry yet. */
+    void setLifetime(long ttlEnd, long lifetime) {
+        this.ttlEnd = ttlEnd;
         this.lifetime = lifetime;
     }
 

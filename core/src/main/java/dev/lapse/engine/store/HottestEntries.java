@@ -27,7 +27,7 @@ final class HottestEntries {
         long now = store.now();
         for (Segment<K, V> segment : store.segments.all) {
             for (Entry<K, V> entry : segment.map.current().values()) {
-                if (!entry.hasLeft() && !Deadlines.isExpired(entry.deadline(), now)) {
+                if (!entry.hasLeft() && !Deadlines.isExpired(entry.deadline(store.time), now)) {
                     // An entry with no weight is never evicted.
                     double own = entry.weight() == 0 ? Double.POSITIVE_INFINITY : heat.applyAsDouble(entry);
                     best.add(new Candidate<>(entry.key, own));

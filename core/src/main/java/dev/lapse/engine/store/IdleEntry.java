@@ -9,7 +9,7 @@ final class IdleEntry<K, V> extends TimedEntry<K, V> {
     }
 
     @Override
-    long endOfLife() {
+    long ttlEnd() {
         return Deadlines.NEVER;
     }
 }

@@ -40,8 +40,8 @@ final class InPlaceWriter<K, V> {
             Write.Kind kind,
             K key,
             V value,
-            long ttl,
-            long latestDeadline,
+            long limit,
+            long ownExpiry,
             long weight,
             @Nullable V expected,
             long start) {
@@ -65,8 +65,8 @@ final class InPlaceWriter<K, V> {
             if (expected != null && old != expected) {
                 return WriteResult.REJECTED;
             }
-            if (Deadlines.isExpired(entry.deadline(), now)
-                    || !entries.tryReuse(entry, kind, value, kind.endOfLife(entry, ttl, latestDeadline, now), now)) {
+            if (Deadlines.isExpired(entry.deadline(time), now)
+                    || !entries.tryReuse(entry, kind, value, limit, ownExpiry, now)) {
                 return null;
             }
         } finally {

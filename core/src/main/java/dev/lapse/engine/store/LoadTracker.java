@@ -1,5 +1,6 @@
 package dev.lapse.engine.store;
 
+import dev.lapse.RemovalCause;
 import java.util.function.Predicate;
 
 /**
@@ -7,8 +8,8 @@ import java.util.function.Predicate;
  * and its effect on the key's load are one step.
  */
 public interface LoadTracker<K, V> {
-    /** Keeps the key's running load from being stored, and forgets that the key was absent. */
-    void invalidate(K key);
+    /** Keeps the key's running load from being stored, for the given cause, and forgets that the key was absent. */
+    void invalidate(K key, RemovalCause cause);
 
     /** As {@link #invalidate}, for all keys. */
     void invalidateAll();

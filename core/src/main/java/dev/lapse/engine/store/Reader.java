@@ -56,7 +56,7 @@ public final class Reader<K, V> {
         while (entry != null) {
             // The deadline must be read before the value. The clock goes between them because reading it stalls the
             // processor until all earlier loads are done, and the value's load is often a cache miss.
-            long deadline = entry.deadline();
+            long deadline = entry.deadline(time);
             long refreshAt = mode == Mode.USE_IF_FRESH ? entry.refreshAt() : deadline;
             long now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
             V value = entry.value();
@@ -77,7 +77,7 @@ public final class Reader<K, V> {
         int index = segments.indexOf(key);
         Entry<K, V> entry = segments.map(index).get(key);
         while (entry != null) {
-            Snapshot<K, V> seen = entry.snapshot();
+            Snapshot<K, V> seen = entry.snapshot(time);
             if (seen == null) {
                 entry = successor(index, key, entry);
                 continue;
@@ -85,7 +85,10 @@ public final class Reader<K, V> {
             long now = timeFor(seen.deadline(), mode, Time.UNREAD);
             if (isHit(index, entry, seen.deadline(), now, mode)) {
                 return extendsDeadline(mode)
-                        ? new Snapshot<>(entry, seen.value(), Math.max(seen.deadline(), idleDeadline(entry, now)))
+                        ? new Snapshot<>(
+                                entry,
+                                seen.value(),
+                                Math.max(seen.deadline(), entry.orInstant(idleDeadline(entry, now), time)))
                         : seen;
             }
         }
@@ -135,7 +138,7 @@ public final class Reader<K, V> {
     }
 
     private long idleDeadline(Entry<K, V> entry, long now) {
-        return Deadlines.afterUse(entry.endOfLife(), now, idleTimeout);
+        return Deadlines.afterUse(entry.ttlEnd(), now, idleTimeout);
     }
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */
@@ -151,7 +154,7 @@ public final class Reader<K, V> {
 
     private void expire(int index, Entry<K, V> entry, long now) {
         // The entry may have been renewed since its deadline was read, and a read of a live entry must not wait.
-        if (Deadlines.isExpired(entry.newestDeadline(), now) && segments.all[index].expire(entry, now)) {
+        if (Deadlines.isExpired(entry.newestDeadline(time), now) && segments.all[index].expire(entry, now)) {
             removals.dispatch();
         }
     }

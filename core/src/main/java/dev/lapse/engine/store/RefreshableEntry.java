@@ -1,6 +1,7 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 
 /**
  * An entry that may be refreshed, and the rules for claiming and retrying the refresh. Subclasses store the two times.
@@ -51,8 +52,8 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
     }
 
     /** Gives up the claim after a refresh that did not replace the entry. */
-    final void retryRefreshLater(long now) {
-        long endOfLife = endOfLife();
+    final void retryRefreshLater(long now, Time time) {
+        long endOfLife = endOfLife(time);
         // An entry that has left stays due, so that a read that found it just before looks for the new value.
         if (!hasLeft() && !Deadlines.isExpired(endOfLife, now)) {
             long delay = retryDelay() == 0

@@ -25,6 +25,9 @@ final class Segment<K, V> extends SegmentLock {
     /** The most entries that are expired, rescheduled or cleared while the lock is held once. */
     static final int BATCH = 128;
 
+    /** More than the times that a timer usually moves in the wheel, so that inserts remove faster than they add. */
+    private static final int TIMERS_PER_INSERT = 8;
+
     /** A writer that finds one of many segments locked should retry soon, as its next write will go to another. */
     private static final int BACKOFF_AMONG_MANY = 4;
 
@@ -152,10 +155,10 @@ final class Segment<K, V> extends SegmentLock {
      */
     @GuardedBy("this")
     void put(Entry<K, V> entry, Set<?> entryTags, @Nullable Entry<K, V> old, long now) {
-        long deadline = entry.deadline();
+        long deadline = entry.deadline(time);
         V value = entry.value();
         Notification<K, V> notification = old == null ? null : removals.prepare();
-        invalidateLoad(entry.key);
+        invalidateLoad(entry.key, RemovalCause.REPLACED);
         try {
             if (tags != null) {
                 tags.add(entry, entryTags);
@@ -203,8 +206,8 @@ final class Segment<K, V> extends SegmentLock {
         lock();
         try {
             Entry<K, V> entry = find(key);
-            long now = entry == null ? Time.UNREAD : time.nowFor(entry.deadline(), callerTime);
-            invalidateLoad(key);
+            long now = entry == null ? Time.UNREAD : time.nowFor(entry.deadline(time), callerTime);
+            invalidateLoad(key, RemovalCause.REMOVED);
             return entry == null ? null : remove(entry, RemovalCause.REMOVED, now);
         } finally {
             unlock();
@@ -233,7 +236,7 @@ final class Segment<K, V> extends SegmentLock {
 
     @GuardedBy("this")
     boolean expireLocked(Entry<K, V> entry, long now) {
-        if (entry.hasLeft() || !Deadlines.isExpired(entry.deadline(), now)) {
+        if (entry.hasLeft() || !Deadlines.isExpired(entry.deadline(time), now)) {
             return false;
         }
         Notification<K, V> notification = removals.prepare();
@@ -249,7 +252,7 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private boolean pinAndCheckExpired(Entry<K, V> entry, long now) {
         entry.pin();
-        return entry instanceof TimedEntry<K, V> timed && timed.sealIfExpired(now);
+        return entry instanceof TimedEntry<K, V> timed && timed.sealIfExpired(now, time);
     }
 
     /** Handles one batch of the timers that are due. Returns true if more are due. */
@@ -259,20 +262,33 @@ final class Segment<K, V> extends SegmentLock {
         }
         lock();
         try {
-            return expireBatchLocked(time.confirm(now), true);
+            return expireBatchLocked(time.confirm(now), BATCH, true);
         } finally {
             unlock();
         }
     }
 
+    /**
+     * Handles a few of the timers that are due. A write that adds an entry calls this first, so that expired entries
+     * cannot pile up, however many writers there are. Returns the time, which it may have had to read.
+     */
+    @GuardedBy("this")
+    long expireSome(long known) {
+        long now = time.ensureReadFor(nextDue, known);
+        if (Deadlines.isExpired(nextDue, now)) {
+            expireBatchLocked(time.confirm(now), TIMERS_PER_INSERT, false);
+        }
+        return now;
+    }
+
     /** Takes whether to wait for an in-place writer. Otherwise the batch ends at that writer's entry. */
     @GuardedBy("this")
-    boolean expireBatchLocked(long now, boolean mayWait) {
+    boolean expireBatchLocked(long now, int most, boolean mayWait) {
         TimedEntry<K, V> entry = wheel.peek(now);
-        for (int i = 0; i < BATCH && entry != null && (mayWait || !entry.isBeingWritten()); i++) {
+        for (int i = 0; i < most && entry != null && (mayWait || !entry.isBeingWritten()); i++) {
             if (!expireLocked(entry, now)) {
                 wheel.cancel(entry);
-                schedule(entry, entry.deadline(), now);
+                schedule(entry, entry.deadline(time), now);
             }
             entry = wheel.peek(now);
         }
@@ -299,9 +315,9 @@ final class Segment<K, V> extends SegmentLock {
     }
 
     @GuardedBy("this")
-    void invalidateLoad(K key) {
+    void invalidateLoad(K key, RemovalCause cause) {
         if (loads != null) {
-            loads.invalidate(key);
+            loads.invalidate(key, cause);
         }
     }
 
@@ -311,7 +327,7 @@ final class Segment<K, V> extends SegmentLock {
         V value = entry.take();
         updateOrder(entry, null);
         try {
-            invalidateLoad(entry.key);
+            invalidateLoad(entry.key, RemovalCause.REMOVED);
         } catch (Throwable keyFailed) {
             removals.warnings.postKeyFailure(keyFailed);
         }

@@ -1,5 +1,7 @@
 package dev.lapse.engine.store;
 
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 import dev.lapse.engine.sizing.Event;
 import dev.lapse.engine.sizing.Sizing;
 import java.util.Set;
@@ -15,8 +17,10 @@ final class SizingRecorder<K, V> {
     final Sizing sizing;
     private final Segments<K, V> segments;
     private final Capacity capacity;
+    private final Time time;
 
-    SizingRecorder(Sizing sizing, Segments<K, V> segments, Capacity capacity) {
+    SizingRecorder(Sizing sizing, Segments<K, V> segments, Capacity capacity, Time time) {
+        this.time = time;
         this.sizing = sizing;
         this.segments = segments;
         this.capacity = capacity;
@@ -50,33 +54,44 @@ final class SizingRecorder<K, V> {
         }
         Entry<K, V> entry = segments.map(segments.indexOf(key)).get(key);
         if (entry != null) {
-            sizing.recordHit(type, key, entry.weight(), entry.endOfLife());
+            sizing.recordHit(type, key, entry.weight(), entry.endOfLife(time));
         }
     }
 
-    void recordWrite(
-            WriteResult result,
-            Write.Kind kind,
-            boolean expectedValue,
-            K key,
-            long ttl,
-            long deadline,
-            long weight,
-            Set<?> tags) {
-        if (result == WriteResult.REJECTED && kind == Write.Kind.SET && !expectedValue) {
+    void recordWrite(WriteResult result, Write<K, V> write, @Nullable V expected) {
+        Write.Kind kind = write.kind();
+        if (kind == Write.Kind.MOVE_DEADLINE) {
+            record(result, Event.Type.RENEW, write);
+        } else if (kind == Write.Kind.UPDATE || (kind == Write.Kind.COMPUTE && hasGivenLimit(write.key()))) {
+            record(result, Event.Type.UPDATE, write);
+        } else if (result == WriteResult.REJECTED && kind != Write.Kind.COMPUTE && expected == null) {
             // The key was present, but a smaller cache may have lacked it and stored the value.
-            record(WriteResult.STORED, Event.Type.SET_IF_ABSENT, key, ttl, deadline, weight, tags);
-            return;
+            record(WriteResult.STORED, Event.Type.SET_IF_ABSENT, write);
+        } else {
+            record(result, Event.Type.SET, write);
         }
-        Event.Type type = kind == Write.Kind.SET
-                ? Event.Type.SET
-                : kind == Write.Kind.UPDATE ? Event.Type.UPDATE : Event.Type.RENEW;
-        record(result, type, key, ttl, deadline, weight, tags);
+    }
+
+    private boolean hasGivenLimit(K key) {
+        try {
+            Entry<K, V> entry = segments.of(key).find(key);
+            return entry != null && entry.hasGivenLimit();
+        } catch (Throwable ignored) {
+            return false;
+        }
     }
 
     void recordLoad(WriteResult result, Write<K, V> write, boolean isRefresh) {
-        Event.Type type = isRefresh ? Event.Type.RENEW : Event.Type.SET;
-        record(result, type, write.key(), write.ttl(), write.latestDeadline(), write.weight(), write.tags());
+        record(result, isRefresh ? Event.Type.RENEW : Event.Type.SET, write);
+    }
+
+    private void record(WriteResult result, Event.Type type, Write<K, V> write) {
+        Write.Kind kind = write.kind();
+        long instant = Math.min(write.ownExpiry(), kind.givenInstant(null, write.limit()));
+        long deadline =
+                Math.min(time.deadlineAt(instant), kind == Write.Kind.SET_DEADLINE ? write.limit() : Deadlines.NEVER);
+        long ttl = kind.limitIsTtl() ? write.limit() : Deadlines.NEVER;
+        record(result, type, write.key(), ttl, deadline, write.weight(), write.tags());
     }
 
     /** Records a removal even if the key was absent, since a larger cache may have held it. */

@@ -3,6 +3,7 @@ package dev.lapse.engine.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 import org.jspecify.annotations.Nullable;
 
 /** A value with its own deadline, as one read saw them, and what the layers above may do with its entry. Any thread. */
@@ -31,8 +32,8 @@ public final class Snapshot<K, V> {
     }
 
     /** Tells whether the entry is still in the cache and has not expired. */
-    public boolean isLive(long now) {
-        return !entry.hasLeft() && !Deadlines.isExpired(entry.deadline(), now);
+    public boolean isLive(long now, Time time) {
+        return !entry.hasLeft() && !Deadlines.isExpired(entry.deadline(time), now);
     }
 
     /** Returns null if the value has left and has no lease. The store must release its values. */
@@ -58,29 +59,27 @@ public final class Snapshot<K, V> {
      * Makes every later write of the key invalidate its load, as a refresh needs. Returns false if the entry no longer
      * holds this value. The caller holds the segment's lock.
      */
-    public boolean tryBeginRefresh(long now) {
+    public boolean tryBeginRefresh(long now, Time time) {
         entry.forbidOverwrites();
-        return isLive(now) && entry.value() == value;
+        return isLive(now, time) && entry.value() == value;
     }
 
     /** Ends a claimed refresh. If that has not replaced the entry, a later read will try again. */
-    public void retryRefreshLater(long now) {
-        ((RefreshableEntry<K, V>) entry).retryRefreshLater(now);
+    public void retryRefreshLater(long now, Time time) {
+        ((RefreshableEntry<K, V>) entry).retryRefreshLater(now, time);
     }
 
     /**
      * Keeps a refresh from turning an entry that expires into one that does not. A write that has no lifetime gets one
      * as long as this entry's or, if the entry does not know that, its deadline.
      */
-    public Write<K, V> withLifetimeIfNone(Write<K, V> write) {
-        long endOfLife = entry.endOfLife();
-        if (write.ttl() != Deadlines.NEVER
-                || write.latestDeadline() != Deadlines.NEVER
-                || endOfLife == Deadlines.NEVER) {
+    public Write<K, V> withLifetimeIfNone(Write<K, V> write, Time time) {
+        long endOfLife = entry.endOfLife(time);
+        if (write.limit() != Deadlines.NEVER || write.ownExpiry() != Deadlines.NEVER || endOfLife == Deadlines.NEVER) {
             return write;
         }
         return entry instanceof ExtendedEntry<K, V> extended
-                ? write.withLifetime(extended.lifetime(), Deadlines.NEVER)
-                : write.withLifetime(Deadlines.NEVER, endOfLife);
+                ? write.withLimit(Write.Kind.SET_TTL, extended.lifetime())
+                : write.withLimit(Write.Kind.SET_DEADLINE, endOfLife);
     }
 }

@@ -3,6 +3,7 @@ package dev.lapse.engine.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Releaser;
+import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Settings;
@@ -77,14 +78,16 @@ public final class Store<K, V> {
                         policy == null ? null : policy.order(index),
                         loads.isEmpty() ? null : loads.get(index)));
         evictor = policy == null ? null : new Evictor<>(segments, policy, time);
-        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(expiry) : null;
+        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(expiry, time.isSharedClock()) : null;
         Releaser<? super K, ? super V> releaser = settings.releaser;
         releases = releaser == null
                 ? null
                 : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
                         .limit(count)
                         .toList();
-        sizing = settings.recordSizing ? new SizingRecorder<>(new Sizing(settings, time), segments, capacity) : null;
+        sizing = settings.recordSizing
+                ? new SizingRecorder<>(new Sizing(settings, time), segments, capacity, time)
+                : null;
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
     }
@@ -127,6 +130,22 @@ public final class Store<K, V> {
         }
         removals.afterWrite();
         return value;
+    }
+
+    /**
+     * Tells the listener of a value that will never be stored, unless the key holds that instance. The caller must call
+     * {@link RemovalDispatcher#afterWrite} later.
+     *
+     * @param cause null for {@code REPLACED} if the key has a value, and {@code REMOVED} if not
+     */
+    public void discard(K key, V value, @Nullable RemovalCause cause) {
+        if (removals.hasListener()) {
+            Entry<K, V> entry = segments.of(key).find(key);
+            if (entry == null || entry.value() != value) {
+                RemovalCause byKey = entry == null ? RemovalCause.REMOVED : RemovalCause.REPLACED;
+                removals.post(removals.prepareUnstored(), key, value, cause == null ? byKey : cause, null);
+            }
+        }
     }
 
     /** Returns the number of live entries, having removed all the others. */
@@ -207,6 +226,9 @@ public final class Store<K, V> {
 
     public void clear() {
         new BulkRemoval<>(this, null).run();
+        if (reaperTask != null) {
+            reaperTask.onCleared();
+        }
     }
 
     public void clearTag(Object tag) {
@@ -216,9 +238,6 @@ public final class Store<K, V> {
     public void close() {
         writer.close();
         clear();
-        if (reaperTask != null) {
-            reaperTask.cancel();
-        }
     }
 
     /**

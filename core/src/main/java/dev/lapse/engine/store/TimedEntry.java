@@ -1,6 +1,7 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.timer.Timer;
 import java.lang.invoke.MethodHandles;
@@ -13,7 +14,7 @@ import java.lang.invoke.VarHandle;
  * expires the entry seals the deadline in the same way, so of a read at 99 and a count at 100 exactly one succeeds.
  */
 sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
-        permits IdleEntry, WeightedTimedEntry, RefreshableEntry {
+        permits IdleEntry, InstantEntry, WeightedTimedEntry, RefreshableEntry {
     /** The deadline of an entry that is being expired. */
     static final long SEALED = Long.MIN_VALUE;
 
@@ -43,8 +44,8 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
     }
 
     /** Returns true if the entry has expired, after which it must be taken. The entry must be pinned. */
-    final boolean sealIfExpired(long now) {
-        for (long seen = deadline; Deadlines.isExpired(seen, now); seen = deadline) {
+    final boolean sealIfExpired(long now, Time time) {
+        for (long seen = deadline; Deadlines.isExpired(orInstant(seen, time), now); seen = deadline) {
             if (DEADLINE.compareAndSet(this, seen, SEALED)) {
                 return true;
             }

@@ -45,8 +45,8 @@ final class Validator {
         Set<Object> timers = new HashSet<>(wheel.validate());
         Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
         for (Entry<K, V> entry : present) {
-            Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline()), "an entry has no timer");
-            Invariants.check(entry.deadline() >= wheel.nextDue(), "a timer would fire late");
+            Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline(time)), "an entry has no timer");
+            Invariants.check(entry.deadline(time) >= wheel.nextDue(), "a timer would fire late");
         }
         Invariants.check(segment.nextDue() <= wheel.nextDue(), "a segment's next deadline is too late");
         if (segment.tags != null) {

@@ -1,6 +1,7 @@
 package dev.lapse.engine.store;
 
-import dev.lapse.RemovalCause;
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.engine.base.Deadlines;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -9,43 +10,76 @@ import org.jspecify.annotations.Nullable;
  * A request to store a value, from {@link WriteOptions}, which has already run the user's functions on it.
  *
  * @param value null to remove the key
- * @param ttl the lifetime ends after this time or at {@code latestDeadline}, whichever comes first
+ * @param limit a TTL, an instant or a deadline, as the kind says
+ * @param ownExpiry the instant at which the value itself expires
  * @param lease in a store that releases its values, the writer's lease on the value
  */
 public record Write<K, V>(
         Kind kind,
         K key,
         @Nullable V value,
-        long ttl,
-        long latestDeadline,
+        long limit,
+        long ownExpiry,
         long weight,
         Set<?> tags,
         @Nullable ValueLease<K, V> lease) {
+
+    /** What a write does to the key's lifetime. The new value's own expiry and the idle timeout apply in every case. */
     public enum Kind {
-        /** Starts a new lifetime. */
+        /** Starts the default TTL, which is the limit. */
         SET,
-
-        /** Continues the old value's lifetime, if there is an old value. */
+        /** Starts a TTL that was given for this entry. */
+        SET_TTL,
+        /** Lasts until an instant that was given for this entry. */
+        SET_INSTANT,
+        /** Lasts until a deadline on the store's clock. */
+        SET_DEADLINE,
+        /** Keeps a limit that was given for the old entry, and is otherwise {@link #SET}. */
+        COMPUTE,
+        /** Keeps the old entry's limit and its age for a refresh. Without an old entry it is {@link #SET}. */
         UPDATE,
-
-        /** Writes the old value again with another deadline. The statistics do not count it as a write. */
+        /** As {@link #SET_INSTANT}, for the old value. The statistics do not count it as a write. */
         MOVE_DEADLINE;
 
-        /** Returns the end of a value's lifetime, if it is written now in place of a live entry or none. */
-        long endOfLife(@Nullable Entry<?, ?> old, long ttl, long latestDeadline, long now) {
-            return Math.min(latestDeadline, this == UPDATE && old != null ? old.endOfLife() : Deadlines.end(now, ttl));
+        boolean limitIsTtl() {
+            return !limitIsInstant() && this != SET_DEADLINE;
+        }
+
+        boolean limitIsInstant() {
+            return this == SET_INSTANT || this == MOVE_DEADLINE;
+        }
+
+        /** Tells whether the new value takes over the limit of the key's live entry, which may be null. */
+        boolean keepsLimitOf(@Nullable Entry<?, ?> old) {
+            return old != null && (this == UPDATE || (this == COMPUTE && old.hasGivenLimit()));
+        }
+
+        /** Returns the new value's {@link Entry#hasGivenLimit}. */
+        boolean isGiven(@Nullable Entry<?, ?> old) {
+            return this == COMPUTE || this == UPDATE ? old != null && old.hasGivenLimit() : this != SET;
+        }
+
+        /** Returns the new value's {@link Entry#ttlEnd}. */
+        long ttlEnd(@Nullable Entry<?, ?> old, long limit, long now) {
+            if (keepsLimitOf(old)) {
+                return requireNonNull(old).ttlEnd();
+            }
+            if (limitIsInstant()) {
+                return Deadlines.NEVER;
+            }
+            return this == SET_DEADLINE ? limit : Deadlines.end(now, limit);
+        }
+
+        /** Returns the new value's {@link Entry#givenInstant}. */
+        long givenInstant(@Nullable Entry<?, ?> old, long limit) {
+            if (keepsLimitOf(old)) {
+                return requireNonNull(old).givenInstant();
+            }
+            return limitIsInstant() ? limit : Deadlines.NEVER;
         }
     }
 
-    Write<K, V> withLifetime(long newTtl, long newLatestDeadline) {
-        return new Write<>(kind, key, value, newTtl, newLatestDeadline, weight, tags, lease);
-    }
-
-    /** Returns why the old value leaves if this write stores nothing in its place. */
-    RemovalCause causeIfNotStored() {
-        if (value == null) {
-            return RemovalCause.REMOVED;
-        }
-        return kind == Kind.MOVE_DEADLINE ? RemovalCause.EXPIRED : RemovalCause.REPLACED;
+    Write<K, V> withLimit(Kind newKind, long newLimit) {
+        return new Write<>(newKind, key, value, newLimit, ownExpiry, weight, tags, lease);
     }
 }

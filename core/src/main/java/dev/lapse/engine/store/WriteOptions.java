@@ -3,6 +3,7 @@ package dev.lapse.engine.store;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import java.time.Instant;
 import java.util.Collection;
@@ -26,7 +27,7 @@ public final class WriteOptions<K, V> {
     private final boolean releasesValues;
 
     WriteOptions(Settings<K, V> settings) {
-        defaultTtl = settings.defaultTtl == null ? Deadlines.NEVER : Deadlines.millis(settings.defaultTtl);
+        defaultTtl = settings.defaultTtlMillis();
         jitter = settings.jitter;
         expiresAt = settings.expiresAt;
         weigher = settings.weigher();
@@ -86,7 +87,7 @@ public final class WriteOptions<K, V> {
             return Set.of();
         }
         Collection<?> own = requireNonNull(tags.apply(key, value), "the tags function returned null");
-        own.forEach(tag -> requireNonNull(tag, "the tags function returned a null tag"));
+        own.forEach(tag -> Keys.checkNotArray(requireNonNull(tag, "the tags function returned a null tag"), "a tag"));
         return Set.copyOf(own);
     }
 }

@@ -4,7 +4,7 @@ package dev.lapse.engine.store;
 public enum WriteResult {
     STORED,
 
-    /** The write had no value, or one whose {@link Write#latestDeadline} had passed. The key is now absent. */
+    /** The write had no value, or one whose own expiry or given instant had passed. The key is now absent. */
     NO_LIVE_VALUE,
 
     /** The value was too heavy, or its TTL or idle timeout was zero. The key is now absent. */

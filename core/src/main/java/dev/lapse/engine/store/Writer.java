@@ -3,6 +3,8 @@ package dev.lapse.engine.store;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
@@ -31,17 +33,13 @@ public final class Writer<K, V> {
     private final @Nullable SizingRecorder<K, V> sizing;
     private final @Nullable ReaperTask reaperTask;
     private final @Nullable List<ReleaseTable<K, V>> releases;
-    private final @Nullable OwnExpiryCheck<K, V> expiryCheck;
     private volatile boolean closed;
 
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         segments = store.segments;
         options = store.options;
-        entries = new EntryFactory<>(settings, store.time, options, store.removals.warnings);
-        expiryCheck = settings.expiresAt == null || settings.renewOnUpdate
-                ? null
-                : new OwnExpiryCheck<>(segments, store.removals.warnings);
+        entries = new EntryFactory<>(settings, store.time, options);
         inPlace = new InPlaceWriter<>(store, entries);
         time = store.time;
         capacity = store.capacity;
@@ -62,26 +60,23 @@ public final class Writer<K, V> {
         return closed;
     }
 
-    /** Stores a value until a TTL has passed or until a deadline, whichever comes first. */
-    public void set(K key, V value, long ttl, long deadline, long callerTime) {
-        if (releases == null) {
-            try {
-                write(Write.Kind.SET, key, value, ttl, deadline, false, null, null, callerTime);
-            } finally {
-                removals.afterWrite();
+    /** Stores a value whatever the key holds. The kind must not depend on the old entry. */
+    public void set(Write.Kind kind, K key, V value, long limit, long callerTime) {
+        try (ValueLease<K, V> lease =
+                releases == null ? null : releases.get(segments.indexOf(key)).track(key, value)) {
+            if (write(kind, key, value, limit, null, lease, callerTime) == WriteResult.REJECTED) {
+                removals.post(removals.prepareUnstored(), key, value, RemovalCause.REMOVED, null);
             }
-            return;
-        }
-        try (ValueLease<K, V> lease = releases.get(segments.indexOf(key)).track(key, value)) {
-            write(Write.Kind.SET, key, value, ttl, deadline, false, null, lease, callerTime);
-            lease.takeOwnership();
+            if (lease != null) {
+                lease.takeOwnership();
+            }
         } finally {
             removals.afterWrite();
         }
     }
 
     /**
-     * As {@link #set}, but only if the key holds the expected instance, or is absent if that is null. Atomic. It
+     * As {@link #set}, but only if a precondition holds. Atomic. It
      * runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later.
      *
      * @param lease in a store that releases its values, a lease on the value, which the caller closes afterwards
@@ -90,17 +85,16 @@ public final class Writer<K, V> {
             Write.Kind kind,
             K key,
             V value,
-            long ttl,
-            long deadline,
-            @Nullable V expected,
+            long limit,
+            Precondition<V> precondition,
             @Nullable ValueLease<K, V> lease) {
-        return write(kind, key, value, ttl, deadline, true, expected, lease, Time.UNREAD);
+        return write(kind, key, value, limit, precondition, lease, Time.UNREAD);
     }
 
     /** As {@link #writeIf}, for a removal. */
     public WriteResult removeIf(K key, @Nullable V expected) {
-        WriteResult result = apply(
-                segments.of(key), options.prepare(key, null, null), new Precondition<>(expected, null), Time.UNREAD);
+        WriteResult result =
+                apply(segments.of(key), options.prepare(key, null, null), Precondition.holds(expected), Time.UNREAD);
         if (sizing != null && expected != null && result != WriteResult.REJECTED) {
             sizing.recordRemoval(key);
         }
@@ -110,9 +104,6 @@ public final class Writer<K, V> {
     /** As {@link #writeIf}, for a load's result. */
     public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
         WriteResult result = apply(segments.all[segmentIndex], write, precondition, Time.UNREAD);
-        if (expiryCheck != null) {
-            expiryCheck.onWrite(result, Write.Kind.SET, null, write.key(), write.value(), write.latestDeadline());
-        }
         if (sizing != null) {
             sizing.recordLoad(result, write, precondition.expected() != null);
         }
@@ -124,31 +115,27 @@ public final class Writer<K, V> {
             Write.Kind kind,
             K key,
             V value,
-            long givenTtl,
-            long deadline,
-            boolean conditional,
-            @Nullable V expected,
+            long givenLimit,
+            @Nullable Precondition<V> precondition,
             @Nullable ValueLease<K, V> lease,
             long callerTime) {
         long ownExpiry = options.ownExpiry(key, value);
-        long latest = Math.min(deadline, ownExpiry);
-        long ttl = options.withJitter(givenTtl);
+        long limit = kind.limitIsTtl() ? options.withJitter(givenLimit) : givenLimit;
         long weight = options.weigh(key, value);
         Set<?> tags = options.tagsOf(key, value);
         int index = segments.indexOf(key);
-        boolean mayOverwrite = (!conditional || expected != null) && allowsOverwrite(weight);
-        long now = conditional && !mayOverwrite ? Time.UNREAD : readIfTimed(ttl, latest, callerTime);
-        WriteResult result =
-                mayOverwrite ? inPlace.tryOverwrite(index, kind, key, value, ttl, latest, weight, expected, now) : null;
+        V expected = precondition == null ? null : precondition.expected();
+        boolean mayOverwrite = (precondition == null || expected != null) && allowsOverwrite(weight);
+        long now = precondition != null && !mayOverwrite ? Time.UNREAD : readIfTimed(limit, ownExpiry, callerTime);
+        WriteResult result = mayOverwrite
+                ? inPlace.tryOverwrite(index, kind, key, value, limit, ownExpiry, weight, expected, now)
+                : null;
         if (result == null) {
-            Write<K, V> write = new Write<>(kind, key, value, ttl, latest, weight, tags, lease);
-            result = writeUnderLock(index, write, conditional, expected, now);
-        }
-        if (expiryCheck != null) {
-            expiryCheck.onWrite(result, kind, expected, key, value, ownExpiry);
+            Write<K, V> write = new Write<>(kind, key, value, limit, ownExpiry, weight, tags, lease);
+            result = writeUnderLock(index, write, precondition, now);
         }
         if (sizing != null) {
-            sizing.recordWrite(result, kind, expected != null, key, ttl, latest, weight, tags);
+            sizing.recordWrite(result, new Write<>(kind, key, value, limit, ownExpiry, weight, tags, null), expected);
         }
         return recordInStats(kind, result);
     }
@@ -158,21 +145,20 @@ public final class Writer<K, V> {
         return !options.needsNewEntries() && (weight != 0 || capacity.fits(0));
     }
 
-    private WriteResult writeUnderLock(
-            int index, Write<K, V> write, boolean conditional, @Nullable V expected, long now) {
+    private WriteResult writeUnderLock(int index, Write<K, V> write, @Nullable Precondition<V> precondition, long now) {
         Segment<K, V> segment = segments.all[index];
-        return conditional
-                ? apply(segment, write, new Precondition<>(expected, null), Time.UNREAD)
+        return precondition != null
+                ? apply(segment, write, precondition, Time.UNREAD)
                 : apply(segment, write, null, evictor == null ? now : evictor.readIfAnyDeadline(now));
     }
 
     /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
-    private long readIfTimed(long ttl, long latestDeadline, long known) {
-        return isTimed(ttl, latestDeadline) || entries.alwaysNeedsTime() ? time.ensureRead(known) : known;
+    private long readIfTimed(long limit, long ownExpiry, long known) {
+        return isTimed(limit, ownExpiry) || entries.alwaysNeedsTime() ? time.ensureRead(known) : known;
     }
 
-    private boolean isTimed(long ttl, long latestDeadline) {
-        return ttl != Deadlines.NEVER || latestDeadline != Deadlines.NEVER || entries.hasIdleTimeout();
+    private boolean isTimed(long limit, long ownExpiry) {
+        return limit != Deadlines.NEVER || ownExpiry != Deadlines.NEVER || entries.hasIdleTimeout();
     }
 
     private WriteResult recordInStats(Write.Kind kind, WriteResult result) {
@@ -185,7 +171,7 @@ public final class Writer<K, V> {
     /** A conditional write passes {@link Time#UNREAD}, because it must read the clock under the lock. */
     private WriteResult apply(
             Segment<K, V> segment, Write<K, V> write, @Nullable Precondition<V> precondition, long now) {
-        if (reaperTask != null && write.value() != null && isTimed(write.ttl(), write.latestDeadline()) && !closed) {
+        if (reaperTask != null && write.value() != null && isTimed(write.limit(), write.ownExpiry()) && !closed) {
             reaperTask.ensureScheduled();
         }
         WriteResult result = tryApply(segment, write, precondition, now, null);
@@ -240,16 +226,18 @@ public final class Writer<K, V> {
             if (closed) {
                 return WriteResult.REJECTED;
             }
+            Entry<K, V> old = segment.find(write.key());
+            long now = readIfTimed(write.limit(), write.ownExpiry(), start);
+            if (old instanceof TimedEntry) {
+                now = time.ensureRead(now);
+            } else if (old == null && write.value() != null) {
+                now = segment.expireSome(now);
+            }
             if (freed != null) {
                 freed.transferTo(segment.reservation);
             }
-            Entry<K, V> old = segment.find(write.key());
-            long now = readIfTimed(write.ttl(), write.latestDeadline(), start);
-            if (old instanceof TimedEntry) {
-                now = time.ensureRead(now);
-            }
             WriteResult result = precondition == null
-                    ? tryStore(segment, write, old, now)
+                    ? tryStore(segment, write, old, true, now)
                     : tryStoreIf(segment, write, precondition, old, now);
             if (result == null && freed != null) {
                 segment.reservation.transferTo(freed);
@@ -273,12 +261,14 @@ public final class Writer<K, V> {
         }
         WriteResult result;
         if (old == null || segment.expireLocked(old, now)) {
-            result = precondition.expected() == null ? tryStore(segment, write, null, now) : WriteResult.REJECTED;
+            result = precondition.expected() == null
+                    ? tryStore(segment, write, null, precondition.takesValue(), now)
+                    : WriteResult.REJECTED;
         } else {
             old.pin();
             try {
                 result = old.lockedValue() == precondition.expected()
-                        ? tryStore(segment, write, old, now)
+                        ? tryStore(segment, write, old, precondition.takesValue(), now)
                         : WriteResult.REJECTED;
             } finally {
                 old.unpin();
@@ -290,17 +280,27 @@ public final class Writer<K, V> {
         return result;
     }
 
+    /** Takes whether the value is the cache's even if it cannot be stored. */
     @GuardedBy("segment")
     private @Nullable WriteResult tryStore(
-            Segment<K, V> segment, Write<K, V> write, @Nullable Entry<K, V> old, long now) {
+            Segment<K, V> segment, Write<K, V> write, @Nullable Entry<K, V> old, boolean takesValue, long now) {
         V value = write.value();
-        if (value == null || Deadlines.isExpired(write.latestDeadline(), now)) {
-            removeOld(segment, write, old, now);
+        if (value == null) {
+            segment.invalidateLoad(write.key(), RemovalCause.REMOVED);
+            if (old != null) {
+                segment.remove(old, RemovalCause.REMOVED, now);
+            }
             return WriteResult.NO_LIVE_VALUE;
         }
         Entry<K, V> entry = entries.create(write, value, old, now);
-        if (Deadlines.isExpired(entry.deadline(), now) || !capacity.fits(entry.weight())) {
-            removeOld(segment, write, old, now);
+        if (Deadlines.isExpired(entry.deadline(time), now)) {
+            drop(segment, write, old, RemovalCause.EXPIRED, takesValue, now);
+            return Deadlines.isExpired(time.deadlineAt(entry.instant()), now) && entry.instant() != Deadlines.NEVER
+                    ? WriteResult.NO_LIVE_VALUE
+                    : WriteResult.NOT_KEPT;
+        }
+        if (!capacity.fits(entry.weight())) {
+            drop(segment, write, old, RemovalCause.EVICTED, takesValue, now);
             return WriteResult.NOT_KEPT;
         }
         if (evictor != null && !evictor.tryReserve(segment, growth(write, old), old, now)) {
@@ -314,12 +314,30 @@ public final class Writer<K, V> {
         return WriteResult.STORED;
     }
 
+    /** Ends a write whose value cannot be stored. If that is the old value again, it is notified once. */
     @GuardedBy("segment")
-    private void removeOld(Segment<K, V> segment, Write<K, V> write, @Nullable Entry<K, V> old, long now) {
-        segment.invalidateLoad(write.key());
+    private void drop(
+            Segment<K, V> segment,
+            Write<K, V> write,
+            @Nullable Entry<K, V> old,
+            RemovalCause cause,
+            boolean notifies,
+            long now) {
+        Notification<K, V> notification = notifies ? removals.prepareUnstored() : null;
+        segment.invalidateLoad(write.key(), RemovalCause.REPLACED);
         if (old != null) {
-            segment.remove(old, write.causeIfNotStored(), now);
+            old.pin();
+            try {
+                boolean isOldValue = old.lockedValue() == write.value();
+                segment.remove(old, isOldValue ? cause : RemovalCause.REPLACED, now);
+                if (isOldValue) {
+                    return;
+                }
+            } finally {
+                old.unpin();
+            }
         }
+        removals.post(notification, write.key(), write.value(), cause, null);
     }
 
     /** Returns how much more capacity the key needs after the write. */

@@ -152,7 +152,9 @@ class CleanUpTest extends CacheFixture {
                 .executor(task -> {})
                 .onRelease((key, value) -> open.decrementAndGet()));
         for (int key = 0; key < 5000; key++) {
-            assertThat(cache.get(key, same -> open.incrementAndGet())).isLessThan(500);
+            try (Lease<Integer> lease = cache.lease(key, same -> open.incrementAndGet())) {
+                assertThat(lease.value()).isLessThan(500);
+            }
         }
     }
 }

@@ -121,4 +121,60 @@ class ReaperTest extends CacheFixture {
         soon().until(() -> clock.readings.get() >= before + 3);
         assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(ms(1000));
     }
+
+    @Test
+    void cacheOnTheSharedClockIsNotVisitedUntilSomethingIsDue() {
+        Reapable idle = new Reapable() {
+            @Override
+            public long now() {
+                return 1000;
+            }
+
+            @Override
+            public long nextDue() {
+                return 3_601_000;
+            }
+
+            @Override
+            public boolean reap(long now) {
+                return false;
+            }
+
+            @Override
+            public boolean isClosed() {
+                return false;
+            }
+        };
+        assertThat(new ReaperTask(idle, true).run(400, true)).isEqualTo(3_600_000);
+        assertThat(new ReaperTask(idle, false).run(400, true)).isEqualTo(400);
+    }
+
+    @Test
+    void reaperEndsWhenACacheOnTheDefaultClockIsClearedOrCollected() {
+        Cache<Object, Object> cache = Cache.builder().build();
+        cache.set("a", "1", Duration.ofHours(1));
+        cache.clear();
+        soon().until(() -> reapers().isEmpty());
+        cache.set("a", "1", Duration.ofHours(1));
+        var reference = weakReferenceToStore(cache);
+        cache = null;
+        awaitCollection(reference);
+        soon().until(() -> reapers().isEmpty());
+    }
+
+    @Test
+    @SuppressWarnings("ThreadPriorityCheck")
+    void reaperInheritsNeitherPriorityNorGroupFromTheFirstWriter() throws InterruptedException {
+        soon().until(() -> reapers().isEmpty());
+        Cache<Object, Object> cache = build(reaped());
+        ThreadGroup group = new ThreadGroup("low");
+        group.setMaxPriority(Thread.MIN_PRIORITY);
+        Thread writer = new Thread(group, () -> cache.set("a", "1", Duration.ofHours(1)));
+        writer.start();
+        writer.join();
+        assertThat(reapers()).singleElement().satisfies(reaper -> {
+            assertThat(reaper.getPriority()).isEqualTo(Thread.NORM_PRIORITY);
+            assertThat(reaper.getThreadGroup().getParent()).isNull();
+        });
+    }
 }

@@ -48,6 +48,7 @@ class RemovalListenerTest extends CacheFixture {
                 "get=1 EXPIRED",
                 "set=1 EXPIRED",
                 "zero=1 EXPIRED",
+                "zero=2 EXPIRED",
                 "remove=1 EXPIRED",
                 "clear=1 EXPIRED",
                 "count=1 EXPIRED",

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
+import dev.lapse.Lease;
 import dev.lapse.LoggedWarnings;
 import dev.lapse.Resource;
 import java.time.Duration;
@@ -84,15 +85,19 @@ class LoadTimeoutTest extends CacheFixture {
         refreshing.set("a", new Resource());
         clock.now = 10_000;
         try (LoggedWarnings log = new LoggedWarnings()) {
-            refreshing.get("a", key -> Call.await(source));
+            refreshing.lease("a", key -> Call.await(source)).close();
             soon().until(() -> !log.failures().isEmpty());
             assertThat(log.failures().get(0)).hasCauseInstanceOf(TimeoutException.class);
         }
         clock.now = 50_000;
-        soon().until(() -> refreshing.get("a", key -> fresh) == fresh);
+        soon().until(() -> {
+            try (Lease<Resource> lease = refreshing.lease("a", key -> fresh)) {
+                return lease.value() == fresh;
+            }
+        });
         source.complete(late);
         soon().until(() -> late.releases() == 1);
-        assertThat(refreshing.get("a")).isSameAs(fresh);
+        assertThat(refreshing.peek("a")).isSameAs(fresh);
     }
 
     @Test

@@ -226,7 +226,7 @@ class LoadingCacheTest extends CacheFixture {
                         .onRelease((key, value) -> value.release())
                         .executor(tasks::add),
                 key -> resource);
-        cache.get("a");
+        cache.lease("a").close();
         CompletableFuture<Resource> refresh = cache.refresh("a");
         runTasks();
         assertThat(refresh).isCompletedWithValue(resource);
@@ -234,18 +234,6 @@ class LoadingCacheTest extends CacheFixture {
         cache.close();
         runTasks();
         assertThat(resource.releases()).isOne();
-    }
-
-    @Test
-    void refreshAtOnEntriesThatNeverExpireWarnsOnce() {
-        try (LoggedWarnings log = new LoggedWarnings()) {
-            Cache<String, String> cache = cache(b -> b.refreshAt(0.5));
-            cache.set("expires", "1", ms(10));
-            assertThat(log.messages()).isEmpty();
-            cache.get("a", key -> key);
-            cache.get("b", key -> key);
-            assertThat(log.messages()).singleElement().asString().contains("refreshAfter");
-        }
     }
 
     @Test

@@ -121,7 +121,7 @@ class LoadingTest extends CacheFixture {
         assertThat(cache.getAsync("a", key -> CompletableFuture.completedFuture("dead")))
                 .isCompletedWithValue(null);
         assertThat(cache.count()).isZero();
-        assertThat(notifications).isEmpty();
+        assertThat(notifications).containsExactly("a=dead EXPIRED", "a=dead EXPIRED", "a=dead EXPIRED");
     }
 
     @Test

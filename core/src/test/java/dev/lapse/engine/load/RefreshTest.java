@@ -155,7 +155,7 @@ class RefreshTest extends CacheFixture {
 
     @Test
     void refreshedValueWithNoLifetimeGetsTheOldLifetime() {
-        Cache<String, String> cache = build(refreshing());
+        Cache<String, String> cache = build(refreshing().expiresAt((key, value) -> null));
         cache.set("a", "old", ms(100));
         clock.now = 80;
         cache.get("a", key -> "new");
@@ -216,7 +216,7 @@ class RefreshTest extends CacheFixture {
 
     @Test
     void updateDoesNotDelayARefreshAndAnEntryWithoutATtlIsNotRefreshed() {
-        Cache<String, String> cache = build(refreshing().idleTimeout(ms(90)));
+        Cache<String, String> cache = build(refreshing().idleTimeout(ms(90)).expiresAt((key, value) -> null));
         cache.set("a", "old", ms(100));
         cache.set("lasting", "1");
         clock.now = 79;

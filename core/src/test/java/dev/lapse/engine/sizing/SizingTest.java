@@ -116,7 +116,6 @@ class SizingTest extends CacheFixture {
                 .recordSizing()
                 .recordStats()
                 .executor(Runnable::run)
-                .onRelease((key, value) -> {})
                 .build(key -> key);
         try (Cache<Integer, Integer> cache = loading.cache()) {
             for (int round = 0; round < 4; round++) {

@@ -58,7 +58,7 @@ class ExpiryTest extends CacheFixture {
         cache.set("a", "2", ms(millis));
         cache.set("b", "2", Instant.ofEpochMilli(millis));
         assertThat(validate(cache)).isZero();
-        assertNotifications(cache, "a=1 REPLACED", "b=1 REPLACED");
+        assertNotifications(cache, "a=1 REPLACED", "a=2 EXPIRED", "b=1 REPLACED", "b=2 EXPIRED");
     }
 
     @Test

@@ -100,4 +100,18 @@ class MemoryTest extends CacheFixture {
         soon().until(() -> heapInUse() > 0
                 && keys.stream().filter(key -> key.get() != null).count() < 300);
     }
+
+    @Test
+    void writesAloneKeepExpiredEntriesFromPilingUp() {
+        Cache<Integer, Integer> cache = build(withoutListener(this.<Integer, Integer>builder()));
+        for (int key = 0; key < 200_000; key++) {
+            clock.now = key / 10;
+            if (key % 2 == 0) {
+                cache.set(key, key, ms(50));
+            } else {
+                cache.setIfAbsent(key, key, ms(100));
+            }
+        }
+        assertThat(validate(cache)).isLessThan(2 * cache.count());
+    }
 }

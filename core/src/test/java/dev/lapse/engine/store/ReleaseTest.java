@@ -14,7 +14,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -79,17 +78,17 @@ class ReleaseTest extends CacheFixture {
     @Test
     void loadedValueThatIsNeverStoredIsReleased() {
         Resource afterClose = new Resource();
-        cache.get("heavy", key -> heavy);
-        assertThat(cache.getAsync("expired", key -> CompletableFuture.completedFuture(expired)))
-                .isCompletedWithValue(null);
-        cache.get("a", key -> {
-            cache.set("a", second);
-            return first;
-        });
+        cache.lease("heavy", key -> heavy).close();
+        assertThat(cache.lease("expired", key -> expired)).isNull();
+        cache.lease("a", key -> {
+                    cache.set("a", second);
+                    return first;
+                })
+                .close();
         assertReleases(1, heavy, expired, first);
         assertReleases(0, second);
         cache.close();
-        cache.get("a", key -> afterClose);
+        cache.lease("a", key -> afterClose).close();
         assertReleases(1, second, afterClose);
     }
 
@@ -100,21 +99,21 @@ class ReleaseTest extends CacheFixture {
         Resource written = new Resource();
         refreshing.set("a", first);
         clock.now = 50;
-        refreshing.get("a", key -> {
-            refreshing.set("a", written);
-            return second;
-        });
+        refreshing
+                .lease("a", key -> {
+                    refreshing.set("a", written);
+                    return second;
+                })
+                .close();
         assertReleases(1, first, second);
         assertReleases(0, written);
     }
 
     @Test
-    void loadedValueIsReleasedIfTheWeigherThrowsOrNobodyAskedForIt() {
+    void loadedValueIsReleasedIfTheWeigherThrows() {
         Resource negative = new Resource(-1, Long.MAX_VALUE);
-        assertThatIllegalArgumentException().isThrownBy(() -> cache.get("n", key -> negative));
-        cache.getAll(List.of("a"), keys -> Map.of("a", first, "extra", second));
-        assertReleases(1, negative, second);
-        assertReleases(0, first);
+        assertThatIllegalArgumentException().isThrownBy(() -> cache.lease("n", key -> negative));
+        assertReleases(1, negative);
     }
 
     @Test
@@ -198,7 +197,7 @@ class ReleaseTest extends CacheFixture {
     }
 
     @Test
-    void oldValueIsReleasedBeforeEveryKindOfLoaderEvenIfTheExecutorIsStuck() {
+    void oldValueIsReleasedBeforeTheLoaderRunsEvenIfTheExecutorIsStuck() {
         Cache<String, Resource> stuck = releasing(b -> b.defaultTtl(ms(100)).executor(task -> {}));
         List<Resource> opened = new ArrayList<>();
         Function<String, Resource> open = key -> {
@@ -206,15 +205,8 @@ class ReleaseTest extends CacheFixture {
             opened.add(new Resource());
             return opened.get(opened.size() - 1);
         };
-        List<Runnable> reads = List.of(
-                () -> stuck.get("a", open),
-                () -> stuck.lease("a", open).close(),
-                () -> stuck.getAll(List.of("a"), keys -> Map.of("a", open.apply("a"))),
-                () -> stuck.getAsync("a", open.andThen(CompletableFuture::completedFuture))
-                        .join(),
-                () -> stuck.get("a", open));
-        for (Runnable read : reads) {
-            read.run();
+        for (int read = 0; read < 5; read++) {
+            stuck.lease("a", open).close();
             clock.advance(100);
         }
         assertThat(opened).hasSize(5);
@@ -232,7 +224,8 @@ class ReleaseTest extends CacheFixture {
         slow.set("a", first);
         slow.remove("a");
         begun.get();
-        Call<Resource> load = Call.blocked(() -> slow.get("a", key -> first.releases() == 1 ? second : null));
+        Call<Resource> load = Call.blocked(() ->
+                slow.lease("a", key -> first.releases() == 1 ? second : null).value());
         mayEnd.complete(null);
         assertThat(load.result()).isSameAs(second);
     }
@@ -252,7 +245,7 @@ class ReleaseTest extends CacheFixture {
     void releaserMayUseTheCacheAndWhatItThrowsIsLogged() {
         AtomicReference<Cache<String, Resource>> self = new AtomicReference<>();
         self.set(releasing(b -> b.onRelease((key, value) -> {
-            self.get().get(key, same -> second);
+            self.get().lease(key, same -> second).close();
             self.get().count();
             if (value == first) {
                 throw new IOException("expected by the test");
@@ -264,6 +257,6 @@ class ReleaseTest extends CacheFixture {
             self.get().cleanUp();
             assertThat(log.failures()).singleElement().isInstanceOf(IOException.class);
         }
-        assertThat(self.get().get("a")).isSameAs(second);
+        assertThat(self.get().peek("a")).isSameAs(second);
     }
 }

@@ -76,7 +76,7 @@ class WeightTest extends CacheFixture {
         cache.set("a", "11");
         assertThat(cache.get("c", key -> "11")).isEqualTo("11");
         assertThat(cache.asMap()).isEqualTo(Map.of("b", "5"));
-        assertNotifications(cache, "a=5 REPLACED");
+        assertNotifications(cache, "a=5 REPLACED", "a=11 EVICTED", "c=11 EVICTED");
     }
 
     @Test
