@@ -270,6 +270,31 @@
                   <exclude>dev.lapse.redis.Topology$*</exclude>
                   <!-- The intended breaks since the release, one member each, as in dev.lapse.Cache#get(java.lang.Object).
                        CHANGELOG.md gives the upgrade step for each. -->
+                  <exclude>dev.lapse.Cache#cleanUp()</exclude>
+                  <exclude>dev.lapse.Cache#getAll(java.lang.Iterable)</exclude>
+                  <exclude>dev.lapse.Cache#hottest(int)</exclude>
+                  <exclude>dev.lapse.Cache#lease(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.Cache#lease(java.lang.Object,java.util.function.Function)</exclude>
+                  <exclude>dev.lapse.Cache#maximum()</exclude>
+                  <exclude>dev.lapse.Cache#peek(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.Cache#removeIf(java.util.function.BiPredicate)</exclude>
+                  <exclude>dev.lapse.Cache#setMaximum(long)</exclude>
+                  <exclude>dev.lapse.Cache#settings()</exclude>
+                  <exclude>dev.lapse.Cache#sizing()</exclude>
+                  <exclude>dev.lapse.Cache#update(java.lang.Object,java.util.function.Function,java.time.Duration)</exclude>
+                  <exclude>dev.lapse.Cache#weight()</exclude>
+                  <exclude>dev.lapse.CacheStats#evictedWeight()</exclude>
+                  <exclude>dev.lapse.LoadingCache#lease(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.redis.NearCache#clear()</exclude>
+                  <exclude>dev.lapse.redis.NearCache#getAll(java.lang.Iterable)</exclude>
+                  <exclude>dev.lapse.redis.NearCache#getAll(java.lang.Iterable,java.util.function.Function)</exclude>
+                  <exclude>dev.lapse.redis.NearCache#getAsync(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.redis.NearCache#getAsync(java.lang.Object,java.util.function.Function)</exclude>
+                  <exclude>dev.lapse.redis.NearCache#removeByPrefix(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.redis.NearCacheStats#isTracking()</exclude>
+                  <exclude>dev.lapse.redis.NearCacheStats#reconnects()</exclude>
+                  <exclude>dev.lapse.redis.NearCacheStats#fallbacks()</exclude>
+                  <exclude>dev.lapse.redis.NearCacheStats#decodeFailures()</exclude>
                 </excludes>
               </parameter>
             </configuration>

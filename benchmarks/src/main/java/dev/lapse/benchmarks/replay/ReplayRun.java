@@ -28,7 +28,6 @@ final class ReplayRun implements InstantSource {
     private final TimedTrace timedTrace;
     private final AtomicLong taken = new AtomicLong();
     private final AtomicLong now = new AtomicLong();
-    private final LongAdder expiredDuringSet = new LongAdder();
     private final LongAdder tooHeavy = new LongAdder();
     private final Semaphore notifications = new Semaphore(0);
 
@@ -60,12 +59,7 @@ final class ReplayRun implements InstantSource {
             throws InterruptedException, ExecutionException {
         ReplayCache replayCache = create(factory, maximum, this::onRemoval);
         threads.rate(thread -> replay(replayCache, maximum));
-        // A set whose thread was held up past the value's deadline may or may not have stored it.
-        long gone = timedTrace.keys.length
-                - hits.sum()
-                - tooHeavy.sum()
-                - expiredDuringSet.sum()
-                - replayCache.cleanUpAndCount();
+        long gone = timedTrace.keys.length - hits.sum() - tooHeavy.sum() - replayCache.cleanUpAndCount();
         if (gone > 0 && !notifications.tryAcquire(Math.toIntExact(gone), 1, TimeUnit.MINUTES)) {
             throw new IllegalStateException(
                     "of " + gone + " removals, " + notifications.availablePermits() + " were notified");
@@ -110,14 +104,11 @@ final class ReplayRun implements InstantSource {
             long asked = now.get();
             StoredValue value = replayCache.get(timedTrace.keys[request]);
             if (value == null && timedTrace.weightOf(request) > maximum) {
-                // No cache could keep the value, and the caches differ in whether they report that as an eviction.
+                // No cache could keep the value, so it is not counted as an eviction.
                 tooHeavy.increment();
             } else if (value == null) {
                 long deadline = asked + timedTrace.ttlOf(request);
                 replayCache.set(timedTrace.keys[request], new StoredValue(deadline, timedTrace.weightOf(request)));
-                if (now.get() >= deadline) {
-                    expiredDuringSet.increment();
-                }
             } else {
                 hit++;
                 if (asked >= value.deadline()) {

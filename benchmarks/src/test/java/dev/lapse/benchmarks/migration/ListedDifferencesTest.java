@@ -39,21 +39,6 @@ class ListedDifferencesTest {
             com.google.common.cache.CacheBuilder.newBuilder();
 
     @Test
-    void updateKeepsTheDeadlineByDefault() {
-        Map<String, Integer> theirs =
-                caffeine.expireAfterWrite(MINUTE).<String, Integer>build().asMap();
-        Map<String, Integer> ours =
-                lapse.defaultTtl(MINUTE).<String, Integer>build().asMap();
-        for (int i = 0; i < 2; i++) {
-            theirs.merge("a", 1, Integer::sum);
-            ours.merge("a", 1, Integer::sum);
-            clock.advance(MINUTE.dividedBy(2));
-        }
-        assertThat(theirs.get("a")).isEqualTo(2);
-        assertThat(ours.get("a")).isNull();
-    }
-
-    @Test
     void setAlwaysStartsANewLifetime() {
         var theirs =
                 caffeine.expireAfter(Expiry.creating((key, value) -> MINUTE)).build();
@@ -71,8 +56,7 @@ class ListedDifferencesTest {
     void valueThatHasAlreadyExpiredIsNotReturned() {
         var theirs = caffeine.expireAfter(Expiry.writing((key, value) -> Duration.ZERO))
                 .build();
-        var ours =
-                lapse.expiresAt((key, value) -> Instant.EPOCH).renewOnUpdate().build();
+        var ours = lapse.expiresAt((key, value) -> Instant.EPOCH).build();
         assertThat(theirs.get("a", key -> 1)).isEqualTo(1);
         assertThat(ours.get("a", key -> 1)).isNull();
         assertThat(theirs.asMap().compute("b", (key, old) -> 1)).isEqualTo(1);

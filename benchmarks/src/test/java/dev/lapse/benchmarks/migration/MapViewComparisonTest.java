@@ -65,7 +65,6 @@ class MapViewComparisonTest {
                             key + "=" + value + " " + cause.name().replace("EXPLICIT", "REMOVED")));
             CacheBuilder<Integer, Value> ours = Cache.<Integer, Value>builder()
                     .clock(clock)
-                    .renewOnUpdate()
                     .onRemoval((key, value, cause) -> notifications.add(key + "=" + value + " " + cause));
             if (expiration == Expiration.TTL || expiration == Expiration.TTL_AND_IDLE_TIMEOUT) {
                 theirs.expireAfterWrite(TTL);

@@ -55,17 +55,28 @@ final class UserCode {
     }
 
     /** Returns a pool of daemon threads that start on demand and end when idle, so that it needs no shutdown. */
+    @SuppressWarnings("ThreadPriorityCheck")
     static ThreadPoolExecutor newPool(String name, int threads, ClassLoader classLoader) {
         // A core thread would run its first task ahead of the queue, and a single thread must keep the order.
         int core = threads == 1 ? 0 : threads;
         ThreadPoolExecutor pool =
                 new ThreadPoolExecutor(core, threads, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-                    Thread thread = new Thread(null, task, name, 0, false);
+                    Thread thread = new Thread(rootGroup(), task, name, 0, false);
                     thread.setDaemon(true);
+                    thread.setPriority(Thread.NORM_PRIORITY);
                     thread.setContextClassLoader(classLoader);
                     return thread;
                 });
         pool.allowCoreThreadTimeOut(true);
         return pool;
+    }
+
+    /** A new thread would otherwise join its creator's group, which may limit its priority or be destroyed. */
+    private static ThreadGroup rootGroup() {
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
     }
 }

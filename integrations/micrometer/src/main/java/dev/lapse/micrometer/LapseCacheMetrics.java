@@ -46,11 +46,8 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
      */
     public LapseCacheMetrics(Cache<?, ?> cache, String cacheName, Iterable<Tag> tags) {
         super(requireNonNull(cache, "cache"), requireNonNull(cacheName, "cacheName"), requireNonNull(tags, "tags"));
-        try {
-            cache.stats();
-        } catch (IllegalStateException statsDisabled) {
-            throw new IllegalStateException(
-                    "build the cache '" + cacheName + "' with recordStats() to monitor it", statsDisabled);
+        if (!cache.settings().recordsStats()) {
+            throw new IllegalStateException("build the cache '" + cacheName + "' with recordStats() to monitor it");
         }
     }
 
@@ -125,11 +122,7 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
 
     private boolean recordsSizing() {
         Cache<?, ?> cache = getCache();
-        try {
-            return cache != null && !cache.sizing().isEmpty();
-        } catch (IllegalStateException | UnsupportedOperationException notRecorded) {
-            return false;
-        }
+        return cache != null && cache.settings().recordsSizing();
     }
 
     /** Returns NaN, which leaves a gap in a chart, if the maximum changes during the call. */

@@ -36,9 +36,20 @@ final class Futures {
         return task -> daemon(name, task).start();
     }
 
+    @SuppressWarnings("ThreadPriorityCheck")
     static Thread daemon(String name, Runnable task) {
-        Thread thread = new Thread(task, name);
+        Thread thread = new Thread(rootGroup(), task, name, 0, false);
         thread.setDaemon(true);
+        thread.setPriority(Thread.NORM_PRIORITY);
         return thread;
+    }
+
+    /** A new thread would otherwise join its creator's group, which may limit its priority or be destroyed. */
+    private static ThreadGroup rootGroup() {
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
     }
 }

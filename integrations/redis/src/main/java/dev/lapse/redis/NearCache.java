@@ -130,9 +130,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @throws io.lettuce.core.RedisException if a server is needed and is unreachable, times out or returns an error
      * @throws IllegalStateException if this cache is closed
      */
-    default Map<K, V> getAll(Iterable<? extends K> keys) {
-        throw new UnsupportedOperationException("getAll");
-    }
+    Map<K, V> getAll(Iterable<? extends K> keys);
 
     /**
      * Returns the values of several keys, each as {@link #get(Object, Function)} does, loading the missing keys
@@ -145,11 +143,9 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @throws io.lettuce.core.RedisException if a server is needed and is unreachable, times out or returns an error
      * @throws IllegalStateException if this cache is closed
      */
-    default Map<K, V> getAll(
+    Map<K, V> getAll(
             Iterable<? extends K> keys,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        throw new UnsupportedOperationException("getAll");
-    }
+            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader);
 
     /**
      * As {@link #get(Object)}, but blocks no thread. Unless the value is local, one of the Lettuce client's threads
@@ -158,9 +154,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @param key the key to look up
      * @return a future of the value, or of null if the server has none; it fails with what {@code get} would throw
      */
-    default CompletableFuture<@Nullable V> getAsync(K key) {
-        throw new UnsupportedOperationException("getAsync");
-    }
+    CompletableFuture<@Nullable V> getAsync(K key);
 
     /**
      * As {@link #get(Object, Function)}, with which it shares loads, but blocks no thread. The loader is called on one
@@ -170,10 +164,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @param loader starts computing the value, which is null if there is none
      * @return a future of the existing or loaded value; it fails with what {@code get} would throw
      */
-    default CompletableFuture<@Nullable V> getAsync(
-            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
-        throw new UnsupportedOperationException("getAsync");
-    }
+    CompletableFuture<@Nullable V> getAsync(
+            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader);
 
     /**
      * Writes a value to the server with the {@linkplain NearCacheBuilder#defaultTtl default TTL}. If no default is set,
@@ -231,9 +223,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      *     have been removed
      * @throws IllegalStateException if this cache has no prefix, or is closed
      */
-    default void clear() {
-        throw new UnsupportedOperationException("clear");
-    }
+    void clear();
 
     /**
      * As {@link #clear}, but removes only the keys whose encoded bytes start with those of the given key, such as one
@@ -245,9 +235,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @throws IllegalArgumentException if {@code prefix} is empty and this cache has no prefix
      * @throws IllegalStateException if this cache is closed
      */
-    default void removeByPrefix(K prefix) {
-        throw new UnsupportedOperationException("removeByPrefix");
-    }
+    void removeByPrefix(K prefix);
 
     /**
      * Returns this instance's statistics.

@@ -62,34 +62,26 @@ public interface NearCacheStats {
      *
      * @return the number of reconnects
      */
-    default long reconnects() {
-        return 0;
-    }
+    long reconnects();
 
     /**
      * Returns how many keys were given to a loader {@linkplain NearCacheBuilder#fallBackToLoader without the server}.
      *
      * @return the number of fallbacks
      */
-    default long fallbacks() {
-        return 0;
-    }
+    long fallbacks();
 
     /**
      * Returns how many values the server sent that the codec could not decode.
      *
      * @return the number of such values
      */
-    default long decodeFailures() {
-        return 0;
-    }
+    long decodeFailures();
 
     /**
      * Returns whether every server that this cache has used is reporting changes, so that its copies are served.
      *
      * @return true if tracking is live
      */
-    default boolean isTracking() {
-        return false;
-    }
+    boolean isTracking();
 }

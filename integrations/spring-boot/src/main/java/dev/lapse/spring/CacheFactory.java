@@ -2,12 +2,12 @@ package dev.lapse.spring;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -76,28 +76,61 @@ final class CacheFactory {
         CacheSettings settings = properties.defaults().overriddenBy(own);
         if (settings.usesRedis()) {
             // The TTL of Spring's Redis configuration ranks above that of the spec.
-            Map<String, Object> spec = caffeineSpec.toMap();
-            spec.remove("ttl");
-            return twoLevelCaches().create(name, CacheSettings.of(spec).overriddenBy(settings), caffeineSpec.ttl());
+            return twoLevelCaches()
+                    .create(name, caffeineSpec.without("ttl").overriddenBy(settings), caffeineSpec.ttl());
         }
         Long ownMaximum = own.maximumSize();
-        return createLocal(name, caffeineSpec.overriddenBy(settings), (same, builder) -> {
+        LapseCacheCustomizer customizer = (same, builder) -> {
             if (ownMaximum != null) {
                 builder.maximumSize(ownMaximum);
             }
-            customizers.forEach(customizer -> customizer.customize(name, builder));
-        });
+            customizers.forEach(each -> each.customize(name, builder));
+        };
+        CacheSettings all = caffeineSpec.overriddenBy(settings);
+        return createLocal(name, withoutUnusableDefaults(name, all, customizer).overriddenBy(own), customizer);
+    }
+
+    /** Drops {@code refresh-at} and {@code refresh-wait} if the cache lacks what they need, as a default may. */
+    private static CacheSettings withoutUnusableDefaults(
+            String name, CacheSettings settings, LapseCacheCustomizer customizer) {
+        boolean refreshes = settings.refreshAfter() != null || (settings.refreshAt() != null && settings.ttl() != null);
+        if (refreshes || (settings.refreshAt() == null && settings.refreshWait() == null)) {
+            return settings;
+        }
+        // A customizer may supply what the properties lack. Only a cache that has been built can tell.
+        CacheSettings without = settings.without("refresh-at").without("refresh-wait");
+        try (Cache<Object, Object> trial =
+                builder(name, without, customizer).refreshWait(Duration.ZERO).build()) {
+            boolean hasLifetime = trial.settings().defaultTtl().isPresent()
+                    || trial.settings().hasExpiresAt();
+            if (trial.settings().refreshes() || (hasLifetime && settings.refreshAt() != null)) {
+                return settings;
+            }
+            return without;
+        }
+    }
+
+    static ManagedCache createLocal(String name, CacheSettings settings, LapseCacheCustomizer customizer) {
+        CacheBuilder<Object, Object> builder = builder(name, settings, customizer);
+        Cache<Object, Object> cache;
+        try {
+            cache = builder.build();
+        } catch (IllegalStateException conflict) {
+            throw new IllegalStateException("lapse.caches." + name + ": " + conflict.getMessage(), conflict);
+        }
+        return ManagedCache.of(new LocalCache(name, cache, settings), settings);
     }
 
     /** The settings' maximum is applied last, and only if there is none, so that a customizer can set a weight. */
-    static ManagedCache createLocal(String name, CacheSettings settings, LapseCacheCustomizer customizer) {
-        CacheBuilder<Object, Object> builder = dev.lapse.Cache.builder();
+    private static CacheBuilder<Object, Object> builder(
+            String name, CacheSettings settings, LapseCacheCustomizer customizer) {
+        CacheBuilder<Object, Object> builder = Cache.builder();
         settings.applyExceptMaximum(builder, "lapse.caches." + name);
         customizer.customize(name, builder);
         if (!builder.hasMaximum()) {
             builder.maximumSize(requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
         }
-        return ManagedCache.of(new LocalCache(name, builder.build(), settings), settings);
+        return builder;
     }
 
     private TwoLevelCaches twoLevelCaches() {

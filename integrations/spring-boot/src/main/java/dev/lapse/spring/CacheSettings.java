@@ -96,6 +96,12 @@ record CacheSettings(
         return of(values);
     }
 
+    CacheSettings without(String name) {
+        Map<String, Object> values = toMap();
+        values.remove(name);
+        return of(values);
+    }
+
     boolean usesRedis() {
         return requireNonNullElse(redis, false);
     }

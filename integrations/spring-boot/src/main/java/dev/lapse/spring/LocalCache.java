@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.cache.support.NullValue;
 
 /** Adapts a Lapse cache to Spring's cache interface. Thread-safe. */
@@ -22,6 +23,10 @@ final class LocalCache extends SpringCache {
 
     LocalCache(String name, Cache<Object, Object> cache, CacheSettings settings) {
         super(name);
+        if (cache.settings().releasesValues()) {
+            throw new IllegalStateException(
+                    "The cache '" + name + "' cannot have onRelease, because Spring's calls take no lease");
+        }
         this.cache = cache;
         nullLifetime = requireNonNullElse(settings.cacheNulls(), true) ? settings.nullLifetime() : Duration.ZERO;
     }
@@ -33,7 +38,7 @@ final class LocalCache extends SpringCache {
 
     @Override
     protected @Nullable Object lookup(Object key) {
-        return cache.get(key);
+        return cache.get(storeKey(key));
     }
 
     @Override
@@ -46,47 +51,49 @@ final class LocalCache extends SpringCache {
     @Nullable
     Object getOrLoad(Object key, Function<Object, Object> loader) {
         if (nullLifetime == null) {
-            return cache.get(key, loader);
+            return cache.get(storeKey(key), loader);
         }
-        NullLoad load = new NullLoad(cache, key, nullLifetime);
-        return load.finish(cache.get(key, loader.andThen(load::toStore)));
+        NullLoad load = new NullLoad(cache, storeKey(key), nullLifetime);
+        return load.finish(cache.get(storeKey(key), loader.andThen(load::toStore)));
     }
 
     @Override
     CompletableFuture<@Nullable Object> getOrLoadAsync(Object key, Function<Object, CompletableFuture<Object>> loader) {
         if (nullLifetime == null) {
-            return cache.getAsync(key, loader);
+            return cache.getAsync(storeKey(key), loader);
         }
-        NullLoad load = new NullLoad(cache, key, nullLifetime);
-        return cache.getAsync(key, same -> loader.apply(key).thenApply(load::toStore))
+        NullLoad load = new NullLoad(cache, storeKey(key), nullLifetime);
+        return cache.getAsync(storeKey(key), same -> loader.apply(key).thenApply(load::toStore))
                 .thenApply(load::finish);
     }
 
     @Override
     public void put(Object key, @Nullable Object value) {
         if (value == null && nullLifetime != null) {
-            cache.set(key, NullValue.INSTANCE, nullLifetime);
+            cache.set(storeKey(key), NullValue.INSTANCE, nullLifetime);
         } else {
-            cache.set(key, toStoreValue(value));
+            cache.set(storeKey(key), toStoreValue(value));
         }
     }
 
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
         if (value == null && nullLifetime != null) {
-            return cache.setIfAbsent(key, NullValue.INSTANCE, nullLifetime) ? null : toValueWrapper(cache.peek(key));
+            return cache.setIfAbsent(storeKey(key), NullValue.INSTANCE, nullLifetime)
+                    ? null
+                    : toValueWrapper(cache.peek(storeKey(key)));
         }
-        return toValueWrapper(cache.asMap().putIfAbsent(key, toStoreValue(value)));
+        return toValueWrapper(cache.asMap().putIfAbsent(storeKey(key), toStoreValue(value)));
     }
 
     @Override
     public void evict(Object key) {
-        cache.remove(key);
+        cache.remove(storeKey(key));
     }
 
     @Override
     public boolean evictIfPresent(Object key) {
-        return cache.remove(key) != null;
+        return cache.remove(storeKey(key)) != null;
     }
 
     @Override
@@ -104,11 +111,7 @@ final class LocalCache extends SpringCache {
     /** Returns null if the cache records no statistics, which a customizer may have changed. */
     @Nullable
     CacheStats stats() {
-        try {
-            return cache.stats();
-        } catch (IllegalStateException notRecorded) {
-            return null;
-        }
+        return cache.settings().recordsStats() ? cache.stats() : null;
     }
 
     @Override
@@ -121,11 +124,14 @@ final class LocalCache extends SpringCache {
         if (stats != null && stats.hits() + stats.misses() > 0) {
             figures.put("hitRate", stats.hitRate());
         }
-        try {
+        if (cache.settings().recordsSizing()) {
             figures.put("hitRateByMaximum", cache.sizing());
-        } catch (IllegalStateException notRecorded) {
-            // The estimates are left out.
         }
         return figures;
+    }
+
+    /** An array from a key expression is compared by its content, as Spring's default key generator would have it. */
+    private static Object storeKey(Object key) {
+        return key.getClass().isArray() ? new SimpleKey(new Object[] {key}) : key;
     }
 }

@@ -257,4 +257,27 @@ class PropertiesTest extends ApplicationFixture {
                         .toList())
                 .contains("Map<java.lang.String," + CacheSettings.class.getName());
     }
+
+    @Test
+    void defaultThatCannotApplyToACacheIsSkipped() {
+        CacheManager manager =
+                manager("lapse.defaults.refresh-at=0.8", "lapse.defaults.refresh-wait=1s", "lapse.caches.timed.ttl=1m");
+        assertThat(nativeCache(manager, "timed").settings().refreshes()).isTrue();
+        assertThat(manager.getCache("other").get("a", () -> "1")).isEqualTo("1");
+        assertThat(nativeCache(manager, "other").settings().refreshes()).isFalse();
+    }
+
+    @Test
+    void ownSettingThatCannotWorkStopsTheApplication() {
+        assertThatThrownBy(() -> manager("lapse.caches.books.refresh-at=0.8"))
+                .hasStackTraceContaining("lapse.caches.books: refreshAt needs");
+    }
+
+    @Test
+    void arrayAsAKeyIsComparedByItsContent() {
+        Cache cache = manager().getCache("any");
+        cache.put(new long[] {1, 2}, "both");
+        assertThat(cache.get(new long[] {1, 2}, String.class)).isEqualTo("both");
+        assertThat(cache.evictIfPresent(new long[] {1, 2})).isTrue();
+    }
 }
