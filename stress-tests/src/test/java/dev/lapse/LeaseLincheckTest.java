@@ -85,7 +85,7 @@ class LeaseLincheckTest {
 
         @Validate
         public void validate() {
-            Resource cached = fixture.cache.get(A);
+            Resource cached = fixture.cache.peek(A);
             for (Resource value : values) {
                 int releases = fixture.releasesOf(value);
                 if (releases != (value == cached ? 0 : 1)) {

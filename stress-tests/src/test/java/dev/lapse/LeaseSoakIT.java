@@ -5,22 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
-import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,7 +39,6 @@ class LeaseSoakIT {
     private final LongAdder releasedAgain = new LongAdder();
     private final LongAdder uses = new LongAdder();
     private final LongAdder timeouts = new LongAdder();
-    private final ExecutorService backend = Executors.newFixedThreadPool(4);
 
     /** Leases that stay open for a while, until some other thread takes their place. */
     private final AtomicReferenceArray<Lease<Resource>> held = new AtomicReferenceArray<>(64);
@@ -55,24 +46,19 @@ class LeaseSoakIT {
     /** Stops the other threads once one has failed. */
     private volatile boolean failed;
 
-    @AfterEach
-    void stopBackend() {
-        backend.shutdownNow();
-    }
-
     @ParameterizedTest(name = "maximum weight {0}, {1}")
     @CsvSource({"100, LRU", "4000, ADAPTIVE"})
     @Timeout(value = 30, unit = TimeUnit.DAYS)
     void eachValueIsReleasedOnceAndNeverUnderALease(int maximum, Eviction policy) throws Exception {
-        try (Cache<Integer, Resource> cache = build(maximum, policy)) {
+        try (LoadingCache<Integer, Resource> loading = build(maximum, policy)) {
+            Cache<Integer, Resource> cache = loading.cache();
             long end = System.nanoTime() + SoakIT.NANOS_PER_CONFIGURATION;
             Threads.run(THREADS, thread -> {
                 while (!failed && !isOver(end)) {
-                    stepOrTimeOut(cache, ThreadLocalRandom.current());
+                    stepOrTimeOut(loading, ThreadLocalRandom.current());
                 }
             });
-            backend.shutdown();
-            Threads.await().until(() -> backend.isTerminated() && Threads.threadsNamed("lapse-loader") == 0);
+            Threads.await().until(() -> Threads.threadsNamed("lapse-loader") == 0);
             // Nothing here calls the cache, so the reaper alone must free the entries.
             Threads.await().until(() -> CacheFixture.store(cache).validate() == 0);
             for (int slot = 0; slot < held.length(); slot++) {
@@ -93,7 +79,7 @@ class LeaseSoakIT {
         return System.nanoTime() - end >= 0 && timeouts.sum() > 0 && uses.sum() >= MIN_USES;
     }
 
-    private Cache<Integer, Resource> build(int maximum, Eviction policy) {
+    private LoadingCache<Integer, Resource> build(int maximum, Eviction policy) {
         return Cache.<Integer, Resource>builder()
                 .clock(Clocks.monotonic())
                 .eviction(policy)
@@ -103,12 +89,12 @@ class LeaseSoakIT {
                 .loadTimeout(LOAD_TIMEOUT)
                 .tags((key, value) -> List.of(key % TAGS))
                 .onRelease((key, value) -> release(value))
-                .build();
+                .build(key -> load());
     }
 
-    private void stepOrTimeOut(Cache<Integer, Resource> cache, Random random) {
+    private void stepOrTimeOut(LoadingCache<Integer, Resource> loading, Random random) {
         try {
-            step(cache, random, random.nextInt(1 + random.nextInt(KEYS)));
+            step(loading, random, random.nextInt(1 + random.nextInt(KEYS)));
         } catch (RuntimeException | Error failure) {
             if (!(failure instanceof CompletionException && failure.getCause() instanceof TimeoutException)) {
                 failed = true;
@@ -118,7 +104,8 @@ class LeaseSoakIT {
         }
     }
 
-    private void step(Cache<Integer, Resource> cache, Random random, int key) {
+    private void step(LoadingCache<Integer, Resource> loading, Random random, int key) {
+        Cache<Integer, Resource> cache = loading.cache();
         switch (random.nextInt(16)) {
             case 0, 1, 2 -> useAndClose(cache.lease(key));
             case 3, 4 -> useAndClose(cache.lease(key, same -> load()));
@@ -134,8 +121,13 @@ class LeaseSoakIT {
             case 9 -> cache.update(key, old -> use(old) && random.nextBoolean() ? old : create());
             case 10 ->
                 cache.asMap().merge(key, create(), (old, given) -> use(old) && random.nextBoolean() ? old : given);
-            case 11 -> cache.getAll(List.of(key, key + 1), this::loadWithOneMore);
-            case 12 -> cache.getAsync(key, same -> loadAsync(random)).join();
+            case 11 -> useAndClose(loading.lease(key));
+            case 12 -> {
+                // Seldom, or the threads would spend the whole soak waiting for the pool to be scheduled.
+                if (random.nextInt(20) == 0) {
+                    loading.refresh(key).join();
+                }
+            }
             case 13 -> cache.setDeadline(key, Instant.EPOCH);
             case 14 -> cache.remove(key);
             default -> {
@@ -166,15 +158,6 @@ class LeaseSoakIT {
             LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(2 * LOAD_TIMEOUT.toNanos()));
         }
         return create();
-    }
-
-    /** Most loads end at once, or the threads would spend the whole soak waiting for the backend to be scheduled. */
-    private CompletableFuture<Resource> loadAsync(Random random) {
-        return CompletableFuture.supplyAsync(this::load, random.nextInt(20) == 0 ? backend : Runnable::run);
-    }
-
-    private Map<Integer, Resource> loadWithOneMore(Set<Integer> keys) {
-        return Stream.concat(keys.stream(), Stream.of(-1)).collect(Collectors.toMap(key -> key, key -> load()));
     }
 
     private void useAndClose(Lease<Resource> lease) {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -33,9 +34,13 @@ public final class LoadTimeoutStress {
         private final long timeoutNanos = 20_000L << ThreadLocalRandom.current().nextInt(7);
 
         final ReleaseFixture fixture =
-                new ReleaseFixture(builder -> builder.loadTimeout(Duration.ofNanos(timeoutNanos)));
+                new ReleaseFixture(builder -> configure(builder.loadTimeout(Duration.ofNanos(timeoutNanos))));
         private final Resource loaded = new Resource();
         private volatile boolean started;
+
+        CacheBuilder<Integer, Resource> configure(CacheBuilder<Integer, Resource> builder) {
+            return builder;
+        }
 
         /** Takes up to twice the time limit. */
         Resource load() {
@@ -72,13 +77,19 @@ public final class LoadTimeoutStress {
     public static class TimeoutAgainstCompletion extends SlowLoad {
         @Actor
         public void loader() {
-            fixture.cache.get(A, key -> load());
+            leaseAndClose(key -> load());
         }
 
         @Actor
         public void caller(LII_Result r) {
             awaitLoader();
-            r.r1 = describe(() -> fixture.cache.get(A, key -> null));
+            r.r1 = describe(() -> leaseAndClose(key -> null));
+        }
+
+        private Resource leaseAndClose(Function<Integer, Resource> loader) {
+            try (Lease<Resource> lease = fixture.cache.lease(A, loader)) {
+                return lease == null ? null : lease.value();
+            }
         }
 
         @Arbiter
@@ -92,6 +103,13 @@ public final class LoadTimeoutStress {
     @State
     public static class TimeoutAgainstAsyncCompletion extends SlowLoad {
         private CompletableFuture<Resource> second;
+
+        /** A cache that releases its values refuses {@code getAsync}, so here the listener releases them. */
+        @Override
+        CacheBuilder<Integer, Resource> configure(CacheBuilder<Integer, Resource> builder) {
+            builder.settings.releaser = null;
+            return builder.onRemoval((key, value, cause) -> value.beginRelease());
+        }
 
         @Actor
         public void loader() {

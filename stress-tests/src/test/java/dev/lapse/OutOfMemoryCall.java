@@ -109,6 +109,13 @@ enum OutOfMemoryCall {
     LEASE(f -> f.lease = f.cache.lease(PRESENT)),
     LEASE_WITH_LOADER(f -> f.lease = f.cache.lease(ABSENT, f.function)),
     LEASE_AFTER_LOADER(f -> f.lease = f.cache.lease(ABSENT, f.function)),
+    LEASE_EXPIRED(OutOfMemoryFixture::passEarlyDeadline, f -> f.lease = f.cache.lease(EXPIRES_EARLY)),
+    LEASE_AND_EVICT_AFTER_LOADER(OutOfMemoryFixture::fillToMaximum, f -> f.lease = f.cache.lease(ABSENT, f.function)),
+    LOADING_LEASE(f -> f.lease = f.loading.lease(ABSENT)),
+    REFRESH_BY_LEASE(OutOfMemoryFixture::makeRefreshDue, f -> f.lease = f.cache.lease(PRESENT, f.function)),
+    REFRESH_BY_LEASE_AFTER_LOADER(
+            OutOfMemoryFixture::makeRefreshDue, f -> f.lease = f.cache.lease(PRESENT, f.function)),
+    REFRESH_BY_LOADING_LEASE(OutOfMemoryFixture::makeRefreshDue, f -> f.lease = f.loading.lease(PRESENT)),
     REMOVE_LEASED(f -> f.lease = f.cache.lease(PRESENT), f -> f.cache.remove(PRESENT)),
     CLOSE_LEASE(OutOfMemoryFixture::leaseAndRemove, f -> f.lease.close());
 
@@ -150,17 +157,29 @@ enum OutOfMemoryCall {
         return this == MAP_MERGE || name().contains("COMPUTE");
     }
 
+    private boolean leases() {
+        return name().contains("LEASE");
+    }
+
+    /** Tells whether the call or its preparation makes a read that a cache with {@code onRelease} refuses. */
+    boolean readsWithoutLease() {
+        return switch (this) {
+            case MAP_COMPUTE_IF_ABSENT, REMOVE_IF_WHILE_LOADING, SIZING -> true;
+            default -> !leases() && name().matches("(READ|LOAD|REFRESH).*|.*_(ASYNC|STAGE)");
+        };
+    }
+
     boolean appliesTo(OutOfMemoryConfiguration configuration) {
-        if (isRefresh() && !configuration.refreshes()) {
+        if ((isRefresh() && !configuration.refreshes()) || (leases() && !configuration.mayRelease())) {
             return false;
         }
         return switch (this) {
             case LIST_TAG, CLEAR_TAG -> configuration == OutOfMemoryConfiguration.ADAPTIVE_WEIGHTS_AND_TAGS;
-            case LEASE, LEASE_WITH_LOADER, LEASE_AFTER_LOADER, REMOVE_LEASED, CLOSE_LEASE -> configuration.releases();
             case SIZING -> configuration == OutOfMemoryConfiguration.SIZING;
             case STATS -> configuration == OutOfMemoryConfiguration.LISTENER_AND_STATS;
             // These would fill the heap on a pool's thread, or before that thread has got the stage.
             case REFRESH_AFTER_LOADER,
+                    REFRESH_BY_LEASE_AFTER_LOADER,
                     REFRESH_STAGE_COMPLETES,
                     FORCED_REFRESH_AFTER_LOADER,
                     LOADING_GET_ASYNC_AFTER_LOADER -> configuration != OutOfMemoryConfiguration.BACKGROUND_THREADS;

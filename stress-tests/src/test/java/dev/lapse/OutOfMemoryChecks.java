@@ -5,7 +5,7 @@ import static dev.lapse.OutOfMemoryFixture.ABSENT;
 import static dev.lapse.OutOfMemoryFixture.PRESENT;
 
 import dev.lapse.OutOfMemoryFixture.Value;
-import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.base.Deadlines;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -75,19 +75,23 @@ final class OutOfMemoryChecks {
     }
 
     private long validate() {
-        return ((EngineCache<Integer, Value>) cache).store().validate();
+        return fixture.store().validate();
+    }
+
+    private boolean succeeded() {
+        return thrown == null
+                && !call.mayFailSilently()
+                && fixture.futures.stream().noneMatch(CompletableFuture::isCompletedExceptionally);
     }
 
     private void checkContents(
             Map<Integer, Entry<Integer, Instant>> before, Map<Integer, Entry<Integer, Instant>> after) {
         Map<Integer, Entry<Integer, Instant>> actual = fixture.contents();
         List<?> found = List.of("found", actual, "before", before, "after a success", after);
-        boolean succeeded = thrown == null
-                && !call.mayFailSilently()
-                && fixture.futures.stream().noneMatch(CompletableFuture::isCompletedExceptionally);
+        boolean succeeded = succeeded();
         boolean storesArgument =
                 offered.wasStored && !offered.wasHandedOver && !call.isRefresh() && call != OutOfMemoryCall.MAP_MERGE;
-        check(thrown == null || !storesArgument || !configuration.releases(), "a write threw but kept the value");
+        check(thrown == null || !storesArgument || !fixture.releases, "a write threw but kept the value");
         boolean mayEvict = before.size() == configuration.maximum() || call == OutOfMemoryCall.LOWER_MAXIMUM;
         Set<Integer> keys = new TreeSet<>(before.keySet());
         keys.addAll(after.keySet());
@@ -149,22 +153,32 @@ final class OutOfMemoryChecks {
         long start = System.nanoTime();
         BooleanSupplier refreshed = () -> {
             fixture.now = Math.min(700 + TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start) / 10, 999);
-            Value value = cache.get(PRESENT, loader);
-            return value == offered || value == retried;
+            try (Lease<Value> lease = cache.lease(PRESENT, loader)) {
+                return lease.value() == offered || lease.value() == retried;
+            }
         };
         await(refreshed, "the entry is never refreshed");
-        offered.wasStored |= cache.get(PRESENT) == offered;
+        offered.wasStored |= cache.peek(PRESENT) == offered;
     }
 
     private void checkNothingIsLoading() {
         // Absent markers would answer for the loader.
         fixture.advance(call == OutOfMemoryCall.LOAD_NOTHING ? 1000 : 0);
         for (Integer key : List.of(ABSENT, ABSENT + 1)) {
-            CompletableFuture<Value> future =
-                    cache.getAsync(key, k -> CompletableFuture.completedFuture(fixture.storedValue()));
+            CompletableFuture<Value> future = load(key);
             await(future::isDone, "left loading", key);
             check(future.join() != null, "loads nothing", key);
             future.join().wasStored = true;
+        }
+    }
+
+    /** A lease on a key that was left loading never returns, which the watchdog of {@link OutOfMemoryRun} reports. */
+    private CompletableFuture<Value> load(Integer key) {
+        if (!fixture.releases) {
+            return cache.getAsync(key, k -> CompletableFuture.completedFuture(fixture.storedValue()));
+        }
+        try (Lease<Value> lease = cache.lease(key, k -> fixture.storedValue())) {
+            return CompletableFuture.completedFuture(lease == null ? null : lease.value());
         }
     }
 
@@ -172,8 +186,8 @@ final class OutOfMemoryChecks {
         // The earliest deadline so far wakes the reaper, which would otherwise take a second to see the clock jump.
         cache.set(ABSENT + 2, fixture.storedValue(), Duration.ofMillis(1));
         long lasting = cache.asMap().keySet().stream()
-                .map(cache::entry)
-                .filter(entry -> entry != null && entry.deadline().equals(Instant.MAX))
+                .map(fixture::read)
+                .filter(entry -> entry != null && entry.deadline() == Deadlines.NEVER)
                 .count();
         fixture.advance(100_000);
         if (configuration == BACKGROUND_THREADS) {
@@ -193,15 +207,18 @@ final class OutOfMemoryChecks {
     }
 
     private void checkNotifiedAndReleased(Value value) {
-        boolean notifies = configuration.hasListener() && value.wasStored;
-        boolean releases = configuration.releases() && (value.wasStored || value.wasHandedOver);
+        boolean hadExpired = value == offered && call == OutOfMemoryCall.OVERWRITE_WITH_PAST_DEADLINE && thrown == null;
+        boolean mayNotify = configuration.hasListener() && (value.wasStored || value.wasHandedOver || hadExpired);
+        // A call that fails may have had no memory for the notification of a value that it did not store.
+        boolean notifies = mayNotify && (value.wasStored || succeeded());
+        boolean releases = fixture.releases && (value.wasStored || value.wasHandedOver);
         await(
                 () -> (!notifies || value.notifications.get() > 0) && (!releases || value.releases.get() > 0),
                 "never notified or released",
                 value);
         // A write that throws leaves its value to the caller. Any other call may have taken the value over.
         boolean mayRelease = releases || thrown == null || call == OutOfMemoryCall.MAP_MERGE;
-        check(value.notifications.get() <= (notifies ? 1 : 0), "notified too often", value);
+        check(value.notifications.get() <= (mayNotify ? 1 : 0), "notified too often", value);
         check(value.releases.get() <= (mayRelease ? 1 : 0), "released too often", value);
     }
 

@@ -39,7 +39,8 @@ enum OutOfMemoryConfiguration {
         return this != ABOUT_TO_RESIZE;
     }
 
-    boolean releases() {
+    /** Tells whether the cache has {@code onRelease} for each call that allows it. */
+    boolean mayRelease() {
         return this != ABOUT_TO_RESIZE && this != LISTENER_AND_STATS;
     }
 

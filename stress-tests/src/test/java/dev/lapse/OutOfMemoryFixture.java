@@ -2,6 +2,10 @@ package dev.lapse;
 
 import static dev.lapse.OutOfMemoryChecks.await;
 
+import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -71,6 +75,7 @@ final class OutOfMemoryFixture implements InstantSource {
 
     final OutOfMemoryConfiguration configuration;
     final OutOfMemoryCall call;
+    final boolean releases;
     final List<Value> values = new ArrayList<>();
     final List<CompletableFuture<Value>> futures = new ArrayList<>(4);
     private int freeBytesInFunction = -1;
@@ -102,12 +107,13 @@ final class OutOfMemoryFixture implements InstantSource {
     OutOfMemoryFixture(OutOfMemoryConfiguration configuration, OutOfMemoryCall call) {
         this.configuration = configuration;
         this.call = call;
+        releases = configuration.mayRelease() && !call.readsWithoutLease();
         CacheBuilder<Integer, Value> builder = Cache.<Integer, Value>builder().clock(this);
         configuration.applyTo(builder);
         if (configuration.hasListener()) {
             builder.onRemoval((key, value, cause) -> value.notifications.incrementAndGet());
         }
-        if (configuration.releases()) {
+        if (releases) {
             builder.onRelease((key, value) -> value.releases.incrementAndGet());
         }
         loading = builder.build(configuration.hasFullLoader() ? new FullLoader() : this::load);
@@ -257,18 +263,27 @@ final class OutOfMemoryFixture implements InstantSource {
         completeStage();
         await(() -> futures.stream().allMatch(CompletableFuture::isDone), "a caller's future never completes");
         if (call.isRefresh() && call != OutOfMemoryCall.REFRESH_FAILS) {
-            await(() -> cache.get(PRESENT) == offered, "the refresh stores nothing");
+            await(() -> cache.peek(PRESENT) == offered, "the refresh stores nothing");
         }
         return contents();
+    }
+
+    Store<Integer, Value> store() {
+        return ((EngineCache<Integer, Value>) cache).store();
+    }
+
+    /** Reads as {@link Cache#entry} does, which a cache that releases its values refuses. */
+    Snapshot<Integer, Value> read(Integer key) {
+        return store().reader.snapshot(key, Reader.Mode.USE);
     }
 
     /** Returns each key's value, by its number, and deadline. */
     Map<Integer, Entry<Integer, Instant>> contents() {
         Map<Integer, Entry<Integer, Instant>> contents = new TreeMap<>();
         for (Integer key : cache.asMap().keySet()) {
-            CacheEntry<Value> entry = cache.entry(key);
+            Snapshot<Integer, Value> entry = read(key);
             entry.value().wasStored = true;
-            contents.put(key, Map.entry(entry.value().id, entry.deadline()));
+            contents.put(key, Map.entry(entry.value().id, store().time.instantOf(entry.deadline())));
         }
         return contents;
     }

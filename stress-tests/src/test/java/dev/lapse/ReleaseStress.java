@@ -35,10 +35,12 @@ public final class ReleaseStress {
 
         @Actor
         public void loader() {
-            fixture.cache.get(A, key -> {
-                loads++;
-                return loaded;
-            });
+            fixture.cache
+                    .lease(A, key -> {
+                        loads++;
+                        return loaded;
+                    })
+                    .close();
         }
 
         @Actor
@@ -231,11 +233,13 @@ public final class ReleaseStress {
 
         @Actor
         public void loader(ZZ_Result r) {
-            fixture.cache.get(A, key -> {
-                r.r1 = true;
-                r.r2 = fixture.first.isReleaseOver();
-                return new Resource();
-            });
+            fixture.cache
+                    .lease(A, key -> {
+                        r.r1 = true;
+                        r.r2 = fixture.first.isReleaseOver();
+                        return new Resource();
+                    })
+                    .close();
         }
 
         @Actor
@@ -258,10 +262,12 @@ public final class ReleaseStress {
         @Actor
         public void loader(ZZ_Result r) {
             fixture.now = ReleaseFixture.DEADLINE;
-            fixture.cache.get(A, key -> {
-                r.r1 = fixture.first.isReleaseOver();
-                return new Resource();
-            });
+            fixture.cache
+                    .lease(A, key -> {
+                        r.r1 = fixture.first.isReleaseOver();
+                        return new Resource();
+                    })
+                    .close();
         }
 
         @Actor

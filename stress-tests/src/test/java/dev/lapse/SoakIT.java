@@ -45,7 +45,10 @@ class SoakIT implements InstantSource {
 
     private final InstantSource time = Clocks.monotonic();
     private final ThreadLocal<long[]> firstReading = ThreadLocal.withInitial(() -> new long[1]);
-    private final LongAdder stored = new LongAdder();
+
+    /** The values that the listener must hear of, whether or not the cache could store them. */
+    private final LongAdder given = new LongAdder();
+
     private final LongAdder notified = new LongAdder();
     private final LongAdder withoutDeadline = new LongAdder();
     private final LongAdder hits = new LongAdder();
@@ -121,10 +124,8 @@ class SoakIT implements InstantSource {
                 heap.add(Threads.liveBytes());
             }
             if (everyOption) {
-                // Only the cache knows which loads were stored.
                 Threads.await().until(() -> Threads.threadsNamed("lapse-loader") == 0);
-                stored.reset();
-                stored.add(cache.stats().writes());
+                assertThat(cache.stats().writes()).isBetween(1L, given.sum());
             }
             // Nothing here calls the cache, so the reaper alone must free all that can expire.
             Threads.await()
@@ -133,15 +134,15 @@ class SoakIT implements InstantSource {
             Threads.await()
                     .untilAsserted(() -> assertThat(CacheFixture.store(cache).validate() + notified.sum())
                             .as("values present and notifications")
-                            .isEqualTo(stored.sum()));
+                            .isEqualTo(given.sum()));
         }
-        Threads.await().until(() -> notified.sum() == stored.sum());
+        Threads.await().until(() -> notified.sum() == given.sum());
         assertThat(badNotification.get()).isNull();
         assertThat(hits.sum()).isPositive();
         assertThat(heap.get(SAMPLES - 1)).as("live bytes %s", heap).isLessThan(Collections.min(heap) + HEAP_SLACK);
         System.out.printf(
-                "soak, maximum %,d, %s: %,d stored, %,d hits, live bytes %s%n",
-                maximum, policy, stored.sum(), hits.sum(), heap);
+                "soak, maximum %,d, %s: %,d given, %,d hits, live bytes %s%n",
+                maximum, policy, given.sum(), hits.sum(), heap);
     }
 
     private Cache<Integer, Token> build(long maximum, Eviction policy) {
@@ -197,7 +198,7 @@ class SoakIT implements InstantSource {
         long before = time.millis();
         switch (way) {
             case 0 -> update(cache, key);
-            case 1 -> check(cache.get(key, SoakIT::load), key, before);
+            case 1 -> check(cache.get(key, this::load), key, before);
             case 2 ->
                 check(
                         cache.getAsync(key, same -> CompletableFuture.completedFuture(load(same)))
@@ -207,29 +208,38 @@ class SoakIT implements InstantSource {
             case 3 ->
                 cache.getAll(
                                 List.of(key, key + 1),
-                                missing -> missing.stream().collect(Collectors.toMap(same -> same, Token::new)))
+                                missing -> missing.stream().collect(Collectors.toMap(same -> same, this::give)))
                         .forEach((same, token) -> check(token, same, before));
-            case 4 -> cache.setIfAbsent(key, new Token(key));
-            default -> check(cache.asMap().put(key, new Token(key)), key, before);
+            case 4 -> given.add(cache.setIfAbsent(key, new Token(key)) ? 1 : 0);
+            default -> check(cache.asMap().put(key, give(key)), key, before);
         }
     }
 
-    /** An update keeps the old value's deadline. */
+    /** An update keeps the old value's deadline. If its function runs again, only the last result is the cache's. */
     private void update(Cache<Integer, Token> cache, int key) {
         long before = time.millis();
         cache.update(key, old -> {
             check(old, key, before);
-            Token token = load(key);
+            Token token = isInSource(key) ? new Token(key) : null;
             if (old != null && token != null) {
                 token.expiresBy(old.latest.get());
             }
             return token;
         });
+        given.add(isInSource(key) ? 1 : 0);
     }
 
-    /** Every seventh key is absent from the source. */
-    private static Token load(int key) {
-        return key % 7 == 0 ? null : new Token(key);
+    private static boolean isInSource(int key) {
+        return key % 7 != 0;
+    }
+
+    private Token load(int key) {
+        return isInSource(key) ? give(key) : null;
+    }
+
+    private Token give(int key) {
+        given.increment();
+        return new Token(key);
     }
 
     private void step(Cache<Integer, Token> cache, Random random, int keys, long maximum) {
@@ -250,7 +260,7 @@ class SoakIT implements InstantSource {
     }
 
     private void set(Cache<Integer, Token> cache, int key, long ttl, int kind) {
-        Token token = new Token(key);
+        Token token = give(key);
         long[] reading = firstReading.get();
         long deadline = Long.MAX_VALUE;
         reading[0] = NOT_READ;
@@ -268,9 +278,6 @@ class SoakIT implements InstantSource {
         }
         token.earliest = deadline;
         token.expiresBy(deadline);
-        if (reading[0] < deadline) {
-            stored.increment();
-        }
     }
 
     private void check(Token token, int key, long askedAt) {
