@@ -10,9 +10,9 @@ import dev.lapse.benchmarks.harness.Heap;
 import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.Workload;
 import dev.lapse.engine.EngineCache;
-import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
@@ -117,7 +117,8 @@ public final class MassExpiryCommand extends ReportingCommand {
         settings.segments = 1;
         Store<Object, Value> store = new Store<>(settings);
         Arrays.stream(keys)
-                .forEach(key -> store.writer.set(key, SHORT_LIVED, Deadlines.NEVER, SHORT_LIVED.ttlMillis(), 0));
+                .forEach(
+                        key -> store.writer.set(Write.Kind.SET_DEADLINE, key, SHORT_LIVED, SHORT_LIVED.ttlMillis(), 0));
         double bytes = (double) (Heap.liveBytes() - empty) / keys.length;
 
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();

@@ -93,7 +93,7 @@ class ListedDifferencesTest {
     }
 
     @Test
-    void valueThatWasNeverStoredIsReleasedWithoutANotification() {
+    void valueThatWasNeverStoredIsNotifiedInBothAndAlsoReleased() {
         List<String> events = new CopyOnWriteArrayList<>();
         caffeine.maximumSize(0).removalListener((key, value, cause) -> events.add("Caffeine notified"));
         caffeine.build().put("a", 1);
@@ -103,7 +103,7 @@ class ListedDifferencesTest {
                 .build();
         ours.set("a", 1);
         ours.cleanUp();
-        assertThat(events).containsExactly("Caffeine notified", "Lapse released");
+        assertThat(events).containsExactly("Caffeine notified", "Lapse released", "Lapse notified");
     }
 
     @Test
