@@ -1,5 +1,7 @@
 package dev.lapse.jcache;
 
+import static javax.cache.expiry.Duration.ETERNAL;
+import static javax.cache.expiry.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -20,6 +22,7 @@ import javax.cache.event.CacheEntryEvent;
 import javax.cache.event.CacheEntryListenerException;
 import javax.cache.event.EventType;
 import javax.cache.expiry.CreatedExpiryPolicy;
+import javax.cache.expiry.ExpiryPolicy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,6 +42,42 @@ class EventTest extends ManagerFixture {
         cache.put(1, 10);
         soon().until(() -> events.size() == 2);
         assertThat(events).containsExactly("CREATED 10", "EXPIRED 10");
+    }
+
+    @Test
+    void entryCreatedWithZeroDurationGivesNoEvent() {
+        Cache<Integer, Integer> cache = cacheWithExpiry(ZERO, ETERNAL);
+        cache.put(1, 10);
+        cache.putIfAbsent(2, 20);
+        store(cache).cleanUp();
+        cache.close();
+        assertThat(events).isEmpty();
+    }
+
+    @Test
+    void entryUpdatedWithZeroDurationExpiresOnce() {
+        Cache<Integer, Integer> cache = cacheWithExpiry(ETERNAL, ZERO);
+        cache.put(1, 10);
+        cache.put(1, 11);
+        assertThat(cache.containsKey(1)).isFalse();
+        store(cache).cleanUp();
+        cache.close();
+        assertThat(events).containsExactly("CREATED 10", "UPDATED 11", "EXPIRED 11");
+    }
+
+    private record Lifetimes(
+            javax.cache.expiry.Duration getExpiryForCreation,
+            javax.cache.expiry.Duration getExpiryForUpdate,
+            javax.cache.expiry.Duration getExpiryForAccess)
+            implements ExpiryPolicy {}
+
+    /** Returns a cache whose events are recorded. Closing it waits for them. */
+    private Cache<Integer, Integer> cacheWithExpiry(
+            javax.cache.expiry.Duration creation, javax.cache.expiry.Duration update) {
+        Cache<Integer, Integer> cache =
+                cache(c -> c.setExpiryPolicyFactory(() -> new Lifetimes(creation, update, null)));
+        listen(cache, false, this::record);
+        return cache;
     }
 
     @Test
