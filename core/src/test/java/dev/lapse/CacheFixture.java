@@ -8,6 +8,7 @@ import dev.lapse.engine.EngineCache;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.SystemClock;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.StoreValidator;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.Instant;
@@ -124,11 +125,11 @@ public abstract class CacheFixture {
 
     /** Checks the cache's invariants, and returns how many entries it holds, expired entries included. */
     protected static long validate(Cache<?, ?> cache) {
-        return store(cache).validate();
+        return StoreValidator.validate(store(cache));
     }
 
     static long validate(TtlStore<?, ?> store) {
-        return store.store.validate();
+        return StoreValidator.validate(store.store);
     }
 
     /** Runs one step of the reaper on this thread. Returns true if more timers are due. */

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import dev.lapse.engine.EngineCache;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -124,7 +125,7 @@ final class CacheFixture implements InstantSource {
 
     /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
     String notifications() {
-        store.validate();
+        StoreValidator.validate(store);
         return notifications.isEmpty()
                 ? "none"
                 : notifications.stream().sorted().collect(Collectors.joining("; "));

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.Scenarios.KEYS;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Instant;
 import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
@@ -88,7 +89,7 @@ class CacheLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.Scenarios.KEYS;
 
+import dev.lapse.engine.store.StoreValidator;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
 import org.junit.jupiter.api.Tag;
@@ -63,7 +64,7 @@ class CapacityLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
         }
     }
 

@@ -6,6 +6,7 @@ import static dev.lapse.CacheFixture.B;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import dev.lapse.engine.store.StoreValidator;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -211,7 +212,7 @@ public final class CapacityStress {
 
         @Arbiter
         public void after(I_Result r) {
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
             r.r1 = fixture.get(A) + fixture.get(B);
         }
     }
@@ -238,7 +239,7 @@ public final class CapacityStress {
         @Arbiter
         public void after(II_Result r) {
             r.r2 = fixture.count();
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
         }
     }
 
@@ -268,7 +269,7 @@ public final class CapacityStress {
         @Arbiter
         public void after(II_Result r) {
             r.r2 = (int) fixture.cache.weight();
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
         }
     }
 }

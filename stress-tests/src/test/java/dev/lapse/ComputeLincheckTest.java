@@ -3,6 +3,7 @@ package dev.lapse;
 import static dev.lapse.CacheFixture.A;
 import static dev.lapse.CacheFixture.orZero;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.concurrent.ConcurrentMap;
@@ -122,7 +123,7 @@ class ComputeLincheckTest {
 
         @Validate
         public void validate() {
-            CacheFixture.store(cache).validate();
+            StoreValidator.validate(CacheFixture.store(cache));
         }
     }
 

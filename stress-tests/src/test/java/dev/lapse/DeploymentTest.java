@@ -3,6 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.engine.background.ReaperTask;
+import dev.lapse.engine.store.StoreValidator;
 import java.io.File;
 import java.lang.ref.WeakReference;
 import java.net.URL;
@@ -114,8 +115,8 @@ class DeploymentTest {
         assertThat((Threads.liveBytes() - before) / caches.size()).isBetween(500L, 5000L);
         clock.now = 60_000;
         Threads.await()
-                .until(() -> caches.stream()
-                        .allMatch(cache -> CacheFixture.store(cache).validate() == 0));
+                .until(() ->
+                        caches.stream().allMatch(cache -> StoreValidator.validate(CacheFixture.store(cache)) == 0));
     }
 
     /** Before Java 23 no flag denies access to Unsafe, so the test leaves out the module that holds it. */

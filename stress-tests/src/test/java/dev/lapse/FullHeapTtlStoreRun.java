@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.OutOfMemoryChecks.check;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
@@ -69,7 +70,7 @@ public final class FullHeapTtlStoreRun {
             Consumer<TtlStore<Integer, Integer>> call,
             boolean succeeded,
             List<?> round) {
-        store.store.validate();
+        StoreValidator.validate(store.store);
         TtlStore<Integer, Integer> expected = fullStore();
         int[] before = contents(fullStore());
         call.accept(expected);
@@ -102,6 +103,6 @@ public final class FullHeapTtlStoreRun {
             store.set(inserted, 0, 1, late);
             check(store.count(late) == Math.min(inserted, MAXIMUM), "wrong count after inserts", inserted, round);
         }
-        store.store.validate();
+        StoreValidator.validate(store.store);
     }
 }

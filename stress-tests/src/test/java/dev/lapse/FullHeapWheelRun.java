@@ -2,6 +2,7 @@ package dev.lapse;
 
 import dev.lapse.engine.timer.Timer;
 import dev.lapse.engine.timer.TimerWheel;
+import dev.lapse.engine.timer.WheelValidator;
 import java.util.Random;
 
 /** A child JVM of {@link OutOfMemoryTest}, which runs a timing wheel on a heap that stays full. */
@@ -64,9 +65,9 @@ public final class FullHeapWheelRun {
             run.schedule(TIMERS / 2, TIMERS);
             run.expire(0, LAST_DEADLINE / 2);
             FullHeap.free();
-            run.wheel.validate();
+            WheelValidator.validate(run.wheel);
             run.expire(LAST_DEADLINE / 2, LAST_DEADLINE);
-            if (run.firedOnTime != TIMERS || !run.wheel.validate().isEmpty()) {
+            if (run.firedOnTime != TIMERS || !WheelValidator.validate(run.wheel).isEmpty()) {
                 throw new AssertionError(run.firedOnTime + " timers fired on time with " + free + " free bytes");
             }
         }

@@ -3,6 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,7 +55,7 @@ class HostileCallersTest {
     void release() {
         gate.release();
         for (Cache<?, ?> cache : caches) {
-            CacheFixture.store(cache).validate();
+            StoreValidator.validate(CacheFixture.store(cache));
             cache.close();
         }
     }
@@ -88,8 +89,8 @@ class HostileCallersTest {
         }
         clock.now = 100;
         Threads.await()
-                .until(() -> caches.stream()
-                        .allMatch(cache -> CacheFixture.store(cache).validate() == 0));
+                .until(() ->
+                        caches.stream().allMatch(cache -> StoreValidator.validate(CacheFixture.store(cache)) == 0));
         assertThat(Threads.threadsNamed("lapse-listener")).isEqualTo(LISTENER_THREADS);
     }
 

@@ -3,6 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -53,7 +54,7 @@ class HostileClockTest {
                 cache.set(key, 0L, Duration.ofSeconds(5));
                 assertThat(cache.get(key - 4999)).isEqualTo(key < 5000 ? null : (Long) 0L);
             }
-            assertThat(CacheFixture.store(cache).validate()).isEqualTo(5000);
+            assertThat(StoreValidator.validate(CacheFixture.store(cache))).isEqualTo(5000);
             now.set(54_999);
             assertThat(cache.get(49_999)).isNull();
             assertThat(cache.count()).isEqualTo(1);
@@ -113,7 +114,7 @@ class HostileClockTest {
             readingsLeft.set(failing);
             assertThatIllegalStateException().isThrownBy(cache::count);
             assertThat(cache.count()).isZero();
-            CacheFixture.store(cache).validate();
+            StoreValidator.validate(CacheFixture.store(cache));
         }
     }
 
@@ -146,7 +147,7 @@ class HostileClockTest {
                         .hasSize((int) count)
                         .hasSizeLessThanOrEqualTo(2000)
                         .allMatch(deadline -> deadline > now.get());
-                CacheFixture.store(cache).validate();
+                StoreValidator.validate(CacheFixture.store(cache));
                 totalServed += served.size();
             }
             assertThat(totalServed).as("values whose deadline was checked").isPositive();

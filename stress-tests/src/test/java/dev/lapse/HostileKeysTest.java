@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -100,7 +101,7 @@ class HostileKeysTest {
             assertThat(count).as("count at step %d", step).isEqualTo(expected.size());
             assertThat(cache.get(new Key(id))).as("step %d", step).isEqualTo(expected.get(id));
         }
-        assertThat(CacheFixture.store(cache).validate()).isEqualTo(expected.size());
+        assertThat(StoreValidator.validate(CacheFixture.store(cache))).isEqualTo(expected.size());
         assertThat(failures).isPositive();
         assertThat(log.messages).singleElement().asString().contains("hashCode or equals threw");
     }
@@ -117,7 +118,7 @@ class HostileKeysTest {
         assertThat(cache.get(key)).isNull();
         cache.set(key, 2);
         assertThat(cache.get(key)).isEqualTo(2);
-        assertThat(CacheFixture.store(cache).validate()).isEqualTo(1);
+        assertThat(StoreValidator.validate(CacheFixture.store(cache))).isEqualTo(1);
     }
 
     @Test
@@ -138,6 +139,6 @@ class HostileKeysTest {
         assertThat(cache.count()).isEqualTo(50_000);
         assertThat(IntStream.range(0, keys.size()).filter(i -> (cache.get(keys.get(i)) == null) != (i % 2 == 0)))
                 .isEmpty();
-        CacheFixture.store(cache).validate();
+        StoreValidator.validate(CacheFixture.store(cache));
     }
 }

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -74,7 +75,7 @@ class LeaseSoakIT {
             backend.shutdown();
             Threads.await().until(() -> backend.isTerminated() && Threads.threadsNamed("lapse-loader") == 0);
             // Nothing here calls the cache, so the reaper alone must free the entries.
-            Threads.await().until(() -> CacheFixture.store(cache).validate() == 0);
+            Threads.await().until(() -> StoreValidator.validate(CacheFixture.store(cache)) == 0);
             for (int slot = 0; slot < held.length(); slot++) {
                 useAndClose(held.get(slot));
             }

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.Scenarios.KEYS;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
@@ -69,7 +70,7 @@ class LoadLincheckTest {
 
         @Validate
         public void validate() {
-            fixture.store.validate();
+            StoreValidator.validate(fixture.store);
             int cached = fixture.get(KEYS[0]);
             if (cached != 0 && cached != source.get()) {
                 throw new IllegalStateException("a stale load was stored");

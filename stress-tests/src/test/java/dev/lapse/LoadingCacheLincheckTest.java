@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static dev.lapse.CacheFixture.A;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
@@ -69,7 +70,7 @@ class LoadingCacheLincheckTest {
 
         @Validate
         public void validate() {
-            CacheFixture.store(cache.cache()).validate();
+            StoreValidator.validate(CacheFixture.store(cache.cache()));
             Integer cached = cache.cache().peek(A);
             if (cached != null && cached != source.get()) {
                 throw new IllegalStateException("a stale load was stored");

@@ -6,6 +6,7 @@ import static dev.lapse.OutOfMemoryFixture.PRESENT;
 
 import dev.lapse.OutOfMemoryFixture.Value;
 import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -75,7 +76,7 @@ final class OutOfMemoryChecks {
     }
 
     private long validate() {
-        return ((EngineCache<Integer, Value>) cache).store().validate();
+        return StoreValidator.validate(((EngineCache<Integer, Value>) cache).store());
     }
 
     private void checkContents(

@@ -3,6 +3,7 @@ package dev.lapse;
 import static dev.lapse.CacheFixture.A;
 
 import dev.lapse.engine.base.Backoff;
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Instant;
 import java.util.function.UnaryOperator;
 
@@ -51,7 +52,7 @@ final class ReleaseFixture {
     /** Runs the releases that are due, validates the structure, and returns how often a value has been released. */
     int releasesOf(Resource value) {
         cache.cleanUp();
-        CacheFixture.store(cache).validate();
+        StoreValidator.validate(CacheFixture.store(cache));
         return value.releases();
     }
 }

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -116,7 +117,7 @@ class SoakIT implements InstantSource {
                 if (!everyOption) {
                     // The waits below retry a failed validation until the entries have expired, which would hide
                     // damage. With every option, a background refresh may still be writing.
-                    CacheFixture.store(cache).validate();
+                    StoreValidator.validate(CacheFixture.store(cache));
                 }
                 heap.add(Threads.liveBytes());
             }
@@ -128,10 +129,10 @@ class SoakIT implements InstantSource {
             }
             // Nothing here calls the cache, so the reaper alone must free all that can expire.
             Threads.await()
-                    .untilAsserted(() -> assertThat(CacheFixture.store(cache).validate())
+                    .untilAsserted(() -> assertThat(StoreValidator.validate(CacheFixture.store(cache)))
                             .isEqualTo(everyOption ? 0 : withoutDeadline.sum()));
             Threads.await()
-                    .untilAsserted(() -> assertThat(CacheFixture.store(cache).validate() + notified.sum())
+                    .untilAsserted(() -> assertThat(StoreValidator.validate(CacheFixture.store(cache)) + notified.sum())
                             .as("values present and notifications")
                             .isEqualTo(stored.sum()));
         }

@@ -3,6 +3,7 @@ package dev.lapse;
 import static dev.lapse.Scenarios.KEYS;
 
 import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.StoreValidator;
 import org.jetbrains.lincheck.datastructures.IntGen;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Param;
@@ -59,7 +60,7 @@ class TtlStoreLincheckTest {
 
         @Validate
         public void validate() {
-            store.store.validate();
+            StoreValidator.validate(store.store);
         }
     }
 

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
@@ -154,8 +155,19 @@ public final class MassExpiryCommand extends ReportingCommand {
                     clock,
                     keys,
                     counting,
-                    ((EngineCache<Object, Value>) cache).store()::validate);
+                    () -> heldKeys(((EngineCache<Object, Value>) cache).store()));
         }
+    }
+
+    /** Counts expired entries too, and unlike {@code count} removes none. */
+    private static long heldKeys(Store<Object, Value> store) {
+        long held = 0;
+        for (int segment = 0; segment < store.segmentCount(); segment++) {
+            for (Iterator<Object> keys = store.keys(segment); keys.hasNext(); keys.next()) {
+                held++;
+            }
+        }
+        return held;
     }
 
     private double[] watchCaffeine(Long[] keys) {

@@ -2,9 +2,6 @@ package dev.lapse.engine.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.base.Invariants;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +21,13 @@ final class AdaptiveOrder implements EvictionOrder {
 
     private final AdaptivePolicy policy;
     private final Epochs epochs;
-    private final Sweep sweep;
+    final Sweep sweep;
 
     /** By the logarithm of the weight. Created on demand. */
-    private final @Nullable Queue[] queues = new Queue[Integer.SIZE];
+    final @Nullable Queue[] queues = new Queue[Integer.SIZE];
 
     /** A bit for each of the queues that may have nodes. */
-    private int queuesInUse;
+    int queuesInUse;
 
     private long size;
     private long weight;
@@ -52,7 +49,7 @@ final class AdaptiveOrder implements EvictionOrder {
      * As a node, a queue has the stamp and about the weight of its oldest unused node when that was last seen. It
      * stands in for that node if used ones are in front, as other threads cannot search the queue.
      */
-    private static final class Queue extends Ring {
+    static final class Queue extends Ring {
         private final long nodeWeight;
 
         Queue(long nodeWeight) {
@@ -245,24 +242,6 @@ final class AdaptiveOrder implements EvictionOrder {
             victim = queue == null ? victim : policy.lowerRanked(victim, queue.peek(excluded));
         }
         return victim;
-    }
-
-    @Override
-    public List<Node> validate() {
-        List<Node> nodes = new ArrayList<>();
-        sweep.validate(nodes);
-        for (int index = 0; index < queues.length; index++) {
-            Queue queue = queues[index];
-            if (queue != null) {
-                queue.validate(nodes);
-                Invariants.check(queue.isEmpty() || (queuesInUse & (1 << index)) != 0, "a queue is never searched");
-            }
-        }
-        Invariants.check(nodes.size() == size, "the adaptive order has the wrong size");
-        Invariants.check(
-                nodes.stream().mapToLong(Node::evictionWeight).sum() == weight,
-                "the adaptive order has the wrong weight");
-        return nodes;
     }
 
     /** A key that throws only loses its ghost, because the caller is half way through a change and cannot undo it. */

@@ -2,9 +2,6 @@ package dev.lapse.engine.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.base.Invariants;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +26,7 @@ final class EpochLru implements EvictionOrder {
     private final Epochs epochs;
 
     /** By epoch, modulo their number. Created on demand, but there is always at least one. */
-    private final @Nullable Head[] lists = new Head[LISTS];
+    final @Nullable Head[] lists = new Head[LISTS];
 
     /** Stands in for the victim in {@link #peekVictim}, with the epoch of the oldest list. No node is older. */
     private final Head oldestMarker = new Head();
@@ -41,7 +38,7 @@ final class EpochLru implements EvictionOrder {
     private long unreportedInserts;
 
     /** The head of a circular list, which lets a node leave without knowing which list it is in. */
-    private final class Head extends Node {
+    final class Head extends Node {
         Head() {
             link(this, this);
         }
@@ -212,20 +209,5 @@ final class EpochLru implements EvictionOrder {
 
     private static void unlink(Node node) {
         link(requireNonNull(node.older), requireNonNull(node.newer));
-    }
-
-    @Override
-    public List<Node> validate() {
-        List<Node> nodes = new ArrayList<>();
-        for (Head list : lists) {
-            for (Node node = list; node != null; node = node.newer == list ? null : node.newer) {
-                Invariants.check(node.newer != null && node.newer.older == node, "an epoch's list is broken");
-                if (node != list) {
-                    nodes.add(node);
-                }
-            }
-        }
-        Invariants.check(nodes.size() == size, "the epochs' lists have the wrong size");
-        return nodes;
     }
 }

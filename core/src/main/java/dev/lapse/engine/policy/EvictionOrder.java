@@ -39,7 +39,4 @@ public interface EvictionOrder {
     default @Nullable List<Node> exactOrder() {
         return null;
     }
-
-    /** Checks the structure and returns the nodes. */
-    List<Node> validate();
 }

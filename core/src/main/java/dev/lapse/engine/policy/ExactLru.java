@@ -20,7 +20,7 @@ final class ExactLru implements EvictionOrder {
     /** Sorting restarts the numbers, so ask for it long before they could overflow. */
     private static final int RENUMBER_AT = 1 << (Node.STAMP_BITS - 1);
 
-    private final NodeList list = new NodeList();
+    final NodeList list = new NodeList();
     private int lastStamp;
     private int size;
 
@@ -75,11 +75,6 @@ final class ExactLru implements EvictionOrder {
     @Override
     public @Nullable Node peekVictim(@Nullable Node excluded) {
         return list.oldestOtherThan(excluded);
-    }
-
-    @Override
-    public List<Node> validate() {
-        return list.validate();
     }
 
     @Override

@@ -1,8 +1,5 @@
 package dev.lapse.engine.policy;
 
-import dev.lapse.engine.base.Invariants;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,18 +61,5 @@ final class NodeList {
     void moveToEnd(Node node) {
         remove(node);
         append(node);
-    }
-
-    /** Checks the links and returns the nodes, oldest first. */
-    List<Node> validate() {
-        List<Node> nodes = new ArrayList<>();
-        Node previous = null;
-        for (Node node = oldest; node != null; node = node.newer) {
-            Invariants.check(node.older == previous, "a list of nodes is broken");
-            nodes.add(node);
-            previous = node;
-        }
-        Invariants.check(newest == previous, "a list of nodes has the wrong end");
-        return nodes;
     }
 }

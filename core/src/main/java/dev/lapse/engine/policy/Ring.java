@@ -2,8 +2,6 @@ package dev.lapse.engine.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.base.Invariants;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,16 +46,6 @@ class Ring extends Node {
     private static void link(Node older, Node newer) {
         older.newer = newer;
         newer.older = older;
-    }
-
-    /** Checks the links, and adds the nodes to a list. */
-    void validate(List<Node> nodes) {
-        for (Node node = this; node != null; node = node.newer == this ? null : node.newer) {
-            Invariants.check(node.newer != null && node.newer.older == node, "a list of nodes is broken");
-            if (node != this) {
-                nodes.add(node);
-            }
-        }
     }
 
     @Override

@@ -19,7 +19,7 @@ final class SmallLru implements EvictionOrder {
     private final ExactLru exact = new ExactLru();
     private final boolean repeatable;
     private final LongSupplier nanoTime;
-    private EvictionOrder order = exact;
+    EvictionOrder order = exact;
 
     /** Null while the order is exact. */
     private volatile @Nullable Epochs epochs;
@@ -139,10 +139,5 @@ final class SmallLru implements EvictionOrder {
     @Override
     public @Nullable List<Node> exactOrder() {
         return order.exactOrder();
-    }
-
-    @Override
-    public List<Node> validate() {
-        return order.validate();
     }
 }

@@ -2,8 +2,6 @@ package dev.lapse.engine.policy;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.base.Invariants;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,12 +40,12 @@ final class Sweep {
     private static final int BATCH = 16;
 
     private final AdaptivePolicy policy;
-    private final Ring nodes = new Ring();
+    final Ring nodes = new Ring();
 
     /** The next node to look at, or the head of the list. */
-    private Node cursor = nodes;
+    Node cursor = nodes;
 
-    private @Nullable Node candidate;
+    @Nullable Node candidate;
 
     /** The candidate's rank when it was last looked at. */
     private float candidateRank = Float.POSITIVE_INFINITY;
@@ -59,7 +57,7 @@ final class Sweep {
      * The least valuable of the nodes that were added in the latest epoch with any. A node cannot be the candidate in
      * the epoch of its last use, so without this field a poor arrival would stay until the cursor came round.
      */
-    private @Nullable Node arrival;
+    @Nullable Node arrival;
 
     private int evictionsInBatch;
 
@@ -180,13 +178,5 @@ final class Sweep {
         return policy.lowerRanked(
                 known == null || known == excluded ? nodes.firstOtherThan(excluded) : known,
                 latest == excluded ? null : latest);
-    }
-
-    /** Checks the structure, and adds the nodes to an empty list. */
-    void validate(List<Node> found) {
-        nodes.validate(found);
-        Invariants.check(cursor == nodes || found.contains(cursor), "the cursor is at a node that has left");
-        Invariants.check(candidate == null || found.contains(candidate), "the candidate has left");
-        Invariants.check(arrival == null || found.contains(arrival), "the latest arrival has left");
     }
 }

@@ -1,6 +1,5 @@
 package dev.lapse.engine.store;
 
-import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Settings;
 import java.util.concurrent.atomic.AtomicLongArray;
 
@@ -15,7 +14,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * reverse. So either the first thread sees the reservation and evicts for it, or the writer sees the new maximum.
  */
 final class Capacity {
-    private static final int USED = 7;
+    static final int USED = 7;
 
     private volatile long maximum;
 
@@ -23,7 +22,7 @@ final class Capacity {
     private final boolean bounded;
 
     /** Has one element in use, {@link #USED}. The rest keeps the objects that readers need off its cache line. */
-    private final AtomicLongArray used = new AtomicLongArray(2 * USED + 1);
+    final AtomicLongArray used = new AtomicLongArray(2 * USED + 1);
 
     Capacity(Settings<?, ?> settings) {
         maximum = settings.maximum();
@@ -126,11 +125,5 @@ final class Capacity {
                 amount = 0;
             }
         }
-    }
-
-    void validate(long weightOfEntries) {
-        Invariants.check(
-                !bounded || used.get(USED) == weightOfEntries, "the capacity in use is not the entries' weight");
-        Invariants.check(weightOfEntries <= maximum, "the maximum is exceeded");
     }
 }

@@ -4,7 +4,6 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
 import dev.lapse.engine.policy.Node;
@@ -24,7 +23,7 @@ final class Evictor<K, V> {
     /**
      * No entry expires before this. Only writers change it, so a single writer can rely on it whatever the reaper does.
      */
-    private final AtomicLong earliestDeadline = new AtomicLong(Deadlines.NEVER);
+    final AtomicLong earliestDeadline = new AtomicLong(Deadlines.NEVER);
 
     Evictor(Segments<K, V> segments, EvictionPolicy policy, Time time) {
         this.segments = segments;
@@ -155,9 +154,5 @@ final class Evictor<K, V> {
             policy.recordBestVictim(best);
         }
         return found;
-    }
-
-    void validate() {
-        Invariants.check(earliestDeadline.get() <= segments.nextDue(), "the earliest deadline is too late");
     }
 }

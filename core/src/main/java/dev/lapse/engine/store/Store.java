@@ -318,12 +318,4 @@ public final class Store<K, V> {
     public boolean reap(long now) {
         return expiry.reap(now);
     }
-
-    /**
-     * For tests: checks the structure while no call is in progress, and returns the number of entries, expired ones
-     * included.
-     */
-    public long validate() {
-        return Validator.validate(this);
-    }
 }

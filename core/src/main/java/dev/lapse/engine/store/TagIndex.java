@@ -1,6 +1,5 @@
 package dev.lapse.engine.store;
 
-import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.ShrinkingMap;
 import dev.lapse.engine.base.Warnings;
 import java.util.ArrayList;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * leaves without a search, and a tag with one entry costs no set of its own.
  */
 final class TagIndex<K, V> {
-    private final ShrinkingMap<Object, Link<K, V>> heads = new ShrinkingMap<>();
+    final ShrinkingMap<Object, Link<K, V>> heads = new ShrinkingMap<>();
     private final Warnings warnings;
 
     TagIndex(Warnings warnings) {
@@ -28,7 +27,7 @@ final class TagIndex<K, V> {
         private final @Nullable Entry<K, V> entry;
 
         /** The same entry's place under its next tag. */
-        private final @Nullable Link<K, V> sibling;
+        final @Nullable Link<K, V> sibling;
 
         private Link<K, V> previous = this;
         private Link<K, V> next = this;
@@ -87,7 +86,7 @@ final class TagIndex<K, V> {
         return head == null ? List.of() : members(head);
     }
 
-    private List<Entry<K, V>> members(Link<K, V> head) {
+    List<Entry<K, V>> members(Link<K, V> head) {
         List<Entry<K, V>> entries = new ArrayList<>();
         for (Link<K, V> link = head.next; link.entry != null; link = link.next) {
             entries.add(link.entry);
@@ -102,20 +101,5 @@ final class TagIndex<K, V> {
 
     private static <K, V> ExtendedEntry<K, V> extended(Entry<K, V> entry) {
         return (ExtendedEntry<K, V>) entry;
-    }
-
-    void validate(Set<Entry<K, V>> present) {
-        long links = 0;
-        for (Link<K, V> head : heads.values()) {
-            List<Entry<K, V>> members = members(head);
-            Invariants.check(present.containsAll(members), "a tag lists an entry that the map does not");
-            links += members.size();
-        }
-        for (Entry<K, V> entry : present) {
-            for (Link<K, V> link = extended(entry).tags; link != null; link = link.sibling) {
-                links--;
-            }
-        }
-        Invariants.check(links == 0, "an entry is missing from one of its tags");
     }
 }

@@ -1,9 +1,6 @@
 package dev.lapse.engine.timer;
 
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Invariants;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,22 +29,24 @@ public final class TimerWheel<T extends Timer> {
     private static final int CANCELS_BETWEEN_MERGES = 64;
 
     /** The slot for all times. Its list holds only former members of {@link #unsorted}, which are being handed out. */
-    private final Slot root = new Slot(null, Level.HEIGHTS, 0);
+    final Slot root = new Slot(null, Level.HEIGHTS, 0);
 
     /** The timers for which no slot could be allocated. */
-    private final Slot unsorted = new Slot(null, Level.HEIGHTS, 0);
+    final Slot unsorted = new Slot(null, Level.HEIGHTS, 0);
 
     /** The slot whose list has the earliest deadline, or null if it has to be looked for. */
-    private @Nullable Slot first;
+    @Nullable
+    Slot first;
 
     /** The slot that took the last timer, if its list still has members. With one TTL it takes the next timer too. */
-    private @Nullable Slot recent;
+    @Nullable
+    Slot recent;
 
     /** An empty level, kept so that a timer that comes and goes does not allocate a level each time. */
     private @Nullable Level spare;
 
-    private long timers;
-    private int slots;
+    long timers;
+    int slots;
     private int cancelsUntilMerge;
     private int schedulesUntilAllocation;
     private long lastNow;
@@ -243,54 +242,5 @@ public final class TimerWheel<T extends Timer> {
             }
         }
         return count;
-    }
-
-    /** Returns the number of slots, which is what the wheel's memory grows with. */
-    int slotCount() {
-        return slots;
-    }
-
-    /** Checks the structure and returns every scheduled timer. */
-    public List<Timer> validate() {
-        List<Timer> found = new ArrayList<>();
-        validate(unsorted, found);
-        Invariants.check(validate(root, found) == slots, "the number of slots is wrong");
-        Invariants.check(found.size() == timers, "the number of timers is wrong");
-        Invariants.check(first == null || first.hasTimers(), "the first slot is empty");
-        Invariants.check(recent == null || recent.hasTimers(), "the most recent slot is empty");
-        return found;
-    }
-
-    /** Collects the timers in and below a slot, and returns the number of slots below it. */
-    private int validate(Slot slot, List<Timer> found) {
-        Invariants.check(slot.earliest >= nextDue(), "a slot is due before the first");
-        for (Timer timer = slot.nextTimer(); timer != slot; timer = timer.nextTimer()) {
-            Invariants.check(timer.nextTimer().previousTimer() == timer, "a timer list is broken");
-            found.add(timer);
-        }
-        Level level = slot.finer;
-        if (level == null) {
-            return 0;
-        }
-        Invariants.check(level.occupied != 0, "an empty level is kept");
-        Invariants.check(level.parent == slot && level.height < slot.height, "a level has the wrong parent");
-        int below = 0;
-        for (int index = 0; index < Level.SLOTS; index++) {
-            Slot child = level.slots[index];
-            Invariants.check((child != null) == ((level.occupied >>> index & 1) == 1), "a slot's bit is wrong");
-            if (child != null) {
-                Invariants.check(child.hasTimers() || child.finer != null, "an empty slot is kept");
-                Invariants.check(!child.hasTimers() || covers(level, index, child.earliest), "a list is misplaced");
-                Invariants.check(child.finer == null || covers(level, index, child.finer.time), "a level is misplaced");
-                Invariants.check(
-                        child.height == 0 || child.count(Slot.CAPACITY + 1) <= Slot.CAPACITY, "a list is too long");
-                below += 1 + validate(child, found);
-            }
-        }
-        return below;
-    }
-
-    private static boolean covers(Level level, int index, long time) {
-        return Level.heightBetween(time, level.time) <= level.height && level.indexOf(time) == index;
     }
 }

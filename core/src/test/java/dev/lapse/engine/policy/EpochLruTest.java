@@ -36,7 +36,7 @@ class EpochLruTest {
 
     @AfterEach
     void validate() {
-        order.validate();
+        OrderValidator.validate(order);
     }
 
     @Test
@@ -45,7 +45,7 @@ class EpochLruTest {
         endEpochs(1);
         nodes.forEach(epochs::stamp);
         evict();
-        List<Node> byEpoch = order.validate();
+        List<Node> byEpoch = OrderValidator.validate(order);
         int moved = byEpoch.size() - 1 - byEpoch.indexOf(nodes.get(99_999));
         assertThat(moved).isBetween(1, 128);
     }

@@ -29,7 +29,7 @@ class SmallLruTest {
                     })
                     .result();
         }
-        assertThat(order.validate()).containsExactlyInAnyOrderElementsOf(nodes);
+        assertThat(OrderValidator.validate(order)).containsExactlyInAnyOrderElementsOf(nodes);
         return order;
     }
 
@@ -58,7 +58,7 @@ class SmallLruTest {
         nodes.forEach(order::add);
         Stream.generate(TestNode::new).limit(4000).forEach(order::add);
         assertThat(order.exactOrder()).isNull();
-        assertThat(order.validate()).hasSize(5000);
+        assertThat(OrderValidator.validate(order)).hasSize(5000);
         order.recordHit(nodes.get(0));
         assertThat(order.heat(nodes.get(0))).isGreaterThan(order.heat(nodes.get(999)));
         assertThat(Stream.generate(() -> evict(order)).limit(500)).allMatch(index -> index > 0);

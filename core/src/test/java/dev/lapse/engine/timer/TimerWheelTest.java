@@ -81,7 +81,7 @@ class TimerWheelTest {
             expired += expire(wheel.nextDue());
         }
         assertThat(handled).isBetween(TIMERS, 4 * TIMERS);
-        assertThat(wheel.validate()).isEmpty();
+        assertThat(WheelValidator.validate(wheel)).isEmpty();
     }
 
     @Test
@@ -105,7 +105,7 @@ class TimerWheelTest {
             assertThat(expire(now + 1)).isEqualTo(1);
         }
         assertThat(handled).isEqualTo(1000);
-        assertThat(wheel.validate()).hasSize(TIMERS);
+        assertThat(WheelValidator.validate(wheel)).hasSize(TIMERS);
     }
 
     /** Expires what is due, and checks that few other timers were handled for it. All tests use four digits. */
@@ -134,7 +134,7 @@ class TimerWheelTest {
         for (long now = HOUR + 1009; now < HOUR + MANY / 4; now += 1000) {
             assertThat(expireCheaply(now)).isEqualTo(4000);
         }
-        wheel.validate();
+        WheelValidator.validate(wheel);
     }
 
     @Test
@@ -162,7 +162,7 @@ class TimerWheelTest {
         schedule(HOUR, 0);
         for (int i = 0; i < TIMERS; i++) {
             Alarm alarm = schedule(HOUR + i, i);
-            assertThat(wheel.slotCount()).isEqualTo(1);
+            assertThat(wheel.slots).isEqualTo(1);
             wheel.cancel(alarm);
         }
     }
@@ -174,9 +174,9 @@ class TimerWheelTest {
         for (int i = 0; i < MANY; i++) {
             alarms.add(schedule(HOUR + i / perMillisecond, i / perMillisecond));
         }
-        assertThat(wheel.slotCount()).isLessThan(MANY / 50);
+        assertThat(wheel.slots).isLessThan(MANY / 50);
         alarms.forEach(wheel::cancel);
-        assertThat(wheel.slotCount()).isZero();
+        assertThat(wheel.slots).isZero();
     }
 
     @Test
@@ -191,7 +191,7 @@ class TimerWheelTest {
                 shortLived[i % TIMERS] = alarm;
             }
         }
-        assertThat(wheel.slotCount()).isLessThan(wheel.validate().size() / 20);
+        assertThat(wheel.slots).isLessThan(WheelValidator.validate(wheel).size() / 20);
         assertThat(expireCheaply(HOUR + 9_999)).isEqualTo(10_000);
     }
 
@@ -223,7 +223,7 @@ class TimerWheelTest {
             }
             assertThat(expire(now)).isEqualTo(due);
             assertThat(wheel.nextDue()).isGreaterThan(now);
-            assertThat(wheel.validate()).hasSize(pending.size());
+            assertThat(WheelValidator.validate(wheel)).hasSize(pending.size());
         }
     }
 }

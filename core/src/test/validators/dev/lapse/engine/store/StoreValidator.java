@@ -2,16 +2,19 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Time;
+import dev.lapse.engine.policy.OrderValidator;
 import dev.lapse.engine.timer.TimerWheel;
+import dev.lapse.engine.timer.WheelValidator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
-/** For tests: checks a store's structure while no call is in progress. Stateless. */
-final class Validator {
-    private Validator() {}
+/** Checks a store's structure while no call is in progress. Stateless. */
+public final class StoreValidator {
+    private StoreValidator() {}
 
     /** Returns the number of entries, expired ones included. */
-    static <K, V> long validate(Store<K, V> store) {
+    public static <K, V> long validate(Store<K, V> store) {
         store.segments.lockAll();
         try {
             long entries = 0;
@@ -21,9 +24,14 @@ final class Validator {
                 entries += segment.size();
                 weight += segment.weight();
             }
-            store.capacity.validate(weight);
+            Invariants.check(
+                    !store.isBounded() || store.capacity.used.get(Capacity.USED) == weight,
+                    "the capacity in use is not the entries' weight");
+            Invariants.check(weight <= store.capacity.maximum(), "the maximum is exceeded");
             if (store.evictor != null) {
-                store.evictor.validate();
+                Invariants.check(
+                        store.evictor.earliestDeadline.get() <= store.segments.nextDue(),
+                        "the earliest deadline is too late");
             }
             return entries;
         } finally {
@@ -42,7 +50,7 @@ final class Validator {
                 "a segment's weight is not that of its entries");
 
         TimerWheel<TimedEntry<K, V>> wheel = segment.wheel;
-        Set<Object> timers = new HashSet<>(wheel.validate());
+        Set<Object> timers = new HashSet<>(WheelValidator.validate(wheel));
         Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
         for (Entry<K, V> entry : present) {
             Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline(time)), "an entry has no timer");
@@ -50,11 +58,26 @@ final class Validator {
         }
         Invariants.check(segment.nextDue() <= wheel.nextDue(), "a segment's next deadline is too late");
         if (segment.tags != null) {
-            segment.tags.validate(present);
+            validate(segment.tags, present);
         }
         present.removeIf(entry -> entry.weight() == 0);
         Invariants.check(
-                segment.order == null || present.equals(new HashSet<>(segment.order.validate())),
+                segment.order == null || present.equals(new HashSet<>(OrderValidator.validate(segment.order))),
                 "order and map differ");
+    }
+
+    private static <K, V> void validate(TagIndex<K, V> tags, Set<Entry<K, V>> present) {
+        long links = 0;
+        for (TagIndex.Link<K, V> head : tags.heads.values()) {
+            List<Entry<K, V>> members = tags.members(head);
+            Invariants.check(present.containsAll(members), "a tag lists an entry that the map does not");
+            links += members.size();
+        }
+        for (Entry<K, V> entry : present) {
+            for (TagIndex.Link<K, V> link = ((ExtendedEntry<K, V>) entry).tags; link != null; link = link.sibling) {
+                links--;
+            }
+        }
+        Invariants.check(links == 0, "an entry is missing from one of its tags");
     }
 }

@@ -1,6 +1,6 @@
 package dev.lapse.engine.base;
 
-/** The assertion of the {@code validate} methods, which tests call while no other call is in progress. Stateless. */
+/** The assertion of the validators, which tests call while no other call is in progress. Stateless. */
 public final class Invariants {
     private Invariants() {}
 
