@@ -1,7 +1,6 @@
 package dev.lapse.engine.policy;
 
-import static java.util.Objects.requireNonNull;
-
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,8 +22,8 @@ final class AdaptiveOrder implements EvictionOrder {
     private final Epochs epochs;
     final Sweep sweep;
 
-    /** By the logarithm of the weight. Created on demand. */
-    final @Nullable Queue[] queues = new Queue[Integer.SIZE];
+    /** By the logarithm of the weight. */
+    final Queue[] queues = new Queue[Integer.SIZE];
 
     /** A bit for each of the queues that may have nodes. */
     int queuesInUse;
@@ -43,13 +42,14 @@ final class AdaptiveOrder implements EvictionOrder {
     private int insertNumber;
 
     /** Null until the cache is full, when this order's size is known, and again once most nodes have left. */
-    private @Nullable GhostTable ghosts;
+    @Nullable
+    GhostTable ghosts;
 
     /**
      * As a node, a queue has the stamp and about the weight of its oldest unused node when that was last seen. It
      * stands in for that node if used ones are in front, as other threads cannot search the queue.
      */
-    static final class Queue extends Ring {
+    static final class Queue extends NodeList {
         private final long nodeWeight;
 
         Queue(long nodeWeight) {
@@ -78,6 +78,7 @@ final class AdaptiveOrder implements EvictionOrder {
         this.policy = policy;
         epochs = policy.epochs;
         sweep = new Sweep(policy);
+        Arrays.setAll(queues, index -> new Queue(1L << index));
     }
 
     @Override
@@ -122,6 +123,9 @@ final class AdaptiveOrder implements EvictionOrder {
         // A key that expired or was invalidated is as popular as before, so it too leaves a ghost.
         policy.sample.forget(ghosts == null ? usage : ghosts.put(hashOf(node), usage), epochs.current());
         if (ghosts != null && ghosts.isWastedOn(size)) {
+            // The next table must not be sized by the inserts of the larger cache.
+            insertsPerTurnover = 0;
+            countedInserts = 0;
             dropGhosts();
         }
     }
@@ -134,14 +138,10 @@ final class AdaptiveOrder implements EvictionOrder {
     }
 
     private void link(Node node) {
-        Queue queue = Usage.reuses(node.stamp()) == 0 ? queueFor(node.evictionWeight()) : null;
-        if (queue == null) {
-            sweep.add(node);
+        if (Usage.reuses(node.stamp()) == 0) {
+            enqueue(node);
         } else {
-            if (queue.isEmpty()) {
-                queue.setOldestUsage(node.stamp());
-            }
-            queue.append(node);
+            sweep.add(node);
         }
         size++;
         weight += node.evictionWeight();
@@ -158,18 +158,14 @@ final class AdaptiveOrder implements EvictionOrder {
         return usage;
     }
 
-    /** Returns null if there is no memory for a new queue. */
-    private @Nullable Queue queueFor(long nodeWeight) {
-        int index = Math.min(Long.SIZE - 1 - Long.numberOfLeadingZeros(nodeWeight), queues.length - 1);
-        if (queues[index] == null) {
-            try {
-                queues[index] = new Queue(1L << index);
-            } catch (OutOfMemoryError noMemory) {
-                return null;
-            }
+    private void enqueue(Node node) {
+        int index = Math.min(Long.SIZE - 1 - Long.numberOfLeadingZeros(node.evictionWeight()), queues.length - 1);
+        Queue queue = queues[index];
+        if (queue.isEmpty()) {
+            queue.setOldestUsage(node.stamp());
         }
+        queue.append(node);
         queuesInUse |= 1 << index;
-        return queues[index];
     }
 
     @Override
@@ -194,7 +190,7 @@ final class AdaptiveOrder implements EvictionOrder {
 
     /** Moves the nodes that no longer belong in a queue from its front to the sweep, and returns the next, if any. */
     private @Nullable Node firstThatStays(int index, @Nullable Node excluded) {
-        Queue queue = requireNonNull(queues[index]);
+        Queue queue = queues[index];
         for (int moves = 0; moves < MAX_MOVES; moves++) {
             Node node = queue.firstOtherThan(excluded);
             if (node == null) {
@@ -208,7 +204,7 @@ final class AdaptiveOrder implements EvictionOrder {
                 queue.setOldestUsage(usage);
                 return node;
             }
-            Ring.unlink(node);
+            NodeList.unlink(node);
             sweep.add(node);
         }
         return null;
@@ -238,8 +234,7 @@ final class AdaptiveOrder implements EvictionOrder {
     public @Nullable Node peekVictim(@Nullable Node excluded) {
         Node victim = sweep.peek(excluded);
         for (int left = queuesInUse; left != 0; left &= left - 1) {
-            Queue queue = queues[Integer.numberOfTrailingZeros(left)];
-            victim = queue == null ? victim : policy.lowerRanked(victim, queue.peek(excluded));
+            victim = policy.lowerRanked(victim, queues[Integer.numberOfTrailingZeros(left)].peek(excluded));
         }
         return victim;
     }

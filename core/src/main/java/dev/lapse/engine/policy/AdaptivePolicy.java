@@ -1,7 +1,6 @@
 package dev.lapse.engine.policy;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.DoubleSupplier;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A node's stamp is its {@link Usage}. The node's first hit in each epoch rewrites the stamp, and moves nothing.
  */
-final class AdaptivePolicy extends EvictionPolicy {
+final class AdaptivePolicy extends EvictionPolicy implements Epochs.Owner {
     /** A few light entries say little of how many will fit, so the estimate is at most this many times their number. */
     private static final double MAX_GROWTH = 16;
 
@@ -38,7 +37,8 @@ final class AdaptivePolicy extends EvictionPolicy {
     final ReuseSample sample = new ReuseSample();
     final ReuseModel model = new ReuseModel();
 
-    private final List<AdaptiveOrder> orders = new ArrayList<>();
+    private final AdaptiveOrder[] orders;
+    private final DoubleSupplier headroom;
 
     /** 1 while a thread updates the model. Another thread then skips its update. Not a lock, which may allocate. */
     private final AtomicInteger updating = new AtomicInteger();
@@ -55,22 +55,20 @@ final class AdaptivePolicy extends EvictionPolicy {
     private volatile float goodRank = Float.NEGATIVE_INFINITY;
 
     AdaptivePolicy(int count, DoubleSupplier headroom, boolean repeatable) {
-        epochs = new Epochs(
-                () -> estimateSizeWhenFull(headroom.getAsDouble()),
-                count,
-                ReuseModel.TURNOVER,
-                new HitSampler(repeatable),
-                this::afterEpoch);
-        while (orders.size() < count) {
-            orders.add(new AdaptiveOrder(this));
-        }
+        this.headroom = headroom;
+        epochs = new Epochs(this, count, ReuseModel.TURNOVER, repeatable);
+        orders = new AdaptiveOrder[count];
+        Arrays.setAll(orders, index -> new AdaptiveOrder(this));
     }
 
-    private long estimateSizeWhenFull(double headroom) {
-        return (long) (totalSize(orders) * Math.min(headroom, MAX_GROWTH));
+    /** Estimates how many nodes the cache holds when full. */
+    @Override
+    public long expectedSize() {
+        return (long) (totalSize(orders) * Math.min(headroom.getAsDouble(), MAX_GROWTH));
     }
 
-    private void afterEpoch(int ended, long size) {
+    @Override
+    public void afterEpoch(int ended, long size) {
         int epoch = ended + 1;
         sample.startEpoch(epoch);
         fitTo(size);
@@ -100,11 +98,10 @@ final class AdaptivePolicy extends EvictionPolicy {
         sampleThreshold = (int) (Integer.MAX_VALUE * Math.min(1, (double) SAMPLED_NODES / sizeWhenFull));
         this.sizeWhenFull = sizeWhenFull;
         double weight = 0;
-        long size = 0;
-        for (int i = 0; i < orders.size(); i++) {
-            weight += orders.get(i).weight();
-            size += orders.get(i).size();
+        for (AdaptiveOrder order : orders) {
+            weight += order.weight();
         }
+        long size = totalSize(orders);
         meanWeight = size <= 0 ? 1 : (float) Math.max(1, weight / size);
     }
 
@@ -125,7 +122,7 @@ final class AdaptivePolicy extends EvictionPolicy {
 
     @Override
     public EvictionOrder order(int index) {
-        return orders.get(index);
+        return orders[index];
     }
 
     @Override
@@ -145,7 +142,7 @@ final class AdaptivePolicy extends EvictionPolicy {
 
     @Override
     public void recordMiss(int index, Object key) {
-        orders.get(index).recordMiss(key);
+        orders[index].recordMiss(key);
     }
 
     @Override

@@ -25,11 +25,11 @@ final class EpochLru implements EvictionOrder {
 
     private final Epochs epochs;
 
-    /** By epoch, modulo their number. Created on demand, but there is always at least one. */
-    final @Nullable Head[] lists = new Head[LISTS];
+    /** By epoch, modulo their number. A list's own epoch is its index. */
+    final NodeList[] lists = new NodeList[LISTS];
 
     /** Stands in for the victim in {@link #peekVictim}, with the epoch of the oldest list. No node is older. */
-    private final Head oldestMarker = new Head();
+    private final Node oldestMarker = new NodeList();
 
     /** No list of an earlier epoch has nodes. */
     private int oldest;
@@ -37,25 +37,12 @@ final class EpochLru implements EvictionOrder {
     private long size;
     private long unreportedInserts;
 
-    /** The head of a circular list, which lets a node leave without knowing which list it is in. */
-    final class Head extends Node {
-        Head() {
-            link(this, this);
-        }
-
-        boolean isIn(EpochLru order) {
-            return order == EpochLru.this;
-        }
-
-        @Override
-        protected int keyHash() {
-            throw new UnsupportedOperationException("the head of a list has no key");
-        }
-    }
-
     EpochLru(Epochs epochs) {
         this.epochs = epochs;
-        lists[0] = new Head();
+        for (char index = 0; index < LISTS; index++) {
+            lists[index] = new NodeList();
+            lists[index].epoch = index;
+        }
     }
 
     @Override
@@ -67,7 +54,7 @@ final class EpochLru implements EvictionOrder {
     public void add(Node node) {
         int epoch = epochs.current();
         node.epoch = (char) epoch;
-        append(node, epoch);
+        openList(epoch).append(node);
         size++;
         if (epochs.tryReportInserts(++unreportedInserts)) {
             unreportedInserts = 0;
@@ -76,16 +63,14 @@ final class EpochLru implements EvictionOrder {
 
     @Override
     public void remove(Node node) {
-        unlink(node);
-        node.older = null;
-        node.newer = null;
+        NodeList.unlink(node);
         size--;
     }
 
     @Override
     public void replace(Node old, Node node) {
         epochs.stamp(node);
-        append(node, epochs.current());
+        openList(epochs.current()).append(node);
         size++;
         remove(old);
     }
@@ -113,14 +98,13 @@ final class EpochLru implements EvictionOrder {
             if (age >= current - oldest && node != excluded) {
                 return node;
             }
-            unlink(node);
-            append(node, current - age);
+            openList(current - age).moveToEnd(node);
             best = leastRecent(best, node, excluded);
         }
-        for (Head list : lists) {
-            if (list != null && list.newer != list) {
-                best = leastRecent(best, requireNonNull(list.newer), excluded);
-                best = leastRecent(best, requireNonNull(list.older), excluded);
+        for (NodeList list : lists) {
+            if (!list.isEmpty()) {
+                best = leastRecent(best, list.first(), excluded);
+                best = leastRecent(best, list.last(), excluded);
             }
         }
         return requireNonNull(best);
@@ -132,43 +116,33 @@ final class EpochLru implements EvictionOrder {
 
     @Override
     public @Nullable Node peekVictim(@Nullable Node excluded) {
-        boolean onlyExcluded = size == 1 && excluded != null && excluded.newer instanceof Head list && list.isIn(this);
+        boolean onlyExcluded =
+                size == 1 && excluded != null && excluded.newer instanceof NodeList head && head == list(head.epoch);
         return size == 0 || onlyExcluded ? null : oldestMarker;
     }
 
     /** Returns the first node of the oldest list that has any. The order must not be empty. */
     private Node firstNode() {
-        while (true) {
-            Head list = lists[oldest & (LISTS - 1)];
-            if (list != null && list.newer != list) {
-                return requireNonNull(list.newer);
-            }
+        while (list(oldest).isEmpty()) {
             setOldest(oldest + 1);
         }
+        return list(oldest).first();
     }
 
-    /** Appends a node to the list of an epoch that is not before the oldest. */
-    private void append(Node node, int epoch) {
+    /** Returns the list of an epoch that is not before the oldest, ready to take a node. */
+    private NodeList openList(int epoch) {
         if (size == 0) {
             setOldest(epoch);
         } else if (Integer.compareUnsigned(epoch - oldest, LISTS) >= 0) {
             mergeListsBefore(epoch - LISTS + 1);
         }
-        Head list = list(epoch);
-        link(requireNonNull(list.older), node);
-        link(node, list);
+        return list(epoch);
     }
 
     /** Frees the oldest lists for new epochs, by putting their nodes in front of the given epoch's. */
     private void mergeListsBefore(int epoch) {
-        Head into = list(epoch);
         for (long back = Math.min(Integer.toUnsignedLong(epoch - oldest), LISTS) - 1; back >= 0; back--) {
-            Head from = lists[(int) (oldest + back) & (LISTS - 1)];
-            if (from != null && from != into && from.newer != from) {
-                link(requireNonNull(from.older), requireNonNull(into.newer));
-                link(into, requireNonNull(from.newer));
-                link(from, from);
-            }
+            list(epoch).prependAll(list((int) (oldest + back)));
         }
         setOldest(epoch);
     }
@@ -178,36 +152,7 @@ final class EpochLru implements EvictionOrder {
         oldestMarker.epoch = (char) epoch;
     }
 
-    private Head list(int epoch) {
-        Head list = lists[epoch & (LISTS - 1)];
-        if (list == null) {
-            try {
-                list = new Head();
-            } catch (OutOfMemoryError noMemory) {
-                list = takeListBefore(epoch);
-            }
-            lists[epoch & (LISTS - 1)] = list;
-        }
-        return list;
-    }
-
-    /** Takes the nearest earlier list from its epoch. Its nodes stay in it, and so are evicted a little late. */
-    private Head takeListBefore(int epoch) {
-        for (int earlier = epoch - 1; ; earlier--) {
-            Head list = lists[earlier & (LISTS - 1)];
-            if (list != null) {
-                lists[earlier & (LISTS - 1)] = null;
-                return list;
-            }
-        }
-    }
-
-    private static void link(Node older, Node newer) {
-        older.newer = newer;
-        newer.older = older;
-    }
-
-    private static void unlink(Node node) {
-        link(requireNonNull(node.older), requireNonNull(node.newer));
+    private NodeList list(int epoch) {
+        return lists[epoch & (LISTS - 1)];
     }
 }

@@ -1,7 +1,8 @@
 package dev.lapse.engine.policy;
 
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A counter that measures recency coarsely. A cache's orders share it, so that their nodes' ages compare. Any thread.
@@ -30,14 +31,20 @@ final class Epochs {
 
     private static final int HITS = INSERTS + 1;
 
-    private final LongSupplier nodes;
+    private static final int STRIPES = 16;
+
+    /** The number of ints in two cache lines, which some processors fetch as a pair. */
+    private static final int SPACING = 32;
+
+    private final Owner owner;
     private final int orders;
 
     /** The epochs that it takes to insert as many nodes as the cache holds. */
     private final int perTurnover;
 
-    private final HitSampler sampler;
-    private final Listener listener;
+    /** Null if hits are sampled at random. The first stripe is unused, as it is next to the array's length. */
+    private final int @Nullable [] hitsByThread;
+
     private final long[] counts = new long[HITS + INSERTS];
 
     private long insertsPerEpoch = 1;
@@ -49,17 +56,21 @@ final class Epochs {
 
     private volatile int current;
 
-    /** Called once for each epoch, by the reader or writer that ended it. It must not wait. */
-    interface Listener {
-        void afterEpoch(int ended, long size);
+    /** The policy that the epochs belong to. Any reader or writer may call it, and must not be made to wait. */
+    interface Owner {
+        /** Estimates the number of nodes that an epoch's length should fit. */
+        long expectedSize();
+
+        /** Called once for each epoch, by the thread that ended it. */
+        default void afterEpoch(int ended, long size) {}
     }
 
-    Epochs(LongSupplier nodes, int orders, int perTurnover, HitSampler sampler, Listener listener) {
-        this.nodes = nodes;
+    /** Repeatable epochs sample hits by counting, so that one thread always gets the same evictions. */
+    Epochs(Owner owner, int orders, int perTurnover, boolean repeatable) {
+        this.owner = owner;
         this.orders = orders;
         this.perTurnover = perTurnover;
-        this.sampler = sampler;
-        this.listener = listener;
+        hitsByThread = repeatable ? new int[(STRIPES + 2) * SPACING] : null;
     }
 
     int current() {
@@ -89,10 +100,12 @@ final class Epochs {
         }
     }
 
-    /** Returns the number that the {@link HitSampler} drew for the hit. */
+    /** Returns a number for the hit whose low bits are evenly spread. Drawing it writes nothing that threads share. */
     int countHit() {
         int weight = hitsPerSample;
-        int number = sampler.next();
+        int number = hitsByThread == null
+                ? ThreadLocalRandom.current().nextInt()
+                : ++hitsByThread[(((int) Thread.currentThread().getId() & (STRIPES - 1)) + 1) * SPACING];
         if ((number & (weight - 1)) == 0) {
             counts[HITS] += weight;
             if (counts[HITS] >= hitsPerEpoch) {
@@ -123,13 +136,13 @@ final class Epochs {
         counts[HITS] = 0;
         long size = resize();
         if (CURRENT.compareAndSet(this, epoch, epoch + 1)) {
-            listener.afterEpoch(epoch, size);
+            owner.afterEpoch(epoch, size);
         }
     }
 
     /** Fits the length of this epoch to the cache's size, and returns that size. */
     long resize() {
-        long size = Math.max(nodes.getAsLong(), 1);
+        long size = Math.max(owner.expectedSize(), 1);
         insertsPerEpoch = size / perTurnover;
         insertsPerReport = insertsPerEpoch / orders / REPORTS_PER_ORDER;
         hitsPerEpoch = size * HITS_PER_NODE;

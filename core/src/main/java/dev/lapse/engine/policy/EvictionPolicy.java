@@ -1,7 +1,6 @@
 package dev.lapse.engine.policy;
 
 import dev.lapse.Eviction;
-import java.util.List;
 import java.util.function.DoubleSupplier;
 
 /**
@@ -19,7 +18,7 @@ public abstract class EvictionPolicy {
      */
     public static EvictionPolicy create(Eviction eviction, int orders, DoubleSupplier headroom, boolean repeatable) {
         return switch (eviction) {
-            case LRU -> orders == 1 ? new SmallLruPolicy(repeatable) : new LruPolicy(orders, repeatable);
+            case LRU -> orders == 1 ? new SmallLru(repeatable) : new LruPolicy(orders, repeatable);
             case ADAPTIVE -> new AdaptivePolicy(orders, headroom, repeatable);
         };
     }
@@ -43,20 +42,24 @@ public abstract class EvictionPolicy {
      */
     public abstract double heat(Node node);
 
-    /** Tells whether the first node is the better victim. */
-    public abstract boolean evictsBefore(Node first, Node second);
+    /** Tells whether the first node is the better victim. Only a policy with several orders needs to override it. */
+    public boolean evictsBefore(Node first, Node second) {
+        return false;
+    }
 
     /** Records the best of the victims that the orders offer. */
-    public abstract void recordBestVictim(Node victim);
+    public void recordBestVictim(Node victim) {}
 
-    /** Tells whether a victim is nearly as good as the best that was last recorded. */
-    public abstract boolean isGoodVictim(Node victim);
+    /** Tells whether a victim is nearly as good as the best that was last recorded, as that of an only order is. */
+    public boolean isGoodVictim(Node victim) {
+        return true;
+    }
 
     /** Estimates the number of nodes in some orders. */
-    static long totalSize(List<? extends EvictionOrder> orders) {
+    static long totalSize(EvictionOrder[] orders) {
         long size = 0;
-        for (int i = 0; i < orders.size(); i++) {
-            size += orders.get(i).size();
+        for (EvictionOrder order : orders) {
+            size += order.size();
         }
         return size;
     }

@@ -1,6 +1,7 @@
 package dev.lapse.engine.policy;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -50,7 +51,7 @@ final class ExactLru implements EvictionOrder {
 
     @Override
     public void remove(Node node) {
-        list.remove(node);
+        NodeList.unlink(node);
         size--;
     }
 
@@ -59,14 +60,10 @@ final class ExactLru implements EvictionOrder {
         if (excluded != null) {
             recordHit(excluded);
         }
-        Node first = list.oldest();
-        Node node = first;
-        while (node != null && node.stamp() != UNUSED) {
-            list.moveToEnd(node);
-            node = list.oldest();
-            if (node == first) {
+        for (int passed = 1; passed <= size && list.first().stamp() != UNUSED; passed++) {
+            list.moveToEnd(list.first());
+            if (passed == size) {
                 applyHits();
-                break;
             }
         }
         return peekVictim(excluded);
@@ -74,70 +71,46 @@ final class ExactLru implements EvictionOrder {
 
     @Override
     public @Nullable Node peekVictim(@Nullable Node excluded) {
-        return list.oldestOtherThan(excluded);
+        return list.firstOtherThan(excluded);
     }
 
     @Override
     public List<Node> exactOrder() {
-        List<Node> nodes = new ArrayList<>(size);
-        for (Node node = list.oldest(); node != null; node = node.newer) {
-            nodes.add(node);
-        }
-        List<Node> sorted = Arrays.asList(sortByStamp(nodes));
-        Collections.reverse(sorted);
-        return sorted;
+        List<Node> nodes = Arrays.asList(sortedByStamp());
+        Collections.reverse(nodes);
+        return nodes;
     }
 
     @Override
     public void applyHits() {
         try {
-            for (Node node : sortByStamp(usedNodes())) {
-                markUnused(node);
+            for (Node node : sortedByStamp()) {
+                list.moveToEnd(node);
             }
         } catch (OutOfMemoryError noMemory) {
-            moveUsedNodesUnsorted();
+            // The list keeps its order, and the hits are lost.
+        }
+        for (Node node = list.first(); node != list; node = requireNonNull(node.newer)) {
+            node.setStamp(UNUSED);
         }
         lastStamp = UNUSED;
     }
 
-    private List<Node> usedNodes() {
-        List<Node> used = new ArrayList<>();
-        for (Node node = list.oldest(); node != null; node = node.newer) {
-            if (node.stamp() != UNUSED) {
-                used.add(node);
-            }
-        }
-        return used;
-    }
-
-    /** Allocates nothing. The used nodes still come after the others, but their order among themselves is lost. */
-    private void moveUsedNodesUnsorted() {
-        Node node = list.oldest();
-        for (int left = size; left > 0 && node != null; left--) {
-            Node next = node.newer;
-            if (node.stamp() != UNUSED) {
-                markUnused(node);
-            }
-            node = next;
-        }
-    }
-
-    private void markUnused(Node node) {
-        node.setStamp(UNUSED);
-        list.moveToEnd(node);
-    }
-
-    /** Nodes with equal stamps keep their order. */
-    private static Node[] sortByStamp(List<Node> nodes) {
+    /** Returns the nodes from least to most recently used. Nodes with equal stamps keep their order. */
+    private Node[] sortedByStamp() {
         // Sort copies of the stamps, each above its node's index: readers may change the originals meanwhile.
-        long[] stampsAndIndexes = new long[nodes.size()];
-        for (int index = 0; index < stampsAndIndexes.length; index++) {
-            stampsAndIndexes[index] = (long) nodes.get(index).stamp() << Integer.SIZE | index;
+        long[] stampsAndIndexes = new long[size];
+        Node[] nodes = new Node[size];
+        Node node = list;
+        for (int index = 0; index < size; index++) {
+            node = requireNonNull(node.newer);
+            nodes[index] = node;
+            stampsAndIndexes[index] = (long) node.stamp() << Integer.SIZE | index;
         }
         Arrays.sort(stampsAndIndexes);
-        Node[] sorted = new Node[stampsAndIndexes.length];
-        for (int rank = 0; rank < sorted.length; rank++) {
-            sorted[rank] = nodes.get((int) stampsAndIndexes[rank]);
+        Node[] sorted = new Node[size];
+        for (int rank = 0; rank < size; rank++) {
+            sorted[rank] = nodes[(int) stampsAndIndexes[rank]];
         }
         return sorted;
     }

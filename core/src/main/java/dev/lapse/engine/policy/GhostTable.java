@@ -29,7 +29,7 @@ final class GhostTable {
     private static final long MAX_ENTRIES = 1 << 28;
 
     private final long nodes;
-    private final int[] slots;
+    final int[] slots;
     private long mostNodesSeen;
 
     /** Creates a table for a number of nodes, in an order that may have fewer so far. */

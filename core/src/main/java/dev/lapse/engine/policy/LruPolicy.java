@@ -1,28 +1,30 @@
 package dev.lapse.engine.policy;
 
-import java.util.ArrayList;
-import java.util.List;
-
-/** LRU for a cache with several orders, to within about an {@linkplain Epochs epoch}. Any thread. */
-final class LruPolicy extends EvictionPolicy {
+/** LRU to within about an {@linkplain Epochs epoch}. Any thread. */
+final class LruPolicy extends EvictionPolicy implements Epochs.Owner {
     /** A victim is good enough if its age is within this fraction of the best victim's. */
     private static final int TOLERANCE_DIVISOR = 8;
 
     private final Epochs epochs;
-    private final List<EpochLru> orders = new ArrayList<>();
+    private final EpochLru[] orders;
     private volatile int oldestEpoch;
 
     LruPolicy(int count, boolean repeatable) {
-        epochs = new Epochs(
-                () -> totalSize(orders), count, EpochLru.TURNOVER, new HitSampler(repeatable), (ended, size) -> {});
-        while (orders.size() < count) {
-            orders.add(new EpochLru(epochs));
+        epochs = new Epochs(this, count, EpochLru.TURNOVER, repeatable);
+        orders = new EpochLru[count];
+        for (int index = 0; index < count; index++) {
+            orders[index] = new EpochLru(epochs);
         }
     }
 
     @Override
+    public long expectedSize() {
+        return totalSize(orders);
+    }
+
+    @Override
     public EvictionOrder order(int index) {
-        return orders.get(index);
+        return orders[index];
     }
 
     @Override

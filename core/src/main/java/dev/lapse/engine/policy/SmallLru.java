@@ -1,15 +1,16 @@
 package dev.lapse.engine.policy;
 
 import java.util.List;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one order of a small cache. It is an {@link ExactLru} until threads contend for it. In an exact order every hit
- * writes a shared counter, so once threads have often used the cache at the same time, it becomes an {@link EpochLru}
- * for good. So it does if a raised maximum lets it grow too large to sort under a lock.
+ * LRU for a small cache, which has one order and so no victims to compare: both the policy and that order.
+ *
+ * <p>The order is an {@link ExactLru} until threads contend for it. In an exact order every hit writes a shared
+ * counter, so once threads have often used the cache at the same time, an {@link LruPolicy} takes over for good. So it
+ * does if a raised maximum lets the order grow too large to sort under a lock.
  */
-final class SmallLru implements EvictionOrder {
+class SmallLru extends EvictionPolicy implements EvictionOrder {
     /** Threads that take turns, as in a pool that runs one task at a time, need longer than this to hand over. */
     private static final long CONTENTION_NANOS = 2000;
 
@@ -18,11 +19,10 @@ final class SmallLru implements EvictionOrder {
 
     private final ExactLru exact = new ExactLru();
     private final boolean repeatable;
-    private final LongSupplier nanoTime;
     EvictionOrder order = exact;
 
     /** Null while the order is exact. */
-    private volatile @Nullable Epochs epochs;
+    private volatile @Nullable LruPolicy approximate;
 
     /** Racing threads may lose a count, which only delays the change of order. */
     private long lastThread;
@@ -30,35 +30,42 @@ final class SmallLru implements EvictionOrder {
     private long lastThreadChange;
     private int contentions;
 
-    SmallLru(boolean repeatable, LongSupplier nanoTime) {
+    SmallLru(boolean repeatable) {
         this.repeatable = repeatable;
-        this.nanoTime = nanoTime;
     }
 
-    /** See {@link EvictionPolicy#recordHit}. */
-    boolean recordHit(Node node) {
-        Epochs shared = epochs;
-        if (shared != null) {
-            shared.stamp(node);
-            return true;
+    @Override
+    public EvictionOrder order(int index) {
+        return this;
+    }
+
+    @Override
+    public boolean recordHit(int index, Node node) {
+        LruPolicy policy = approximate;
+        if (policy != null) {
+            return policy.recordHit(index, node);
         }
         recordThread();
         return exact.recordHit(node) && !isContended();
     }
 
-    /**
-     * See {@link EvictionPolicy#heat}. The nodes that an exact order has not seen used since it last sorted all tie.
-     */
-    double heat(Node node) {
-        Epochs shared = epochs;
-        return shared == null ? node.stamp() : shared.lastUse(node);
+    /** The nodes that an exact order has not seen used since it last sorted all tie. */
+    @Override
+    public double heat(Node node) {
+        LruPolicy policy = approximate;
+        return policy == null ? node.stamp() : policy.heat(node);
+    }
+
+    /** A test overrides this, to decide whether threads seem to run at the same time. */
+    long nanoTime() {
+        return System.nanoTime();
     }
 
     private void recordThread() {
         long thread = Thread.currentThread().getId();
         if (thread != lastThread) {
             lastThread = thread;
-            long now = nanoTime.getAsLong();
+            long now = nanoTime();
             if (now - lastThreadChange < CONTENTION_NANOS) {
                 contentions++;
             }
@@ -85,19 +92,19 @@ final class SmallLru implements EvictionOrder {
     }
 
     private void giveUpExactOrder() {
-        Epochs shared;
+        LruPolicy policy;
         try {
-            shared = new Epochs(this::size, 1, EpochLru.TURNOVER, new HitSampler(repeatable), (ended, size) -> {});
-            order = new EpochLru(shared);
-        } catch (VirtualMachineError noMemory) {
-            // Linking a lambda reports a lack of memory as an InternalError. The next insert tries again.
+            policy = new LruPolicy(1, repeatable);
+        } catch (OutOfMemoryError noMemory) {
+            // The next insert tries again.
             return;
         }
+        order = policy.order(0);
         for (Node node = exact.peekVictim(null); node != null; node = exact.peekVictim(null)) {
             exact.remove(node);
             order.add(node);
         }
-        epochs = shared;
+        approximate = policy;
     }
 
     @Override

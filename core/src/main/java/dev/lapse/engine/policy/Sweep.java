@@ -40,12 +40,13 @@ final class Sweep {
     private static final int BATCH = 16;
 
     private final AdaptivePolicy policy;
-    final Ring nodes = new Ring();
+    final NodeList nodes = new NodeList();
 
     /** The next node to look at, or the head of the list. */
     Node cursor = nodes;
 
-    @Nullable Node candidate;
+    @Nullable
+    Node candidate;
 
     /** The candidate's rank when it was last looked at. */
     private float candidateRank = Float.POSITIVE_INFINITY;
@@ -57,7 +58,8 @@ final class Sweep {
      * The least valuable of the nodes that were added in the latest epoch with any. A node cannot be the candidate in
      * the epoch of its last use, so without this field a poor arrival would stay until the cursor came round.
      */
-    @Nullable Node arrival;
+    @Nullable
+    Node arrival;
 
     private int evictionsInBatch;
 
@@ -67,7 +69,7 @@ final class Sweep {
 
     /** Adds a node where the cursor will reach it last. */
     void add(Node node) {
-        Ring.insertBefore(cursor, node);
+        NodeList.insertBefore(cursor, node);
         considerArrival(null);
         if (!policy.isJustUsed(node)) {
             consider(node);
@@ -86,7 +88,7 @@ final class Sweep {
     /** Unlinks a node of the order, whichever list it is in. The order has the given size. */
     void unlink(Node node, long size) {
         Node next = requireNonNull(node.newer);
-        Ring.unlink(node);
+        NodeList.unlink(node);
         if (node == cursor) {
             cursor = next;
         }
@@ -142,7 +144,7 @@ final class Sweep {
             if (steps >= minSteps && candidateRank <= usualRank * (1 + (steps - minSteps) * concession)) {
                 break;
             }
-            Node node = next == nodes ? requireNonNull(nodes.newer) : next;
+            Node node = next == nodes ? nodes.first() : next;
             next = requireNonNull(node.newer);
             if (node != excluded) {
                 consider(node);

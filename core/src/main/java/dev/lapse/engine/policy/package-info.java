@@ -8,9 +8,11 @@
  * <pre>
  * policy           its orders               built on
  * LruPolicy        EpochLru                 Epochs
- * SmallLruPolicy   SmallLru                 ExactLru, and later EpochLru
+ * SmallLru         itself                   ExactLru, and later LruPolicy
  * AdaptivePolicy   AdaptiveOrder            Epochs, Usage, Ages, ReuseSample, ReuseModel, Sweep, GhostTable
  * </pre>
+ *
+ * <p>Every order keeps its nodes in {@code NodeList}s, which it allocates when it is created.
  *
  * <h2>Adding a policy</h2>
  *

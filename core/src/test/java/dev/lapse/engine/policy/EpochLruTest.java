@@ -10,8 +10,7 @@ import org.junit.jupiter.api.Test;
 /** One order on its own, where the test can see the links and end the epochs. */
 class EpochLruTest {
     private final List<Node> nodes = new ArrayList<>();
-    private final Epochs epochs =
-            new Epochs(() -> 1_000_000_000, 1, EpochLru.TURNOVER, new HitSampler(true), (ended, size) -> {});
+    private final Epochs epochs = new Epochs(() -> 1_000_000_000, 1, EpochLru.TURNOVER, true);
     private final EpochLru order = new EpochLru(epochs);
 
     private void add(int count) {

@@ -15,15 +15,9 @@ public final class OrderValidator {
         }
         List<Node> nodes = new ArrayList<>();
         if (order instanceof ExactLru exact) {
-            Node previous = null;
-            for (Node node = exact.list.oldest(); node != null; node = node.newer) {
-                Invariants.check(node.older == previous, "a list of nodes is broken");
-                nodes.add(node);
-                previous = node;
-            }
-            Invariants.check(exact.list.newest() == previous, "a list of nodes has the wrong end");
+            collect(exact.list, nodes);
         } else if (order instanceof EpochLru byEpoch) {
-            for (Node list : byEpoch.lists) {
+            for (NodeList list : byEpoch.lists) {
                 collect(list, nodes);
             }
         } else {
@@ -51,12 +45,11 @@ public final class OrderValidator {
                 "the adaptive order has the wrong weight");
     }
 
-    private static void collect(Node list, List<Node> nodes) {
-        for (Node node = list; node != null; node = node.newer == list ? null : node.newer) {
+    private static void collect(NodeList list, List<Node> nodes) {
+        Invariants.check(list.first().older == list, "a list of nodes is broken");
+        for (Node node = list.first(); node != list; node = node.newer) {
             Invariants.check(node.newer != null && node.newer.older == node, "a list of nodes is broken");
-            if (node != list) {
-                nodes.add(node);
-            }
+            nodes.add(node);
         }
     }
 }
