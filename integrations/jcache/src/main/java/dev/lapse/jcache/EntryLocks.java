@@ -2,13 +2,16 @@ package dev.lapse.jcache;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import javax.cache.CacheException;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +20,14 @@ import org.jspecify.annotations.Nullable;
  * have one hash code, which lets a bulk call take its locks in a fixed order. Any thread.
  *
  * <p>Each stripe is an array of the locks that are held in it, which is replaced by compare-and-set.
+ *
+ * <p>A thread that finds a key locked spins briefly, and then joins the {@link WaitQueue} of the key's hash code. Only
+ * the first thread of a queue competes for the lock, and only it is woken by a release. So a wait costs the same
+ * however many threads wait.
+ *
+ * <p>A wait looks for a cycle once, when it begins: a lock passes only to a running thread, so only a new wait can close
+ * a cycle. Core has such a check too, but exports it from neither its module nor its OSGi bundle. Neither check sees
+ * the other's waits, so a cycle through both one of these locks and a load of a plain Lapse cache is not found.
  */
 final class EntryLocks {
     private static final int STRIPE_BITS = 6;
@@ -28,16 +39,21 @@ final class EntryLocks {
     private static final int MIXER = 0x9E3779B9;
 
     private static final int SPINS = 200;
-    private static final long BULK_WAIT_MILLIS = 20;
-    private static final long DEADLOCK_CHECK_MILLIS = 100;
+    private static final long BULK_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
 
-    /** The lock that each blocked thread waits for, in any cache. */
-    private static final Map<Thread, Lock> AWAITED = new ConcurrentHashMap<>();
+    /** What each thread waits for with no time limit, in any cache. */
+    private static final Map<Thread, Wait> WAITS = new ConcurrentHashMap<>();
 
     private final AtomicReferenceArray<Lock @Nullable []> stripes = new AtomicReferenceArray<>(SPACING << STRIPE_BITS);
 
+    /** By mixed hash code, for as long as a thread waits. */
+    private final Map<Integer, WaitQueue> queues = new ConcurrentHashMap<>();
+
+    /** As {@link #queues}, for bulk calls that hold other locks. Their time would run out behind a long queue. */
+    private final Map<Integer, WaitQueue> bulkQueues = new ConcurrentHashMap<>();
+
     /** One thread's hold on some keys of one stripe. */
-    static final class Lock {
+    final class Lock {
         private final Thread owner = Thread.currentThread();
 
         /** The keys' mixed hash codes, in ascending order. */
@@ -46,11 +62,9 @@ final class EntryLocks {
         /** The lock that the same call took before this one. */
         private final @Nullable Lock earlier;
 
-        private final AtomicReferenceArray<Lock @Nullable []> stripes;
         private volatile boolean hasWaiters;
 
-        private Lock(AtomicReferenceArray<Lock @Nullable []> stripes, int[] hashes, @Nullable Lock earlier) {
-            this.stripes = stripes;
+        private Lock(int[] hashes, @Nullable Lock earlier) {
             this.hashes = hashes;
             this.earlier = earlier;
         }
@@ -62,14 +76,16 @@ final class EntryLocks {
             }
         }
 
-        /** Takes this lock and returns null, or returns the lock that is in its way. */
-        private @Nullable Lock tryAcquire() {
+        /** Takes this lock and returns null, or returns a hash code that another thread holds. */
+        private @Nullable Integer tryAcquire() {
             int stripe = stripeOf(hashes[0]);
             while (true) {
                 Lock[] held = stripes.get(stripe);
-                Lock conflict = held == null ? null : conflictIn(held);
-                if (conflict != null) {
-                    return conflict;
+                for (int hash : hashes) {
+                    Lock holder = holderIn(held, hash);
+                    if (holder != null && holder.owner != owner) {
+                        return hash;
+                    }
                 }
                 Lock[] more = held == null ? new Lock[1] : Arrays.copyOf(held, held.length + 1);
                 more[more.length - 1] = this;
@@ -77,17 +93,6 @@ final class EntryLocks {
                     return null;
                 }
             }
-        }
-
-        private @Nullable Lock conflictIn(Lock[] held) {
-            for (Lock other : held) {
-                for (int i = 0; other.owner != owner && i < hashes.length; i++) {
-                    if (Arrays.binarySearch(other.hashes, hashes[i]) >= 0) {
-                        return other;
-                    }
-                }
-            }
-            return null;
         }
 
         private void release() {
@@ -99,8 +104,9 @@ final class EntryLocks {
                 fewer = held.length == 1 ? null : without(held);
             } while (!stripes.compareAndSet(stripe, held, fewer));
             if (hasWaiters) {
-                synchronized (this) {
-                    notifyAll();
+                for (int hash : hashes) {
+                    wakeFirst(queues.get(hash));
+                    wakeFirst(bulkQueues.get(hash));
                 }
             }
         }
@@ -119,71 +125,175 @@ final class EntryLocks {
             Lock[] held = stripes.get(stripeOf(hashes[0]));
             return held != null && Arrays.asList(held).contains(this);
         }
+    }
 
-        private boolean isReleasedSoon() {
-            hasWaiters = true;
-            if (pause(BULK_WAIT_MILLIS)) {
-                Thread.currentThread().interrupt();
-            }
-            return !isHeld();
+    /** The threads that wait for one hash code. The first holds this lock, and the others are parked on it. */
+    @SuppressWarnings("serial") // It is never serialized.
+    private static final class WaitQueue extends ReentrantLock {
+        /** Changed only while the map computes this queue's entry. */
+        private int members;
+
+        static WaitQueue join(Integer hash, @Nullable WaitQueue existing) {
+            WaitQueue queue = existing == null ? new WaitQueue() : existing;
+            queue.members++;
+            return queue;
         }
 
-        /** Like a monitor, it ignores interrupts and keeps the flag. */
-        private void awaitRelease() {
-            for (int spin = 0; spin < SPINS; spin++) {
+        static @Nullable WaitQueue leave(Integer hash, WaitQueue queue) {
+            return --queue.members == 0 ? null : queue;
+        }
+
+        /** Returns false if the thread is not first in time, or is interrupted, in which case it keeps the flag. */
+        boolean becomeFirstBy(long deadline) {
+            try {
+                return tryLock(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            } catch (InterruptedException interrupt) {
+                Thread.currentThread().interrupt();
+                return false;
+            }
+        }
+
+        @Nullable
+        Thread first() {
+            return getOwner();
+        }
+    }
+
+    /** One thread's wait for a hash code. Like a monitor, it ignores interrupts and keeps the flag. */
+    private final class Wait {
+        private final int hash;
+        private final Lock wanted;
+
+        Wait(int hash) {
+            this.hash = hash;
+            wanted = new Lock(new int[] {hash}, null);
+        }
+
+        /** Returns the lock, once it has been taken. */
+        Lock acquire() {
+            if (spin()) {
+                return wanted;
+            }
+            WAITS.put(wanted.owner, this);
+            try {
+                checkNoCycle();
+                acquireInQueue(false);
+                return wanted;
+            } finally {
+                WAITS.remove(wanted.owner);
+            }
+        }
+
+        /** Returns the lock, or null if it stays held. This wait ends by itself, so it is part of no cycle. */
+        @Nullable
+        Lock acquireSoon() {
+            return spin() || acquireInQueue(true) ? wanted : null;
+        }
+
+        private boolean spin() {
+            for (int spin = 1; spin <= SPINS; spin++) {
                 Thread.onSpinWait();
-                if (spin % 16 == 15 && !isHeld()) {
-                    return;
+                if (spin % 16 == 0 && wanted.tryAcquire() == null) {
+                    return true;
                 }
             }
-            boolean interrupted = false;
-            AWAITED.put(Thread.currentThread(), this);
+            return false;
+        }
+
+        private boolean acquireInQueue(boolean timed) {
+            long deadline = System.nanoTime() + BULK_WAIT_NANOS;
+            Map<Integer, WaitQueue> byHash = timed ? bulkQueues : queues;
+            WaitQueue queue = byHash.compute(hash, WaitQueue::join);
             try {
-                hasWaiters = true;
-                while (isHeld()) {
-                    interrupted |= pause(DEADLOCK_CHECK_MILLIS);
-                    checkNoDeadlock();
+                if (!timed) {
+                    queue.lock();
+                } else if (!queue.becomeFirstBy(deadline)) {
+                    return false;
+                }
+                try {
+                    return acquireAsFirst(timed, deadline);
+                } finally {
+                    queue.unlock();
                 }
             } finally {
-                AWAITED.remove(Thread.currentThread());
+                byHash.computeIfPresent(hash, WaitQueue::leave);
+            }
+        }
+
+        private boolean acquireAsFirst(boolean timed, long deadline) {
+            boolean interrupted = false;
+            try {
+                while (wanted.tryAcquire() != null) {
+                    if (timed && deadline - System.nanoTime() <= 0) {
+                        return false;
+                    }
+                    Lock holder = holder();
+                    if (holder != null) {
+                        parkWhileHeld(holder, timed, deadline);
+                    }
+                    interrupted |= Thread.interrupted();
+                }
+                return true;
+            } finally {
                 if (interrupted) {
                     Thread.currentThread().interrupt();
                 }
             }
         }
 
-        /** Returns true if the thread was interrupted. */
-        @SuppressWarnings("WaitNotInLoop") // The caller has the loop.
-        private synchronized boolean pause(long millis) {
-            try {
-                if (isHeld()) {
-                    wait(millis);
-                }
-                return false;
-            } catch (InterruptedException interrupt) {
-                return true;
+        private void parkWhileHeld(Lock holder, boolean timed, long deadline) {
+            // Set the flag first. A release then either sees the flag, or is seen here.
+            holder.hasWaiters = true;
+            if (!holder.isHeld()) {
+                return;
+            }
+            if (timed) {
+                LockSupport.parkNanos(this, deadline - System.nanoTime());
+            } else {
+                LockSupport.park(this);
             }
         }
 
-        private void checkNoDeadlock() {
-            List<Lock> chain = new ArrayList<>();
-            for (Lock lock = this; lock != null && !chain.contains(lock); lock = AWAITED.get(lock.owner)) {
-                chain.add(0, lock);
-                // From this thread's own lock backwards: a lock whose owner is stuck stays held.
-                if (lock.owner == Thread.currentThread() && chain.stream().allMatch(Lock::isHeld)) {
+        private @Nullable Lock holder() {
+            return holderIn(stripes.get(stripeOf(hash)), hash);
+        }
+
+        /** Follows the chain from this wait to the lock that it needs, to the wait of that lock's owner, and so on. */
+        private void checkNoCycle() {
+            Set<Wait> seen = new HashSet<>();
+            Link last = null;
+            for (Wait wait = this; wait != null && seen.add(wait); ) {
+                Lock holder = wait.holder();
+                if (holder == null) {
+                    return;
+                }
+                last = new Link(wait, holder, last);
+                if (holder.owner == wanted.owner && last.isStuck()) {
                     throw new CacheException("entry processors, loaders or writers on several threads each called the"
                             + " cache for a key that another of them holds, and would have waited for ever");
                 }
+                wait = WAITS.get(holder.owner);
             }
         }
     }
 
-    Lock lock(Object key) {
-        Lock lock = new Lock(stripes, new int[] {key.hashCode() * MIXER}, null);
-        for (Lock conflict; (conflict = lock.tryAcquire()) != null; ) {
-            conflict.awaitRelease();
+    /** A wait and the lock that was in its way, in a chain of waits. */
+    private record Link(Wait waiter, Lock holder, @Nullable Link earlier) {
+        /** Checks again, from the calling thread's own lock backwards: a lock whose owner is stuck stays held. */
+        boolean isStuck() {
+            for (Link link = this; link != null; link = link.earlier) {
+                if (!link.holder.isHeld() || WAITS.get(link.waiter.wanted.owner) != link.waiter) {
+                    return false;
+                }
+            }
+            return true;
         }
-        return lock;
+    }
+
+    Lock lock(Object key) {
+        Lock lock = new Lock(new int[] {key.hashCode() * MIXER}, null);
+        Integer taken = lock.tryAcquire();
+        return taken == null ? lock : new Wait(taken).acquire();
     }
 
     /**
@@ -195,27 +305,38 @@ final class EntryLocks {
         int[] hashes =
                 keys.stream().mapToInt(key -> key.hashCode() * MIXER).sorted().toArray();
         Lock last = null;
+        // The key that was last waited for. It is kept until the next wait, so that its queue cannot take it back.
+        Lock awaited = null;
         try {
             for (int from = 0; from < hashes.length; ) {
                 int to = from + 1;
                 while (to < hashes.length && stripeOf(hashes[to]) == stripeOf(hashes[from])) {
                     to++;
                 }
-                Lock next = new Lock(stripes, Arrays.copyOfRange(hashes, from, to), last);
-                Lock conflict = next.tryAcquire();
-                if (conflict == null) {
+                Lock next = new Lock(Arrays.copyOfRange(hashes, from, to), last);
+                Integer taken = next.tryAcquire();
+                if (taken == null) {
                     last = next;
                     from = to;
-                } else if (!conflict.isReleasedSoon()) {
+                    continue;
+                }
+                unlock(awaited);
+                awaited = null;
+                if (last != null) {
+                    awaited = new Wait(taken).acquireSoon();
+                }
+                if (awaited == null) {
                     unlock(last);
                     last = null;
                     from = 0;
-                    conflict.awaitRelease();
+                    awaited = new Wait(taken).acquire();
                 }
             }
         } catch (Throwable failure) {
             unlock(last);
             throw failure;
+        } finally {
+            unlock(awaited);
         }
         return requireNonNull(last);
     }
@@ -224,6 +345,21 @@ final class EntryLocks {
         if (last != null) {
             last.unlock();
         }
+    }
+
+    private static void wakeFirst(@Nullable WaitQueue queue) {
+        if (queue != null) {
+            LockSupport.unpark(queue.first());
+        }
+    }
+
+    private static @Nullable Lock holderIn(Lock @Nullable [] held, int hash) {
+        for (int i = 0; held != null && i < held.length; i++) {
+            if (Arrays.binarySearch(held[i].hashes, hash) >= 0) {
+                return held[i];
+            }
+        }
+        return null;
     }
 
     private static int stripeOf(int mixedHash) {

@@ -69,6 +69,46 @@ class AtomicityTest extends ManagerFixture {
     }
 
     @Test
+    void everyWaiterGetsItsTurnAndKeepsItsInterrupt() throws Exception {
+        Cache<Integer, Integer> cache = cache(c -> {});
+        CompletableFuture<Void> mayEnd = new CompletableFuture<>();
+        List<Future<?>> calls = new ArrayList<>();
+        calls.add(startBlocked(() -> cache.invoke(0, (entry, none) -> mayEnd.join())));
+        for (int key = 1; key <= 20; key++) {
+            Map<Integer, Integer> entries = Map.of(0, 0, key, key);
+            calls.add(startBlocked(() -> cache.putAll(entries)));
+            calls.add(startBlocked(() -> {
+                Thread.currentThread().interrupt();
+                cache.put(0, 0);
+                assertThat(Thread.interrupted()).isTrue();
+            }));
+        }
+        mayEnd.complete(null);
+        for (Future<?> call : calls) {
+            call.get();
+        }
+        assertThat(store(cache).count()).isEqualTo(21);
+    }
+
+    @Test
+    void cycleIsFoundThroughAKeyThatHasChangedHands() throws Exception {
+        Cache<Integer, Integer> cache = cache(c -> {});
+        CompletableFuture<Void> mayEnd = new CompletableFuture<>();
+        CompletableFuture<Void> mayGoOn = new CompletableFuture<>();
+        Future<?> first = startBlocked(() -> cache.invoke(0, (entry, none) -> mayEnd.join()));
+        Future<?> second = startBlocked(() -> cache.invoke(0, (entry, none) -> {
+            mayGoOn.join();
+            return cache.getAndPut(1, 1);
+        }));
+        Future<?> third = startBlocked(() -> cache.invoke(1, (entry, none) -> cache.getAndPut(0, 0)));
+        mayEnd.complete(null);
+        first.get();
+        mayGoOn.complete(null);
+        assertThatThrownBy(second::get).hasMessageContaining("for ever");
+        third.get();
+    }
+
+    @Test
     void processorsThatNeedEachOthersKeysFailInsteadOfHanging() {
         Cache<Integer, Integer> cache = cache(c -> {});
         AtomicInteger inside = new AtomicInteger();
