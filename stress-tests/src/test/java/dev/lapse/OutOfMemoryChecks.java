@@ -6,6 +6,7 @@ import static dev.lapse.OutOfMemoryFixture.PRESENT;
 
 import dev.lapse.OutOfMemoryFixture.Value;
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -75,7 +76,7 @@ final class OutOfMemoryChecks {
     }
 
     private long validate() {
-        return fixture.store().validate();
+        return StoreValidator.validate(fixture.store());
     }
 
     private boolean succeeded() {
