@@ -98,7 +98,10 @@ public interface Cache<K, V> extends AutoCloseable {
      *       could not be stored.
      *   <li>A write or removal of the key, or a {@code clear}, invalidates the load without waiting for it. The callers
      *       that were already waiting get the result, but the result is not stored and later callers do not share it.
-     *   <li>Callers wait for as long as the load takes, unless the cache has a {@link CacheBuilder#loadTimeout}.
+     *   <li>Callers wait for as long as the load takes, unless the cache has a {@link CacheBuilder#loadTimeout}. A caller
+     *       that finds the load still running after a minute on the cache's clock starts another attempt, and that
+     *       interval doubles each time. The first value or absence ends the load for all. While another attempt runs, a
+     *       failure reaches only the caller that started its attempt.
      * </ul>
      *
      * @param key the key to look up
@@ -157,8 +160,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
      *
      * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
-     * cancelling the future affects no other caller. Once every caller has cancelled, the load is forgotten: its result
-     * is not stored, and the next caller starts a new load. The thread that finishes the load completes the future, so
+     * cancelling the future affects no other caller. The load goes on, and its result is stored. The thread that finishes the load completes the future, so
      * run any callback that may block on an executor. If a loading thread is interrupted, the loader of a waiting call
      * takes over on that thread.
      *
@@ -427,7 +429,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * far and those without a lease have been released. The cache does all this by itself soon enough; call this method
      * when you need it done now, as in a test that has moved a fake clock.
      *
-     * <p>Notifications that are still waiting run on the calling thread. When a loader or this cache's listener calls
+     * <p>Notifications that are still waiting run on the calling thread. When this cache's loader or listener calls
      * this method, it only removes the entries.
      *
      * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for a notification

@@ -170,7 +170,7 @@ public final class CacheBuilder<K, V> {
      *
      * <p>A failed refresh is logged, and a later read tries again after a delay that grows with each failure. The old
      * value still expires at its deadline. The result of a refresh that is still running at that deadline is dropped,
-     * and a later miss starts a load of its own. Only a {@link #loadTimeout} ends a refresh that hangs before that.
+     * and a later miss starts a load of its own. A refresh that hangs gets further attempts, as any load does.
      *
      * <p><b>Implementation note:</b> the first delay is a second, or a sixteenth of the time left if that is less. Each
      * further delay is twice as long, up to five minutes. A read that is nested in 16 or more loaders or their
@@ -331,7 +331,8 @@ public final class CacheBuilder<K, V> {
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
      * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}.
      * {@code get}, {@code getAll}, {@code getAsync}, {@code entry}, and the map view's {@code get} and
-     * {@code computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek} and iteration work, but
+     * {@code computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest},
+     * {@link LoadingCache#refresh} and iteration work, but
      * a value that they return may be released at any moment.
      *
      * <ul>
@@ -420,12 +421,12 @@ public final class CacheBuilder<K, V> {
      * must either run each task or throw, and may run a task on the calling thread. If the executor throws,
      * notifications go to the default pool, and a refresh is tried again later.
      *
-     * <p>By default all caches share two bounded pools of daemon threads, one for listeners and one for loaders.
-     * Their threads start on demand and end when idle. One cache can take only a small part of each pool, so a
-     * listener or loader that hangs does not hold up other caches.
+     * <p>By default all caches share two pools of daemon threads, one for listeners and one for loaders. Their threads
+     * start on demand and end when idle. One cache can take only a few, and can always get them, so a listener or loader
+     * that hangs does not hold up other caches.
      *
-     * <p><b>Implementation note:</b> a cache takes at most 1 of the 128 threads for listeners, and of the 512 for
-     * loaders 16 for refreshes and 16 for asynchronous loads. A thread ends after an idle second.
+     * <p><b>Implementation note:</b> a cache takes at most 1 thread for its listener, 16 for refreshes and 16 for
+     * asynchronous loads. A thread ends after an idle second.
      *
      * @param executor the executor for notifications and refreshes
      * @return this builder

@@ -41,7 +41,8 @@ public interface Loader<K, V> {
      * keys that are missing, and for those whose refresh is due. Otherwise the cache loads those keys one by one.
      *
      * @param keys the keys to load, of which there is at least one
-     * @return the values; a key that is left out is absent, and a key that was not asked for is not stored
+     * @return the values; a key that is left out is absent, and a key that was not asked for is not stored, so
+     *     its value goes to the {@link RemovalListener}
      * @throws Exception if the values cannot be loaded; none of them is then stored
      */
     default Map<? extends K, ? extends @Nullable V> loadAll(Set<? extends K> keys) throws Exception {

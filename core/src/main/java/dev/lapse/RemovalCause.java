@@ -13,13 +13,13 @@ public enum RemovalCause {
 
     /**
      * The entry was live, and was removed or cleared, or its cache was closed. Or the value came too late: its load
-     * had lost to a removal or timed out, or the cache was closed.
+     * had lost to a removal or timed out, or the cache was closed. Or a bulk loader had not been asked for its key.
      */
     REMOVED,
 
     /**
      * The entry was live, and its key was given another value, even one that could not be stored. Or the value's load
-     * had lost to a write.
+     * had lost to a write. Or a bulk loader had not been asked for its key, which has another value.
      */
     REPLACED
 }

@@ -2,7 +2,6 @@ package dev.lapse;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.engine.Preloader;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
@@ -52,7 +51,6 @@ public final class TtlStore<K, V> {
     }
 
     TtlStore(Settings<K, V> settings) {
-        Preloader.prepareFor(settings);
         store = new Store<>(settings);
     }
 

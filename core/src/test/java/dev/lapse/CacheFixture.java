@@ -119,7 +119,7 @@ public abstract class CacheFixture {
         return new TtlStore<>(settings);
     }
 
-    private static <K, V> Store<K, V> store(Cache<K, V> cache) {
+    protected static <K, V> Store<K, V> store(Cache<K, V> cache) {
         return ((EngineCache<K, V>) cache).store();
     }
 

@@ -472,7 +472,7 @@ final class Model {
                         load.key,
                         value,
                         inherits && load.old.lifetime != NEVER
-                                ? new Lifetime(after(load.old.lifetime), true)
+                                ? new Lifetime(after(load.old.lifetime), load.old.limit.given)
                                 : defaultLifetime(),
                         true);
             }

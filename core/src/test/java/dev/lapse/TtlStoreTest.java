@@ -87,4 +87,15 @@ class TtlStoreTest {
         }
         assertThat(CacheFixture.validate(store)).isBetween(500L, 600L);
     }
+
+    @Test
+    void writesThatOnlyReviveExpiredKeysAlsoFreeMemory() {
+        for (int key = 0; key < 10_000; key++) {
+            store.set("old" + key, "1", 1, 0);
+        }
+        for (int now = 1; now < 20_000; now++) {
+            store.set("key" + now % 500, "1", 1, now);
+        }
+        assertThat(CacheFixture.validate(store)).isLessThanOrEqualTo(500);
+    }
 }

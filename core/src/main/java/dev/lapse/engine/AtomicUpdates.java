@@ -1,8 +1,9 @@
 package dev.lapse.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.store.Precondition;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.ValueLease;
@@ -48,9 +49,8 @@ final class AtomicUpdates<K, V> {
     }
 
     boolean setIfAbsent(Write.Kind kind, K key, V value, long limit) {
-        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
-            ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-            WriteResult result = writer.writeIf(kind, key, value, limit, new Precondition<>(null, null, false), lease);
+        try (ValueLease<K, V> lease = store.track(key, value)) {
+            WriteResult result = writer.offer(store.options.prepare(kind, key, value, limit, lease));
             if (result == WriteResult.REJECTED) {
                 checkOpen("setIfAbsent");
             }
@@ -95,10 +95,10 @@ final class AtomicUpdates<K, V> {
             K key, F function, @Nullable V argument, Remapping<K, V, F> remapping, boolean onlyIfPresent) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key);
-                KeyLocks.Ticket ticket = keyLocks().lock(key)) {
+                KeyLocks.KeyLock lock = keyLocks().lock(key)) {
             ValueLease<K, V> given = leases == null ? null : leases.forWrite(argument, false);
             V value = remap(
-                    key, function, argument, remapping, onlyIfPresent, Write.Kind.COMPUTE, defaultTtl, leases, ticket);
+                    key, function, argument, remapping, onlyIfPresent, Write.Kind.COMPUTE, defaultTtl, leases, lock);
             if (given != null) {
                 given.takeOwnership();
             }
@@ -117,12 +117,11 @@ final class AtomicUpdates<K, V> {
             Write.Kind kind,
             long ttl,
             @Nullable UpdateLeases<K, V> leases,
-            KeyLocks.@Nullable Ticket ticket) {
+            KeyLocks.@Nullable KeyLock lock) {
         for (int attempt = 0; ; attempt++) {
             V old = peek(key, leases);
             V value = remapping.apply(function, key, old, argument);
-            ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
-            WriteResult result = writeIf(kind, key, value, ttl, old, lease);
+            WriteResult result = writeIf(kind, key, value, ttl, old, leases);
             if (result != WriteResult.REJECTED) {
                 if (value == null && old == null && !onlyIfPresent) {
                     store.recordRemovalOfAbsentKey(key);
@@ -130,8 +129,8 @@ final class AtomicUpdates<K, V> {
                 return result == WriteResult.NO_LIVE_VALUE ? null : value;
             }
             checkOpen("update");
-            if (ticket != null) {
-                ticket.beforeRetry();
+            if (lock != null) {
+                lock.beforeRetry();
             }
             // Threads that update one key get more done if the loser of a race leaves it to the winner for a while.
             Backoff.spin(attempt, FIRST_BACKOFF);
@@ -155,8 +154,7 @@ final class AtomicUpdates<K, V> {
     boolean setDeadline(K key, long instant) {
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
             for (V value = peek(key, leases); value != null && !store.isClosed(); value = peek(key, leases)) {
-                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-                if (writeIf(Write.Kind.MOVE_DEADLINE, key, value, instant, value, lease) != WriteResult.REJECTED) {
+                if (writeIf(Write.Kind.MOVE_DEADLINE, key, value, instant, value, leases) != WriteResult.REJECTED) {
                     return true;
                 }
             }
@@ -168,8 +166,8 @@ final class AtomicUpdates<K, V> {
 
     /** Sets a key, and returns its old value. Like {@code set}, it takes the value even after the cache has closed. */
     @Nullable
-    V put(Write.Kind kind, K key, V value) {
-        return exchange(kind, key, old -> true, value, true);
+    V put(K key, V value) {
+        return exchange(Write.Kind.SET, key, null, value);
     }
 
     /**
@@ -178,33 +176,34 @@ final class AtomicUpdates<K, V> {
      */
     @Nullable
     V exchange(K key, Predicate<@Nullable V> test, @Nullable V value) {
-        return exchange(Write.Kind.COMPUTE, key, test, value, false);
+        return exchange(Write.Kind.COMPUTE, key, test, value);
     }
 
-    private @Nullable V exchange(
-            Write.Kind kind, K key, Predicate<@Nullable V> test, @Nullable V value, boolean takesValueIfClosed) {
-        try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
-            while (!store.isClosed()) {
-                V old = peek(key, leases);
-                if (!test.test(old)) {
+    /** The weigher and the other options run once, so that a slow one cannot make the write lose every race. */
+    private @Nullable V exchange(Write.Kind kind, K key, @Nullable Predicate<@Nullable V> test, @Nullable V value) {
+        try (ValueLease<K, V> lease = store.track(key, value)) {
+            Write<K, V> write = null;
+            V old = null;
+            WriteResult result = WriteResult.REJECTED;
+            while (result == WriteResult.REJECTED && !store.isClosed()) {
+                old = reader.get(key, Reader.Mode.PEEK);
+                if (test != null && !test.test(old)) {
                     return old;
                 }
-                ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, false);
-                if (writeIf(old == null ? Write.Kind.SET : kind, key, value, defaultTtl, old, lease)
-                        != WriteResult.REJECTED) {
-                    if (lease != null) {
-                        lease.takeOwnership();
-                    }
-                    return old;
-                }
+                write = write == null ? store.options.prepare(kind, key, value, defaultTtl, lease) : write;
+                result = writer.writeIf(write, old);
             }
-            if (value != null && takesValueIfClosed) {
-                store.discard(key, value, RemovalCause.REMOVED);
-                if (leases != null) {
-                    leases.takeOwnership(value);
+            if (result == WriteResult.REJECTED) {
+                if (test != null) {
+                    return null;
                 }
+                old = null;
+                store.discard(key, requireNonNull(value), RemovalCause.REMOVED);
             }
-            return null;
+            if (lease != null) {
+                lease.takeOwnership();
+            }
+            return old;
         } finally {
             store.removals.afterWrite();
         }
@@ -214,16 +213,16 @@ final class AtomicUpdates<K, V> {
         return leases == null ? reader.get(key, Reader.Mode.PEEK) : leases.peek();
     }
 
+    /** Takes the value that a function has returned, and the instance that it was given. */
     private WriteResult writeIf(
             Write.Kind kind,
             K key,
             @Nullable V value,
             long limit,
-            @Nullable V expected,
-            @Nullable ValueLease<K, V> lease) {
-        return value == null
-                ? writer.removeIf(key, expected)
-                : writer.writeIf(kind, key, value, limit, Precondition.holds(expected), lease);
+            @Nullable V old,
+            @Nullable UpdateLeases<K, V> leases) {
+        ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
+        return writer.writeIf(store.options.prepare(kind, key, value, limit, lease), old);
     }
 
     void checkOpen(String operation) {

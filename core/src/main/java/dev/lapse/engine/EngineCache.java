@@ -13,9 +13,8 @@ import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
-import dev.lapse.engine.load.LoadInvalidator;
-import dev.lapse.engine.load.LoadTable;
 import dev.lapse.engine.load.ReadThrough;
+import dev.lapse.engine.load.Source;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
@@ -25,7 +24,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -54,15 +52,13 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     /** Creates an empty cache from settings that have a clock. */
     public EngineCache(Settings<K, V> settings) {
-        Preloader.prepareFor(settings);
-        List<LoadTable<K, V>> loadTables = LoadTable.forSegments(settings);
-        store = new Store<>(settings, loadTables);
+        store = new Store<>(settings);
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
         updates = new AtomicUpdates<>(store, settings.renewOnUpdate);
-        loading = new ReadThrough<>(settings, store, loadTables);
-        map = new MapView<>(this, store, updates, new LoadInvalidator<>(store, loadTables));
+        loading = new ReadThrough<>(settings, store);
+        map = new MapView<>(this, store, updates);
         defaultTtl = store.options.defaultTtl;
         this.settings = BuiltSettings.of(settings);
     }
@@ -112,6 +108,8 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable CacheEntry<V> entry(K key) {
         checkNoLeaseNeeded("entry");
+        // A reading notices a step of the wall clock, which must not come between the deadline and its instant.
+        store.now();
         Snapshot<K, V> seen = store.recordRead(key, reader.snapshot(Keys.check(key), Reader.Mode.USE));
         return seen == null ? null : new ValueAndDeadline<>(seen.value(), store.time.instantOf(seen.deadline()));
     }
@@ -119,7 +117,9 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
         checkNoLeaseNeeded("get");
-        return loading.get(Keys.check(key), requireNonNull(loader, "loader"));
+        requireNonNull(loader, "loader");
+        V value = loading.readIfFresh(Keys.check(key));
+        return value != null ? value : loading.refreshOrLoad(key, Source.of(loader));
     }
 
     @Override
@@ -132,7 +132,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
         return store.releasesValues()
-                ? loading.lease(Keys.check(key), requireNonNull(loader, "loader"))
+                ? loading.lease(Keys.check(key), Source.of(requireNonNull(loader, "loader")))
                 : PlainLease.of(get(key, loader));
     }
 
@@ -141,14 +141,18 @@ public final class EngineCache<K, V> implements Cache<K, V> {
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
         checkNoLeaseNeeded("getAll");
-        return loading.getAll(requireNonNull(keys, "keys"), requireNonNull(loader, "loader"));
+        return loading.getAll(keys, Source.ofBulk(requireNonNull(loader, "loader")));
     }
 
     @Override
     public CompletableFuture<@Nullable V> getAsync(
             K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
         checkNoLeaseNeeded("getAsync");
-        return loading.getAsync(Keys.check(key), requireNonNull(loader, "loader"));
+        requireNonNull(loader, "loader");
+        V value = loading.readIfFresh(Keys.check(key));
+        return value != null
+                ? CompletableFuture.completedFuture(value)
+                : loading.refreshOrLoadAsync(key, Source.ofAsync(loader), null);
     }
 
     @Override
@@ -281,7 +285,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public SortedMap<Long, Double> sizing() {
-        return store.sizing();
+        throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
     }
 
     @Override
@@ -291,7 +295,6 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public void cleanUp() {
-        loading.cleanUp();
         store.cleanUp();
     }
 

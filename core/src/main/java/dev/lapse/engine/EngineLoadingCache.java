@@ -1,55 +1,69 @@
 package dev.lapse.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.Cache;
 import dev.lapse.Lease;
 import dev.lapse.Loader;
 import dev.lapse.LoadingCache;
+import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
-import dev.lapse.engine.load.LoaderReads;
+import dev.lapse.engine.load.LoaderSource;
+import dev.lapse.engine.load.ReadThrough;
+import dev.lapse.engine.load.Source;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Implements {@link LoadingCache}, as a cache and the reads that use its loader. Any thread. */
 public final class EngineLoadingCache<K, V> implements LoadingCache<K, V> {
     private final EngineCache<K, V> cache;
-    private final LoaderReads<K, V> reads;
+    private final ReadThrough<K, V> reads;
+    private final Source<K, V> source;
+    private final Source<K, V> bulkSource;
+
+    /** Not the refreshes' executor, whose threads may all hang while callers wait for these loads. */
+    private final Executor executor;
 
     /** Creates an empty cache from settings that have a clock. */
     public EngineLoadingCache(Settings<K, V> settings, Loader<? super K, V> loader) {
         cache = new EngineCache<>(settings);
-        reads = new LoaderReads<>(cache.store(), cache.loading, loader, settings.executor);
+        reads = cache.loading;
+        source = new LoaderSource<>(loader, cache.store().releasesValues());
+        bulkSource = LoaderSource.forGetAll(loader, source);
+        executor = settings.executor == null ? new LimitedExecutor(Integer.MAX_VALUE)::executeOrRun : settings.executor;
     }
 
     @Override
     public @Nullable V get(K key) {
         cache.checkNoLeaseNeeded("get");
-        return reads.get(Keys.check(key));
+        V value = reads.readIfFresh(Keys.check(key));
+        return value != null ? value : reads.refreshOrLoad(key, source);
     }
 
     @Override
     public @Nullable Lease<V> lease(K key) {
-        return cache.store().releasesValues() ? reads.lease(Keys.check(key)) : PlainLease.of(get(key));
+        return cache.store().releasesValues() ? reads.lease(Keys.check(key), source) : PlainLease.of(get(key));
     }
 
     @Override
     public Map<K, V> getAll(Iterable<? extends K> keys) {
         cache.checkNoLeaseNeeded("getAll");
-        return reads.getAll(requireNonNull(keys, "keys"));
+        return reads.getAll(keys, bulkSource);
     }
 
     @Override
     public CompletableFuture<@Nullable V> getAsync(K key) {
         cache.checkNoLeaseNeeded("getAsync");
-        return reads.getAsync(Keys.check(key));
+        V value = reads.readIfFresh(Keys.check(key));
+        return value != null
+                ? CompletableFuture.completedFuture(value)
+                : reads.refreshOrLoadAsync(key, source, executor);
     }
 
     @Override
     public CompletableFuture<@Nullable V> refresh(K key) {
-        return reads.refresh(Keys.check(key));
+        return reads.refresh(Keys.check(key), source, executor);
     }
 
     @Override

@@ -7,16 +7,14 @@ import dev.lapse.engine.base.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicReferenceArray;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets the map view's {@code compute} and {@code merge} run one at a time for each key. Nothing else takes these locks,
  * and the cache is correct without them: they only keep functions from overlapping and running again. Any thread.
  *
- * <p>Each stripe is a list of {@link Ticket}s, newest first. A ticket has its key's lock once no older ticket for that
- * key is open, so keys that share a stripe do not wait for each other. A thread that finds its key locked polls for a
- * while before it adds a ticket, because a queue makes every call wait for a thread to wake up.
+ * <p>A key has a lock only while a thread holds it or waits for it. Each stripe is a list of those locks, newest first,
+ * so keys that share a stripe do not wait for each other.
  */
 final class KeyLocks {
     private static final int STRIPE_BITS = 6;
@@ -27,44 +25,58 @@ final class KeyLocks {
     /** 2^32 divided by the golden ratio. */
     private static final int MIXER = 0x9E3779B9;
 
+    /** Threads that compute one key get more done if each has it to itself for a while. */
     private static final int FIRST_BACKOFF = 256;
 
-    /** About 15 ms. */
-    private static final int POLLS_BEFORE_QUEUEING = 20;
+    private static final int BACKOFFS = 3;
 
     /** A function that has computed its own key in this many attempts will never succeed. */
     private static final int MAX_NESTED_ATTEMPTS = 3;
 
-    private final AtomicReferenceArray<@Nullable Ticket> stripes = new AtomicReferenceArray<>(SPACING << STRIPE_BITS);
+    private final AtomicReferenceArray<@Nullable KeyLock> stripes = new AtomicReferenceArray<>(SPACING << STRIPE_BITS);
 
-    /** One thread's place in the queue for a key. */
-    static final class Ticket implements AutoCloseable {
-        private static final VarHandle KEY = VarHandles.field(MethodHandles.lookup(), "key", Object.class);
-        private static final VarHandle OLDER = VarHandles.field(MethodHandles.lookup(), "older", Ticket.class);
+    /** One key's lock. To a waiter it is done whenever it is free. */
+    static final class KeyLock extends Awaited implements AutoCloseable {
+        private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
+        private static final VarHandle OWNER = VarHandles.field(MethodHandles.lookup(), "owner", Thread.class);
 
         private final int hash;
 
-        /** Null once the ticket is closed. */
-        private volatile @Nullable Object key;
+        /** Null once the lock has no users, which it then never has again. */
+        private @Nullable Object key;
 
-        /** Any thread may move this past closed tickets. */
-        private volatile @Nullable Ticket older;
+        /** The holder and the waiters. */
+        private volatile int users;
 
-        private @Nullable Thread owner = Thread.currentThread();
-        private volatile @Nullable Thread waiter;
+        private volatile @Nullable Thread owner;
 
-        /** This field and the next are only for the owner. */
+        /** Any thread may move this past locks that have no users. */
+        private @Nullable KeyLock older;
+
+        /** This field and the next are only for the holder. */
         private boolean wasReentered;
 
         private byte nestedAttempts;
 
-        private Ticket(Object key) {
+        private KeyLock(Object key) {
+            this.key = key;
             hash = key.hashCode();
-            // A plain store, since the stripe publishes the ticket.
-            KEY.set(this, key);
+            // Plain stores, since the stripe publishes the lock.
+            USERS.set(this, 1);
+            OWNER.set(this, Thread.currentThread());
         }
 
-        /** Called before the owner runs its function again. */
+        @Override
+        public boolean isDone() {
+            return owner == null;
+        }
+
+        @Override
+        public @Nullable Thread owner() {
+            return owner;
+        }
+
+        /** Called before the holder runs its function again. */
         void beforeRetry() {
             if (wasReentered && ++nestedAttempts == MAX_NESTED_ATTEMPTS) {
                 throw new IllegalStateException("the function of a compute or merge keeps computing its own key");
@@ -72,131 +84,100 @@ final class KeyLocks {
             wasReentered = false;
         }
 
-        private boolean isClosed() {
-            return key == null;
-        }
-
-        /** A waiter that arrives at this moment may not be woken, and finds out when it next polls. */
         @Override
         public void close() {
-            owner = null;
-            KEY.setRelease(this, (Object) null);
-            Thread next = waiter;
-            if (next != null) {
-                waiter = null;
-                LockSupport.unpark(next);
+            wasReentered = false;
+            nestedAttempts = 0;
+            OWNER.setRelease(this, (Thread) null);
+            leave();
+        }
+
+        /** Passes a wake-up on, which may have been meant for the leaving thread. */
+        private void leave() {
+            if ((int) USERS.getAndAdd(this, -1) == 1) {
+                key = null;
+            } else if (hasWaiters()) {
+                wakeOldest();
             }
         }
 
-        private @Nullable Ticket nextOpen() {
-            Ticket next = older;
-            Ticket open = firstOpen(next);
-            if (open != next) {
-                older = open;
+        private boolean tryJoin() {
+            int seen = users;
+            return seen > 0 && USERS.compareAndSet(this, seen, seen + 1);
+        }
+
+        /** Returns false if the wait could never end. Like a monitor, it ignores interrupts and keeps the flag. */
+        private boolean acquire() {
+            boolean acquired = false;
+            boolean interrupted = false;
+            try {
+                for (int attempt = 0; !acquired; attempt++) {
+                    if (attempt < BACKOFFS) {
+                        Backoff.spin(attempt, FIRST_BACKOFF);
+                    } else {
+                        try {
+                            if (Waits.await(this, true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
+                                break;
+                            }
+                        } catch (InterruptedException interrupt) {
+                            interrupted = true;
+                        }
+                    }
+                    acquired = OWNER.compareAndSet(this, (Thread) null, Thread.currentThread());
+                }
+                return acquired;
+            } finally {
+                if (!acquired) {
+                    leave();
+                }
+                if (interrupted) {
+                    Thread.currentThread().interrupt();
+                }
             }
-            return open;
         }
     }
 
     /**
-     * The wait for the ticket ahead. It depends on the thread that has the key's lock, so that a thread that is merely
-     * queued is never part of a cycle, and never goes on without the lock.
-     */
-    private record Turn(Ticket ahead, Object key) implements Awaited {
-        @Override
-        public boolean isDone() {
-            return ahead.isClosed();
-        }
-
-        @Override
-        public @Nullable Thread owner() {
-            Ticket holder = ahead;
-            for (Ticket older = ahead; older != null; older = find(older.nextOpen(), key, ahead.hash)) {
-                holder = older;
-            }
-            return holder.owner;
-        }
-    }
-
-    /**
-     * Waits for a key's lock, and returns the ticket to close. Returns null if this thread already has the lock. If the
-     * wait could never end, the caller goes on without the lock.
+     * Waits for a key's lock, and returns it for the caller to close. Returns null if this thread already has the lock,
+     * or if the wait could never end, in which case the caller goes on without the lock.
      */
     @Nullable
-    Ticket lock(Object key) {
-        Ticket own = new Ticket(key);
+    KeyLock lock(Object key) {
+        KeyLock own = new KeyLock(key);
         int stripe = ((own.hash * MIXER) >>> (Integer.SIZE - STRIPE_BITS)) * SPACING;
-        for (int polls = 0; ; ) {
-            Ticket newest = stripes.get(stripe);
-            Ticket open = firstOpen(newest);
-            Ticket ahead = find(open, key, own.hash);
-            if (ahead != null && polls == 0 && tryReenter(ahead, key)) {
+        while (true) {
+            KeyLock newest = stripes.get(stripe);
+            own.older = firstInUse(newest);
+            KeyLock held = find(own.older, key, own.hash);
+            if (held == null) {
+                if (stripes.compareAndSet(stripe, newest, own)) {
+                    return own;
+                }
+            } else if (held.owner == Thread.currentThread()) {
+                held.wasReentered = true;
                 return null;
-            }
-            if (ahead != null && polls < POLLS_BEFORE_QUEUEING) {
-                Backoff.pause(polls++, FIRST_BACKOFF);
-                continue;
-            }
-            Ticket.OLDER.set(own, open);
-            if (stripes.compareAndSet(stripe, newest, own)) {
-                if (ahead != null) {
-                    awaitTurn(own, key);
-                }
-                return own;
+            } else if (held.tryJoin()) {
+                return held.acquire() ? held : null;
             }
         }
     }
 
-    private static boolean tryReenter(Ticket newest, Object key) {
-        for (Ticket ticket = newest; ticket != null; ticket = find(ticket.nextOpen(), key, newest.hash)) {
-            if (ticket.owner == Thread.currentThread()) {
-                ticket.wasReentered = true;
-                return true;
+    private static @Nullable KeyLock find(@Nullable KeyLock first, Object key, int hash) {
+        for (KeyLock lock = first; lock != null; lock = lock.older) {
+            Object other = lock.key;
+            if (lock.hash == hash && other != null && (other == key || key.equals(other))) {
+                return lock;
             }
-        }
-        return false;
-    }
-
-    /** Like a monitor, it ignores interrupts and keeps the flag. */
-    private static void awaitTurn(Ticket own, Object key) {
-        boolean interrupted = false;
-        try {
-            for (Ticket ahead; (ahead = find(own.nextOpen(), key, own.hash)) != null; ) {
-                ahead.waiter = Thread.currentThread();
-                try {
-                    if (Waits.await(new Turn(ahead, key), true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
-                        return;
-                    }
-                } catch (InterruptedException interrupt) {
-                    interrupted = true;
-                }
-            }
-        } catch (Throwable keyOrHeapFailed) {
-            own.close();
-            throw keyOrHeapFailed;
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    /** Returns the newest open ticket for a key, from the given ticket on. */
-    private static @Nullable Ticket find(@Nullable Ticket first, Object key, int hash) {
-        for (Ticket ticket = first; ticket != null; ticket = ticket.nextOpen()) {
-            Object other = ticket.key;
-            if (ticket.hash == hash && other != null && (other == key || key.equals(other))) {
-                return ticket;
-            }
+            lock.older = firstInUse(lock.older);
         }
         return null;
     }
 
-    private static @Nullable Ticket firstOpen(@Nullable Ticket first) {
-        Ticket ticket = first;
-        while (ticket != null && ticket.isClosed()) {
-            ticket = ticket.older;
+    private static @Nullable KeyLock firstInUse(@Nullable KeyLock first) {
+        KeyLock lock = first;
+        while (lock != null && lock.users == 0) {
+            lock = lock.older;
         }
-        return ticket;
+        return lock;
     }
 }

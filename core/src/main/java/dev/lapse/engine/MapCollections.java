@@ -2,6 +2,7 @@ package dev.lapse.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.store.Store;
 import java.util.AbstractCollection;
 import java.util.AbstractMap;
@@ -99,8 +100,8 @@ final class MapCollections {
         }
     }
 
-    static final class Keys<K, V> extends SetView<K, V, K> {
-        Keys(MapView<K, V> map, Store<K, V> store) {
+    static final class KeySet<K, V> extends SetView<K, V, K> {
+        KeySet(MapView<K, V> map, Store<K, V> store) {
             super(map, store);
         }
 
@@ -134,8 +135,9 @@ final class MapCollections {
         @Override
         public boolean removeAll(Collection<?> keys) {
             boolean removed = false;
-            for (Object key : keys) {
-                removed |= key != null && remove(key);
+            for (Object key :
+                    keys.stream().filter(Objects::nonNull).map(Keys::check).toList()) {
+                removed |= remove(key);
             }
             return removed;
         }
@@ -176,7 +178,7 @@ final class MapCollections {
             return new AbstractMap.SimpleEntry<>(key, value) {
                 @Override
                 public V setValue(V next) {
-                    map.setValue(key, next);
+                    map.replace(key, next);
                     return super.setValue(next);
                 }
             };

@@ -2,12 +2,9 @@ package dev.lapse.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lapse.Cache;
 import dev.lapse.engine.base.Keys;
-import dev.lapse.engine.load.LoadInvalidator;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
-import dev.lapse.engine.store.Write;
 import java.util.AbstractMap;
 import java.util.Collection;
 import java.util.Map;
@@ -22,13 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A cache as a {@link ConcurrentMap}: each method in terms of the cache's own. Any thread. */
 final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, V> {
-    private final Cache<K, V> cache;
+    private final EngineCache<K, V> cache;
     private final Store<K, V> store;
     private final AtomicUpdates<K, V> updates;
-    private final LoadInvalidator<K, V> loads;
 
-    MapView(Cache<K, V> cache, Store<K, V> store, AtomicUpdates<K, V> updates, LoadInvalidator<K, V> loads) {
-        this.loads = loads;
+    MapView(EngineCache<K, V> cache, Store<K, V> store, AtomicUpdates<K, V> updates) {
         this.cache = cache;
         this.store = store;
         this.updates = updates;
@@ -68,12 +63,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V put(K key, V value) {
-        return updates.put(Write.Kind.SET, asKey(key), requireNonNull(value, "value"));
-    }
-
-    /** Changes the value of an entry that an iterator has returned, which keeps its lifetime as in {@link #replace}. */
-    void setValue(K key, V value) {
-        updates.put(Write.Kind.COMPUTE, key, requireNonNull(value, "value"));
+        return updates.put(asKey(key), requireNonNull(value, "value"));
     }
 
     @Override
@@ -117,6 +107,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public @Nullable V computeIfAbsent(K key, Function<? super K, ? extends @Nullable V> loader) {
+        cache.checkNoLeaseNeeded("computeIfAbsent");
         return cache.get(key, loader);
     }
 
@@ -160,7 +151,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     /** The second filter is for the running loads, which may end after this method has returned. */
     boolean removeIf(BiPredicate<? super K, ? super V> filter, BiPredicate<? super K, ? super V> forLoads) {
         // A load that ends after this is tested by the filter, and one that ended before it is found by the scan.
-        loads.invalidateMatching(forLoads);
+        store.claims.addFilter(write -> forLoads.test(write.key(), requireNonNull(write.value())), false);
         boolean removed = false;
         for (Map.Entry<K, V> entry : entrySet()) {
             removed |= filter.test(entry.getKey(), entry.getValue()) && remove(entry.getKey(), entry.getValue());
@@ -169,7 +160,8 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
     }
 
     boolean removeKeysIf(Predicate<? super K> filter) {
-        loads.invalidateKeys(filter);
+        // A load that ends before its key is listed here is found by the scan.
+        store.claims.loadingKeys().stream().filter(filter).forEach(this::remove);
         boolean removed = false;
         for (K key : keySet()) {
             removed |= filter.test(key) && remove(key) != null;
@@ -184,7 +176,7 @@ final class MapView<K, V> extends AbstractMap<K, V> implements ConcurrentMap<K, 
 
     @Override
     public Set<K> keySet() {
-        return new MapCollections.Keys<>(this, store);
+        return new MapCollections.KeySet<>(this, store);
     }
 
     @Override

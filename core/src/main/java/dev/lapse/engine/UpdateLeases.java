@@ -71,11 +71,6 @@ final class UpdateLeases<K, V> implements AutoCloseable {
         return lease;
     }
 
-    /** Makes the cache release a value that was not turned down, whether or not it was stored. */
-    void takeOwnership(V value) {
-        lease(value, true).takeOwnership();
-    }
-
     private void closeOld() {
         ValueLease<K, V> lease = old;
         old = null;

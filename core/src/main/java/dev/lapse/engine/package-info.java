@@ -24,49 +24,45 @@
  *
  * <pre>
  * a call arrives          EngineCache
- * a read is a hit         store.Reader.isHit
- * a set takes effect      store.InPlaceWriter, or store.Writer.tryStore and then store.Segment.put
- * an entry leaves         store.Segment.takeOut, or store.Segment.put if a new entry replaces it
+ * a read is a hit         store.Reader.get
+ * a set takes effect      store.Writer.set, then InPlaceWriter, or LockedWriter and Segment.put
+ * an entry leaves         store.Segment.remove, or Segment.put if a new entry replaces it
  * a victim is chosen      store.Evictor, which asks the policy
- * a missing key loads     load.ReadThrough, which load.LoaderReads calls for a LoadingCache
- * an entry is refreshed   load.Refresher
+ * a missing key loads     load.ReadThrough.tryLoad; the overview of that package lists the steps
  * an update runs          AtomicUpdates
  * a value is released     store.TrackedValue
  * </pre>
  *
- * <h2>An entry's states</h2>
+ * <h2>What a key has in its segment's map</h2>
  *
  * <pre>
- * present  has a value, live or expired; is in the map, the order and (if it can expire) the wheel
- * writing  present, and an in-place writer has the entry's lock; other writers wait for it
- * pinned   present, and the holder of the segment's lock has the entry's lock; other writers use the segment's lock
- * sealed   pinned and found expired; a reader can no longer extend its idle timeout
- * left     has no value, and never will again; is being taken out of the map, the order and the wheel
+ * present      an entry with a value, live or expired; it is also in the order and (if it can expire) the wheel
+ * writing      present, and an in-place writer has the entry's lock; other writers wait for it
+ * pinned       present, and the holder of the segment's lock has the entry's lock
+ * sealed       pinned and found expired; a reader can no longer extend its idle timeout
+ * left         an entry that has no value, and never will again; it is being taken out
+ * placeholder  no value: the key is loading or, with a deadline, is known to be absent
  * </pre>
  *
- * A present entry may also be claimed for a refresh. Once that has begun, the entry is not overwritten in place.
+ * Readers ignore the entry's lock, and take a placeholder for a miss. A write or removal ends a placeholder by taking
+ * its place, and a load is stored only if its placeholder is still there. A refresh's placeholder hangs from its entry,
+ * which is then no longer overwritten in place. The thread that takes or overwrites a value posts its one notification.
  *
- * <p>Readers ignore the entry's lock. The thread that takes an entry's value, or overwrites it, posts its one
- * notification.
+ * <h2>Locks and waits</h2>
  *
- * <h2>Locks</h2>
+ * A thread holds one segment's lock at a time. Under it, it may take an entry's lock or the monitor of a load or a
+ * release table, never the reverse. The only code of the user's that runs under a lock is the clock and the {@code
+ * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock.
  *
- * A thread may take an entry's lock while it holds a segment's, but never the reverse. Only {@code count} takes several
- * segments' locks, in ascending order. The only code of the user's that runs under a lock is the clock and the {@code
- * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock. A thread waits for
- * the user's code on another thread only through {@code background.Waits}, which finds cycles.
- *
- * <p>{@code KeyLocks} are not locks in this sense. They guard no data, and only keep the functions of {@code compute}
- * and {@code merge} from overlapping. A thread takes one before any other lock.
- *
- * <p>{@code sizing.Sizing} has a lock of its own, which is never held together with another. A call on a key only tries
- * it.
+ * <p>A thread waits for the user's code on another thread only through {@code background.Waits}, which parks it and
+ * finds cycles. That includes {@code KeyLocks}, which guard no data. Sizing has a lock of its own, under which it uses
+ * only its own stores.
  *
  * <pre>
  * what                          written by                        read by
  * a segment's map               its lock's holder                 anyone
  * wheel, order, entries' links  its lock's holder                 the same (the next victim: anyone, as a hint)
- * loads, markers, tag lists     its lock's holder                 the same
+ * placeholders, tag lists       its lock's holder                 the same (a placeholder's filters and end: anyone)
  * size, nextDue                 its lock's holder                 anyone; count validates the lock's version
  * an entry's value              the entry lock's holder           anyone, after the deadline
  * an entry's deadline           the same, or an idle read; by CAS anyone
@@ -80,9 +76,8 @@
  * <h2>When memory runs out</h2>
  *
  * A step allocates what it needs, such as a notification, before its first change. Between the first change and the
- * last it calls only code that does not throw {@code OutOfMemoryError}: the wheel, the orders and the statistics catch
- * it and make do. What follows a change, such as waking the reaper, is left to the next call if it fails. Code
- * also allocates when it runs for the first time, so {@code Preloader} runs the main paths when a cache is built.
+ * last it calls only code that does not throw {@code OutOfMemoryError}. What follows a change, such as waking the
+ * reaper, is left to the next call if it fails.
  *
  * <h2>Where each operation takes effect</h2>
  *

@@ -8,6 +8,7 @@ import dev.lapse.Call;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -87,5 +88,56 @@ class BoundedWorkTest extends CacheFixture {
         assertThat(deliveredByCaller).hasValueBetween(1, 2);
         deliveredByCaller.set(1000);
         other.shutdown();
+    }
+
+    @Test
+    void putWeighsItsValueOnceHoweverOftenTheKeyIsWrittenMeanwhile() {
+        AtomicInteger weighings = new AtomicInteger();
+        AtomicReference<Cache<String, String>> self = new AtomicReference<>();
+        self.set(cache(b -> b.maximumWeight(100, (key, value) -> {
+            if (value.equals("slow") && weighings.incrementAndGet() < 10) {
+                self.get().set(key, "other" + weighings);
+            }
+            return 1;
+        })));
+        assertThat(self.get().asMap().put("a", "slow")).isEqualTo("other1");
+        assertThat(self.get().asMap().replace("a", "slow")).isEqualTo("other2");
+        assertThat(weighings).hasValue(2);
+    }
+
+    @Test
+    void insertIntoAFullCacheLeavesMostRenewedTimersToOthers() {
+        int size = 100_000;
+        Cache<Integer, Integer> cache = build(withoutListener(this.<Integer, Integer>builder())
+                .maximumSize(size)
+                .idleTimeout(ms(100)));
+        fill(cache, 0, size);
+        clock.now = 50;
+        assertThat(present(cache, 0, size)).isEqualTo(size);
+        clock.now = 100;
+        cache.set(-1, -1);
+        assertThat(reap(cache, 100)).as("timers are still due").isTrue();
+        assertThat(cache.count()).isEqualTo(size);
+    }
+
+    /** The clock is read under the segment's lock only by the writer that it then holds up. */
+    @Test
+    void countThatWaitsForOneSegmentHoldsUpNoWriterOfAnother() throws Exception {
+        Cache<Integer, Integer> cache = build(withSegments(this.<Integer, Integer>builder(), 2));
+        List<Integer> keyOfSegment = IntStream.range(0, 2)
+                .mapToObj(index -> IntStream.range(0, 99)
+                        .filter(key -> segmentIndexOf(cache, key) == index)
+                        .findFirst()
+                        .orElseThrow())
+                .toList();
+        CompletableFuture<Void> mayUnlock = new CompletableFuture<>();
+        clock.afterNextReading = mayUnlock::join;
+        Call<Boolean> holder = Call.blocked(() -> cache.setIfAbsent(keyOfSegment.get(1), 1, ms(100)));
+        Call<Long> count = Call.blocked(cache::count);
+        assertThat(new Call<>(() -> cache.setIfAbsent(keyOfSegment.get(0), 1)).result())
+                .isTrue();
+        mayUnlock.complete(null);
+        assertThat(holder.result()).isTrue();
+        assertThat(count.result()).isEqualTo(2);
     }
 }

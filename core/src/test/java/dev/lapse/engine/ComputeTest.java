@@ -139,7 +139,6 @@ class ComputeTest extends CacheFixture {
         CompletableFuture<Void> mayNest = new CompletableFuture<>();
         CompletableFuture<Void> mayQueue = new CompletableFuture<>();
         AtomicInteger inside = new AtomicInteger();
-        // The queued thread starts first, as the thread with the lowest id gives way in a cycle.
         Call<String> queued = Call.blocked(() -> {
             mayQueue.join();
             return map.compute("a", (key, old) -> "functions running on a: " + inside.get());
@@ -154,7 +153,8 @@ class ComputeTest extends CacheFixture {
                 })))
                 .toList();
         mayQueue.complete(null);
-        soon().until(() -> Arrays.toString(queued.thread.getStackTrace()).contains("awaitTurn"));
+        soon().until(() -> Arrays.toString(queued.thread.getStackTrace()).contains("KeyLock.acquire")
+                && queued.thread.getState() == Thread.State.WAITING);
         mayNest.complete(null);
         assertThat(queued.result()).endsWith("0");
         assertThat(cycle.get(0).result() + cycle.get(1).result()).isEqualTo("ab");

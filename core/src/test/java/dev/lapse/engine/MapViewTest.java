@@ -137,4 +137,14 @@ class MapViewTest extends CacheFixture {
                 .isFalse();
         assertThat(map).isEqualTo(Map.of("a", "new"));
     }
+
+    @Test
+    void setValueDoesNotBringBackAnEntryThatHasExpired() {
+        Cache<String, String> cache = unbounded();
+        cache.set("a", "1", ms(30));
+        Map.Entry<String, String> entry = cache.asMap().entrySet().iterator().next();
+        clock.now = 30;
+        entry.setValue("2");
+        assertThat(cache.count()).isZero();
+    }
 }

@@ -4,7 +4,6 @@ import dev.lapse.RemovalListener;
 import dev.lapse.engine.base.Log;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,57 +11,56 @@ import org.jspecify.annotations.Nullable;
  * value's release. Any thread that holds no lock; several may deliver at once.
  */
 final class Deliverer<K, V> {
-    /** The innermost delivery that a thread is making, for any cache. */
-    private static final ThreadLocal<@Nullable Delivery> CURRENT = new ThreadLocal<>();
-
     final NotificationBuffer<K, V> buffer = new NotificationBuffer<>();
+    final @Nullable RemovalListener<? super K, ? super V> listener;
 
-    private final @Nullable RemovalListener<? super K, ? super V> listener;
+    private final RemovalDispatcher<K, V> dispatcher;
     private final Set<Delivery> running = ConcurrentHashMap.newKeySet();
 
     /** One thread's run of notifications. */
     private static final class Delivery {
-        final Deliverer<?, ?> deliverer;
-        final Thread thread = Thread.currentThread();
-        final @Nullable Delivery outer = CURRENT.get();
+        private final Thread thread = Thread.currentThread();
+        private volatile boolean ended;
 
-        /** Changes after each notification, and at the end. */
-        final AtomicLong progress = new AtomicLong();
+        /** Null unless another thread waits for the notification that is running. */
+        private volatile @Nullable InProgress awaited;
 
-        /** True if the thread is in a call to the cache, rather than in a task of the executor. */
-        final boolean inCaller;
+        synchronized Awaited notificationInProgress() {
+            InProgress known = awaited;
+            if (known == null) {
+                known = new InProgress();
+                awaited = known;
+            }
+            return known;
+        }
 
-        /** How many more notifications to run, after those that were waiting at the start if it runs those. */
-        long remaining;
+        void afterNotification() {
+            InProgress finished = awaited;
+            if (finished != null) {
+                awaited = null;
+                finished.done = true;
+                finished.wakeThreads();
+            }
+        }
 
-        /** How many times the listener's own calls may still add one to {@link #remaining}. */
-        long extensionsLeft;
+        private final class InProgress extends Awaited {
+            volatile boolean done;
 
-        Delivery(Deliverer<?, ?> deliverer, boolean inCaller) {
-            this.deliverer = deliverer;
-            this.inCaller = inCaller;
+            @Override
+            public boolean isDone() {
+                return done || ended;
+            }
+
+            @Override
+            public Thread owner() {
+                return thread;
+            }
         }
     }
 
-    /** The notification that another thread was running at some moment. */
-    private record InProgress(Delivery delivery, long progress) implements Awaited {
-        @Override
-        public boolean isDone() {
-            return delivery.progress.get() != progress || !delivery.deliverer.running.contains(delivery);
-        }
-
-        @Override
-        public Thread owner() {
-            return delivery.thread;
-        }
-    }
-
-    Deliverer(@Nullable RemovalListener<? super K, ? super V> listener) {
+    Deliverer(RemovalDispatcher<K, V> dispatcher, @Nullable RemovalListener<? super K, ? super V> listener) {
+        this.dispatcher = dispatcher;
         this.listener = listener;
-    }
-
-    boolean hasListener() {
-        return listener != null;
     }
 
     /** Tells whether any notification is waiting or running. */
@@ -70,39 +68,9 @@ final class Deliverer<K, V> {
         return buffer.hasWaiting() || !running.isEmpty();
     }
 
-    /** Tells whether the calling thread is inside one of this cache's notifications. */
-    boolean isDelivering() {
-        return ownDelivery() != null;
-    }
-
-    /** Counts a notification that the calling thread is about to cause, in case it does so from the listener. */
-    void countOwnCall() {
-        Delivery delivery = ownDelivery();
-        if (delivery != null && delivery.extensionsLeft > 0) {
-            delivery.extensionsLeft--;
-            delivery.remaining++;
-        }
-    }
-
-    /** Tells whether the calling thread is inside a notification that one of its own calls to any cache is running. */
-    static boolean isRunningInCaller() {
-        Delivery delivery = CURRENT.get();
-        return delivery != null && delivery.inCaller;
-    }
-
-    private @Nullable Delivery ownDelivery() {
-        Delivery delivery = CURRENT.get();
-        while (delivery != null && delivery.deliverer != this) {
-            delivery = delivery.outer;
-        }
-        return delivery;
-    }
-
     /** Runs up to a number of notifications. Returns true if none was left before that number was reached. */
     boolean deliver(long most, boolean inCaller) {
-        Delivery delivery = new Delivery(this, inCaller);
-        delivery.remaining = most;
-        return run(delivery, Long.MIN_VALUE);
+        return run(NotificationBuffer.NO_LIMIT, most, 0, inCaller);
     }
 
     /**
@@ -110,45 +78,46 @@ final class Deliverer<K, V> {
      * them. However many other threads add meanwhile, this ends.
      */
     void deliverWaiting(long mostCaused) {
-        Delivery delivery = new Delivery(this, true);
-        delivery.extensionsLeft = mostCaused;
-        run(delivery, buffer.limitOfWaiting());
+        run(buffer.limitOfWaiting(), Long.MAX_VALUE, mostCaused, true);
     }
 
     /** Waits for the notifications that other threads are running now, unless those wait for this thread. */
     void awaitOtherThreads() throws InterruptedException {
-        for (InProgress other : running.stream()
-                .map(each -> new InProgress(each, each.progress.get()))
-                .toList()) {
+        for (Awaited other :
+                running.stream().map(Delivery::notificationInProgress).toList()) {
             Waits.await(other, true, Waits.NO_TIMEOUT);
         }
     }
 
-    private boolean run(Delivery delivery, long limit) {
-        CURRENT.set(delivery);
+    private boolean run(long limit, long most, long mostCaused, boolean inCaller) {
+        Delivery delivery = new Delivery();
+        CallContext context = new CallContext(dispatcher, true, inCaller);
         try {
             running.add(delivery);
-            boolean withinLimit = limit != Long.MIN_VALUE;
-            while (withinLimit) {
-                withinLimit = runNext(delivery, limit);
+            long delivered = 0;
+            while (delivered < most && runNext(delivery, context, limit)) {
+                delivered++;
             }
-            while (delivery.remaining-- > 0) {
-                if (!runNext(delivery, NotificationBuffer.NO_LIMIT)) {
-                    return true;
-                }
+            long followed = 0;
+            while (followed < Math.min(context.caused, mostCaused)
+                    && runNext(delivery, context, NotificationBuffer.NO_LIMIT)) {
+                followed++;
             }
-            return false;
+            return delivered < most;
         } finally {
-            CURRENT.set(delivery.outer);
+            context.exit();
+            delivery.ended = true;
+            delivery.afterNotification();
             running.remove(delivery);
         }
     }
 
-    private boolean runNext(Delivery delivery, long limit) {
+    private boolean runNext(Delivery delivery, CallContext context, long limit) {
         Notification<K, V> next = buffer.poll(limit);
         if (next == null) {
             return false;
         }
+        context.deliversUnstored = next.isUnstored;
         try {
             if (listener != null && next.key != null && next.value != null) {
                 listener.onRemoval(next.key, next.value, next.cause);
@@ -160,7 +129,7 @@ final class Deliverer<K, V> {
                 next.release.run();
             }
         }
-        delivery.progress.setRelease(delivery.progress.getPlain() + 1);
+        delivery.afterNotification();
         return true;
     }
 }

@@ -1,49 +1,36 @@
 package dev.lapse.engine.background;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.util.LinkedList;
 import java.util.Queue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One cache's share of a shared pool. It limits how many of the cache's tasks run at once, so that tasks
- * that hang leave threads for other caches. Any thread.
+ * One cache's share of the pool for loaders. It limits how many of the cache's tasks run at once, so that tasks that
+ * hang take few threads. Any thread.
  */
 public final class LimitedExecutor implements Executor {
     private static final int MAX_RUNNING = 16;
 
-    /** Set on the threads of the shared pools. */
-    private static final ThreadLocal<@Nullable Boolean> IS_SHARED_THREAD = new ThreadLocal<>();
-
-    private final Executor pool;
     private final int maxQueued;
 
-    /** Null while empty, so that it takes no memory once a burst has passed. */
     @GuardedBy("this")
-    private @Nullable Queue<Runnable> queue;
+    @SuppressWarnings("JdkObsolete") // An ArrayDeque would keep the memory of a burst.
+    private final Queue<Runnable> queue = new LinkedList<>();
 
     @GuardedBy("this")
     private int running;
 
-    private LimitedExecutor(Executor pool, int maxQueued) {
-        this.pool = pool;
+    /** The executor rejects tasks while the given number are queued. */
+    public LimitedExecutor(int maxQueued) {
         this.maxQueued = maxQueued;
     }
 
-    /** Returns an executor that rejects tasks while the given number are queued. */
-    public static LimitedExecutor forLoads(int maxQueued) {
-        return new LimitedExecutor(SharedThreads.LOADERS, maxQueued);
-    }
-
-    public static LimitedExecutor forTimeouts() {
-        return new LimitedExecutor(SharedThreads.TIMEOUTS, Integer.MAX_VALUE);
-    }
-
-    /** Tells whether the calling thread belongs to a shared pool and is in the middle of a load. */
+    /** Tells whether the calling thread belongs to a shared pool and is running a loader. */
     public static boolean isSharedLoader() {
-        return IS_SHARED_THREAD.get() != null && LoadScope.isActive();
+        return Thread.currentThread() instanceof SharedThread && CallContext.isInLoad();
     }
 
     @Override
@@ -62,26 +49,17 @@ public final class LimitedExecutor implements Executor {
     }
 
     private boolean tryExecute(Runnable task, boolean mayQueue) {
-        Runnable worker = () -> runThenNext(task);
         synchronized (this) {
             if (running == MAX_RUNNING) {
-                if (!mayQueue) {
-                    return false;
-                }
-                if (queue == null) {
-                    // An ArrayDeque would lose its tasks if it ran out of memory as it grew.
-                    queue = new LinkedBlockingQueue<>();
-                }
                 if (queue.size() >= maxQueued) {
                     throw new RejectedExecutionException(maxQueued + " loads are already waiting for a thread");
                 }
-                queue.add(task);
-                return true;
+                return mayQueue && queue.add(task);
             }
             running++;
         }
         try {
-            pool.execute(worker);
+            SharedThreads.LOADERS.execute(() -> runThenNext(task));
             return true;
         } catch (Throwable noThread) {
             synchronized (this) {
@@ -94,7 +72,6 @@ public final class LimitedExecutor implements Executor {
     private void runThenNext(Runnable first) {
         for (Runnable task = first; task != null; task = next()) {
             try {
-                markThread();
                 task.run();
             } catch (Throwable unloggable) {
                 // Tasks catch and log their own failures, so the log or the heap has failed. The next task may succeed.
@@ -103,18 +80,9 @@ public final class LimitedExecutor implements Executor {
         }
     }
 
-    private static void markThread() {
-        try {
-            IS_SHARED_THREAD.set(true);
-        } catch (OutOfMemoryError noMemory) {
-            // The task must still run.
-        }
-    }
-
     private synchronized @Nullable Runnable next() {
-        Runnable task = queue == null ? null : queue.poll();
+        Runnable task = queue.poll();
         if (task == null) {
-            queue = null;
             running--;
         }
         return task;

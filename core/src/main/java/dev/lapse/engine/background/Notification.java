@@ -27,5 +27,8 @@ public final class Notification<K, V> {
     @Nullable
     Notification<K, V> next;
 
+    /** True if the value has never been in the cache. */
+    boolean isUnstored;
+
     Notification() {}
 }

@@ -1,17 +1,16 @@
 package dev.lapse.engine.background;
 
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.SystemClock;
 import dev.lapse.engine.base.Time;
 import java.lang.ref.ReferenceQueue;
-import java.util.Comparator;
 import java.util.NavigableSet;
+import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
-import org.jctools.queues.atomic.unpadded.MpscLinkedAtomicUnpaddedQueue;
+import org.jctools.queues.atomic.MpscLinkedAtomicQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +26,7 @@ final class Reaper implements Runnable {
     /** Milliseconds between ticks. */
     static final long TICK = Time.WATCH_MILLIS;
 
-    private static final MpscLinkedAtomicUnpaddedQueue<ReaperTask> WAKE_UPS = new MpscLinkedAtomicUnpaddedQueue<>();
+    private static final Queue<ReaperTask> WAKE_UPS = new MpscLinkedAtomicQueue<>();
 
     /** The running reaper, which is the single consumer of the wake-up requests. */
     private static final AtomicReference<@Nullable Thread> THREAD = new AtomicReference<>();
@@ -35,23 +34,22 @@ final class Reaper implements Runnable {
     /** The tasks whose caches have been garbage collected. */
     static final ReferenceQueue<Reapable> COLLECTED = new ReferenceQueue<>();
 
-    private final NavigableSet<ReaperTask> schedule = new TreeSet<>(
-            Comparator.comparingLong((ReaperTask a) -> a.scheduledAt).thenComparingLong(a -> a.id));
+    private final NavigableSet<ReaperTask> schedule = new TreeSet<>();
 
     /** A task that is out of the schedule but belongs in it. It stays here if memory runs out as it is added. */
     private @Nullable ReaperTask unscheduled;
 
     private Reaper() {}
 
-    /** Asks the reaper to run a task at once. */
+    /** Asks the reaper to run a task at once. If this throws, it can be called again. */
     static void wakeUp(ReaperTask task) {
         boolean first = !task.wakeUpRequested.get() && task.wakeUpRequested.compareAndSet(false, true);
         if (first) {
             try {
                 WAKE_UPS.offer(task);
-            } catch (OutOfMemoryError noMemory) {
+            } catch (Throwable notQueued) {
                 task.wakeUpRequested.set(false);
-                throw noMemory;
+                throw notQueued;
             }
         }
         Thread running = THREAD.get();
@@ -63,13 +61,13 @@ final class Reaper implements Runnable {
     }
 
     private static void start() {
-        Thread thread = SharedThreads.newThread("lapse-reaper", new Reaper());
+        Thread thread = SharedThread.create("lapse-reaper", new Reaper());
         if (THREAD.compareAndSet(null, thread)) {
             try {
                 thread.start();
-            } catch (OutOfMemoryError noThread) {
+            } catch (Throwable notStarted) {
                 THREAD.set(null);
-                Log.warn("Could not start the reaper; the next write will try again", noThread);
+                throw notStarted;
             }
         }
     }

@@ -11,14 +11,14 @@ import java.util.concurrent.atomic.AtomicLong;
  * Writers call the public methods while holding no lock; the rest belongs to the reaper's
  * thread.
  */
-public final class ReaperTask extends WeakReference<Reapable> {
+public final class ReaperTask extends WeakReference<Reapable> implements Comparable<ReaperTask> {
     /** What {@link #run} returns for a cache that no longer needs the reaper. */
     static final long FINISHED = -1;
 
     private static final AtomicLong IDS = new AtomicLong();
 
     /** Orders tasks that are scheduled for the same time. */
-    final long id = IDS.incrementAndGet();
+    private final long id = IDS.incrementAndGet();
 
     /** When the task runs next, on the {@link SystemClock}. */
     long scheduledAt;
@@ -42,14 +42,11 @@ public final class ReaperTask extends WeakReference<Reapable> {
         this.sharesClock = sharesClock;
     }
 
-    /**
-     * Makes sure that the reaper has the task. A writer calls this before it adds a deadline, because
-     * starting the reaper takes memory.
-     */
-    public void ensureScheduled() {
-        if (runsBy == Deadlines.NEVER) {
-            Reaper.wakeUp(this);
-        }
+    @Override
+    public int compareTo(ReaperTask other) {
+        return scheduledAt == other.scheduledAt
+                ? Long.compare(id, other.id)
+                : Long.compare(scheduledAt, other.scheduledAt);
     }
 
     /** Makes sure that the task runs by a deadline, which {@link Reapable#nextDue} must already take into account. */

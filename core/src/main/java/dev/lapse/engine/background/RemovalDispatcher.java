@@ -1,32 +1,31 @@
 package dev.lapse.engine.background;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Settings;
-import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.base.Warnings;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Queues one cache's removal notifications, and decides which thread delivers them, outside the locks. Any thread may
- * post, with a lock or without. A thread that has posted calls {@link #dispatch} or {@link #afterWrite} once it holds
- * no lock. If memory runs out in those, the notifications wait for the next call.
+ * post, with a lock or without, and calls {@link #dispatch} or {@link #afterWrite} once it holds none.
+ *
+ * <p>One task at a time delivers on the executor. A caller delivers only if the executor runs that task on the calling
+ * thread, or to help with a backlog. It does so as it leaves its outermost call on this cache, because a listener may
+ * ask for the very key that an enclosing load is loading.
  */
 public final class RemovalDispatcher<K, V> {
-    private static final VarHandle TASK_PENDING =
-            VarHandles.field(MethodHandles.lookup(), "taskPending", boolean.class);
-    private static final VarHandle HAND_OFF_PENDING =
-            VarHandles.field(MethodHandles.lookup(), "handOffPending", boolean.class);
+    /** A bit of the state: a task has been given to the executor, and has not ended. */
+    private static final int SCHEDULED = 1;
 
-    private static final VarHandle CLOSING_TASK_PENDING =
-            VarHandles.field(MethodHandles.lookup(), "closingTaskPending", boolean.class);
+    /** A bit of the state: a thread of the shared pool is calling the user's executor. */
+    private static final int HANDING_OFF = 2;
+
+    /** A bit of the state: the task of {@link #close} has been given to the executor, and has not ended. */
+    private static final int CLOSING = 4;
 
     /** The backlog past which writers deliver notifications themselves. */
     private static final int BACKLOG = 4096;
@@ -59,35 +58,18 @@ public final class RemovalDispatcher<K, V> {
     private final @Nullable Deliverer<K, V> deliverer;
 
     private final int backlog;
-    private volatile boolean taskPending;
-
-    /** True while the task that {@link #close} has submitted is queued or running. */
-    private volatile boolean closingTaskPending;
-
-    /** True while a thread of the shared pool calls the user's executor. One cache never takes more than one. */
-    private volatile boolean handOffPending;
-
-    /** True once a caller has been made to deliver all that was waiting. */
-    private volatile boolean callersDeliver;
-
-    private volatile boolean closed;
+    private final AtomicInteger state = new AtomicInteger();
 
     public RemovalDispatcher(Settings<K, V> settings) {
         executor = settings.executor;
         backlog = settings.releaser == null ? BACKLOG : BACKLOG_OF_RELEASES;
-        deliverer = settings.listener == null && settings.releaser == null ? null : new Deliverer<>(settings.listener);
+        deliverer = settings.listener == null && settings.releaser == null
+                ? null
+                : new Deliverer<>(this, settings.listener);
     }
 
     public boolean hasListener() {
-        return deliverer != null && deliverer.hasListener();
-    }
-
-    /**
-     * As {@link #prepare}, for a value that could not be stored. The listener is not told of such a value if it wrote
-     * the value itself, because it would answer with the same write for ever.
-     */
-    public @Nullable Notification<K, V> prepareUnstored() {
-        return deliverer == null || deliverer.isDelivering() ? null : prepare();
+        return deliverer != null && deliverer.listener != null;
     }
 
     /** Allocates what {@link #post} needs. The caller must do so before it changes anything. */
@@ -95,10 +77,24 @@ public final class RemovalDispatcher<K, V> {
         if (deliverer == null) {
             return null;
         }
-        if (callersDeliver) {
-            deliverer.countOwnCall();
+        CallContext enclosing = CallContext.outermost(this);
+        if (enclosing != null) {
+            enclosing.caused++;
         }
         return new Notification<>();
+    }
+
+    /**
+     * As {@link #prepare}, for a value that could not be stored. Returns null if the listener wrote that value in answer
+     * to just such a notification, because it would go on like that for ever.
+     */
+    public @Nullable Notification<K, V> prepareUnstored() {
+        CallContext enclosing = deliverer == null ? null : CallContext.outermost(this);
+        Notification<K, V> prepared = enclosing != null && enclosing.deliversUnstored ? null : prepare();
+        if (prepared != null) {
+            prepared.isUnstored = true;
+        }
+        return prepared;
     }
 
     /**
@@ -113,7 +109,7 @@ public final class RemovalDispatcher<K, V> {
             @Nullable V value,
             RemovalCause cause,
             @Nullable Runnable release) {
-        if (prepared != null && deliverer != null && (release != null || (value != null && deliverer.hasListener()))) {
+        if (prepared != null && deliverer != null && (release != null || (value != null && hasListener()))) {
             prepared.key = key;
             prepared.value = value;
             prepared.cause = cause;
@@ -124,173 +120,160 @@ public final class RemovalDispatcher<K, V> {
 
     /** Schedules the delivery of what has been posted. Runs no listener, unless the user's executor does. */
     public void dispatch() {
-        warnings.logPending();
-        if (needsTask() && TASK_PENDING.compareAndSet(this, false, true)) {
-            submit(false);
-        }
-    }
-
-    /**
-     * As {@link #dispatch}, but leaves the user's executor to another thread, as it may block or run the task itself.
-     */
-    public void dispatchInBackground() {
-        warnings.logPending();
-        if (executor == null) {
-            dispatch();
-        } else if (needsTask() && !handOffPending && HAND_OFF_PENDING.compareAndSet(this, false, true)) {
-            try {
-                SharedThreads.LISTENERS.execute(this::handOff);
-            } catch (OutOfMemoryError noThread) {
-                handOffPending = false;
-            }
-        }
+        afterCall(0);
     }
 
     /** As {@link #dispatch}, and makes the writer deliver some notifications if the listener has fallen behind. */
     public void afterWrite() {
-        reduceBacklog(DELIVERIES_PER_WRITE);
+        afterCall(1);
     }
 
-    void reduceBacklog(long deliveries) {
-        dispatch();
-        if (deliverer == null || deliverer.buffer.size() <= backlog) {
-            return;
-        }
+    /** As {@link #afterWrite}, for a load that has been left, and all the writes inside it. */
+    public void afterLoad(CallContext load) {
+        afterCall(load.caused);
+    }
+
+    /**
+     * As {@link #dispatch}, but leaves the user's executor to another thread, as it may block or run the task itself.
+     * It throws if memory runs out, so that the reaper tries again.
+     */
+    public void dispatchInBackground() {
+        schedule(executor != null);
+    }
+
+    private void afterCall(long writes) {
         try {
-            if (LoadScope.isActive()) {
-                LoadScope.postpone(this, deliveries);
-                dispatchInBackground();
-            } else if (!deliverer.isDelivering()) {
-                // A listener's own writes must not deliver, or the stack could overflow.
-                deliverer.deliver(deliveries, true);
+            schedule(false);
+            if (writes > 0
+                    && deliverer != null
+                    && deliverer.buffer.size() > backlog
+                    && CallContext.outermost(this) == null) {
+                deliverer.deliver(DELIVERIES_PER_WRITE * writes, true);
                 // A task that ended just now may have missed the notifications that this thread was moving.
-                dispatch();
+                schedule(false);
             }
         } catch (OutOfMemoryError noMemory) {
-            // The write has taken effect, and must not seem to have failed.
+            // The call has taken effect, and must not seem to have failed. The notifications wait for the next call.
         }
     }
 
-    /**
-     * Tells whether the calling thread is inside a notification that one of its own calls, to any cache, is running.
-     * The work that made that call cannot go on until the notification ends.
-     */
-    public static boolean isCallerDelivering() {
-        return Deliverer.isRunningInCaller();
+    private void schedule(boolean handsOff) {
+        warnings.logPending();
+        if (deliverer != null && tryEnter(deliverer, handsOff ? HANDING_OFF : SCHEDULED)) {
+            start(deliverer, handsOff);
+        }
     }
 
-    /**
-     * Returns true once the notifications that have been posted have run. Inside a load or a notification, where that
-     * could take for ever, it only dispatches them and returns false.
-     */
-    public boolean flush() {
-        boolean waits = deliverer != null && !LoadScope.isActive() && !deliverer.isDelivering();
-        if (waits) {
-            callersDeliver = true;
-            requireNonNull(deliverer).deliverWaiting(MAX_CAUSED_IN_FLUSH);
-            try {
-                deliverer.awaitOtherThreads();
-            } catch (InterruptedException interrupt) {
-                throw Waits.interrupted("the listener", interrupt);
+    /** Sets a bit of the state, if notifications are waiting and neither that bit nor a task is there already. */
+    private boolean tryEnter(Deliverer<K, V> deliverer, int bit) {
+        for (int seen = state.get(); (seen & (bit | SCHEDULED | CLOSING)) == 0; seen = state.get()) {
+            if (!deliverer.buffer.hasWaiting()) {
+                return false;
+            }
+            if (state.compareAndSet(seen, seen | bit)) {
+                return true;
             }
         }
-        dispatch();
-        return waits;
+        return false;
     }
 
-    /** Gives the executor one task that ends only when every notification has run. Nothing more may be stored. */
-    public void close() {
-        closed = true;
-        warnings.logPending();
-        if (deliverer != null && deliverer.isBusy() && CLOSING_TASK_PENDING.compareAndSet(this, false, true)) {
-            submit(true);
+    private void start(Deliverer<K, V> deliverer, boolean handsOff) {
+        Task task = null;
+        try {
+            if (handsOff) {
+                SharedThreads.LISTENERS.execute(this::handOff);
+                return;
+            }
+            task = new Task(deliverer, SCHEDULED);
+            if (!task.tryExecute()) {
+                SharedThreads.LISTENERS.execute(task);
+            }
+        } catch (Throwable notStarted) {
+            if (task == null || !task.hasRun) {
+                state.addAndGet(handsOff ? -HANDING_OFF : -SCHEDULED);
+            }
+            throw notStarted;
         }
-    }
-
-    private boolean needsTask() {
-        return deliverer != null && !taskPending && !closingTaskPending && deliverer.buffer.hasWaiting();
     }
 
     private void handOff() {
         try {
             dispatch();
         } finally {
-            handOffPending = false;
+            state.addAndGet(-HANDING_OFF);
             dispatchInBackground();
         }
     }
 
-    private void submit(boolean closing) {
-        boolean submitted = false;
+    /**
+     * Returns true once the notifications that have been posted have run. Inside a load or a notification of this
+     * cache, where that could take for ever, it only dispatches them and returns false.
+     */
+    public boolean flush() {
         try {
-            Task task = new Task(requireNonNull(deliverer), closing);
-            if (executor == null) {
-                SharedThreads.LISTENERS.execute(task);
-            } else if (!tryExecute(executor, task)) {
-                task.runWithoutExecutor();
+            if (deliverer == null || CallContext.outermost(this) != null) {
+                return false;
             }
-            submitted = true;
-        } catch (OutOfMemoryError noMemory) {
-            // The call that posted has taken effect, and must not seem to have failed.
-        } finally {
-            if (!submitted) {
-                endTask(closing);
-            }
-        }
-    }
-
-    private void endTask(boolean closing) {
-        if (closing) {
-            closingTaskPending = false;
-        } else {
-            taskPending = false;
-        }
-    }
-
-    /** An executor that was shut down before the cache must not lose a notification or fail a write. */
-    private boolean tryExecute(Executor executor, Task task) {
-        try {
-            task.submitter = Thread.currentThread();
-            executor.execute(task);
+            deliverer.deliverWaiting(MAX_CAUSED_IN_FLUSH);
+            deliverer.awaitOtherThreads();
             return true;
-        } catch (Throwable rejection) {
-            if (!closed) {
-                warnings.logOnce(Warnings.Kind.EXECUTOR_REFUSED, rejection);
-            }
-            return false;
+        } catch (InterruptedException interrupt) {
+            throw Waits.interrupted("the listener", interrupt);
         } finally {
-            task.submitter = null;
+            dispatch();
         }
+    }
+
+    /**
+     * Gives the user's executor a task that ends only when every notification has run, so that the user can wait for
+     * the executor. If that is too busy to take the task, the notifications run on the calling thread.
+     */
+    public void close() {
+        if (deliverer != null && executor != null && !isShutDown() && deliverer.isBusy()) {
+            Task last = new Task(deliverer, CLOSING);
+            if ((state.getAndUpdate(seen -> seen | CLOSING) & CLOSING) == 0 && !last.tryExecute()) {
+                last.runInCaller();
+            }
+        }
+        dispatch();
+    }
+
+    private boolean isShutDown() {
+        return executor instanceof ExecutorService service && service.isShutdown();
     }
 
     private final class Task implements Runnable {
         private final Deliverer<K, V> deliverer;
-        private final boolean closing;
+
+        /** The bit of the state that stands for this task. */
+        private final int bit;
 
         /** Set during the call to the executor, so that the task can tell that it runs on the submitting thread. */
-        @Nullable
-        Thread submitter;
+        private @Nullable Thread submitter;
 
-        Task(Deliverer<K, V> deliverer, boolean closing) {
+        private boolean hasRun;
+
+        Task(Deliverer<K, V> deliverer, int bit) {
             this.deliverer = deliverer;
-            this.closing = closing;
+            this.bit = bit;
         }
 
-        /** A user who closes the cache and then waits for the executor would not wait for the shared pool. */
-        void runWithoutExecutor() {
-            if (closing && !(executor instanceof ExecutorService service && service.isShutdown())) {
-                endTask(true);
-                flushQuietly();
-            } else {
-                SharedThreads.LISTENERS.execute(this);
+        /** Returns false if there is no executor of the user's, or it refuses. That must not lose a notification. */
+        boolean tryExecute() {
+            if (executor == null) {
+                return false;
             }
-        }
-
-        private void flushQuietly() {
             try {
-                flush();
-            } catch (CompletionException interrupted) {
-                // The interrupt flag is set, and closing must not fail.
+                submitter = Thread.currentThread();
+                executor.execute(this);
+                return true;
+            } catch (Throwable rejection) {
+                if (!hasRun && bit != CLOSING && !isShutDown()) {
+                    warnings.logOnce(Warnings.Kind.EXECUTOR_REFUSED, rejection);
+                }
+                return hasRun;
+            } finally {
+                submitter = null;
             }
         }
 
@@ -301,7 +284,7 @@ public final class RemovalDispatcher<K, V> {
                 return;
             }
             try {
-                if (closing) {
+                if (bit == CLOSING) {
                     deliverer.deliver(Long.MAX_VALUE, false);
                     deliverer.awaitOtherThreads();
                 } else if (deliverer.deliver(DELIVERIES_PER_TASK, false) && executor == null) {
@@ -310,20 +293,16 @@ public final class RemovalDispatcher<K, V> {
             } catch (InterruptedException shutDownNow) {
                 Thread.currentThread().interrupt();
             } finally {
-                endTask(closing);
+                state.addAndGet(-bit);
                 dispatch();
             }
         }
 
-        /**
-         * Lets other callers deliver in parallel. Inside a listener, leaves the delivery to the loop that is running.
-         */
-        private void runInCaller() {
-            endTask(closing);
-            callersDeliver = true;
-            if (LoadScope.isActive()) {
-                LoadScope.postpone(RemovalDispatcher.this, 0);
-            } else if (!deliverer.isDelivering()) {
+        /** Ends the task first, so that other callers deliver in parallel. */
+        void runInCaller() {
+            hasRun = true;
+            state.addAndGet(-bit);
+            if (CallContext.outermost(RemovalDispatcher.this) == null) {
                 deliverer.deliverWaiting(Long.MAX_VALUE);
                 dispatchInBackground();
             }

@@ -1,31 +1,25 @@
 package dev.lapse.engine.background;
 
-import java.security.AccessController;
-import java.security.PrivilegedAction;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
-/** The thread pools that all caches share, and the factory of all their threads. Any thread that holds no lock. */
+/** The thread pools that all caches share. Any thread that holds no lock. */
 public final class SharedThreads {
-    private static final int LISTENER_THREADS = 128;
-    private static final int LOADER_THREADS = 512;
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Each cache has at most one task here, so a listener that hangs takes one thread. */
-    static final Executor LISTENERS = new GrowingPool("lapse-listener", LISTENER_THREADS);
+    static final Executor LISTENERS = newPool("lapse-listener");
 
-    /** Separate from the listeners' pool. A cache uses it through a {@link LimitedExecutor}. */
-    static final Executor LOADERS = new GrowingPool("lapse-loader", LOADER_THREADS);
-
-    /** Fails the futures of loads that have timed out, which must work even when all the loaders' threads hang. */
-    static final Executor TIMEOUTS = new GrowingPool("lapse-timeout", LOADER_THREADS);
+    /** A cache uses this pool through a {@link LimitedExecutor}. */
+    static final Executor LOADERS = newPool("lapse-loader");
 
     private static final ScheduledThreadPoolExecutor TIMER =
-            new ScheduledThreadPoolExecutor(1, worker -> newThread("lapse-timer", () -> runTimer(worker)));
+            new ScheduledThreadPoolExecutor(1, worker -> SharedThread.create("lapse-timer", () -> runTimer(worker)));
 
     private static final Runnable RESTART_TIMER = TIMER::prestartCoreThread;
 
@@ -45,15 +39,15 @@ public final class SharedThreads {
         return TIMER.schedule(() -> runUntilMemorySuffices(task), delayNanos, TimeUnit.NANOSECONDS);
     }
 
-    /** Cancels a scheduled task, unless the heap is full. So it must do no harm if the task still runs. */
-    public static void cancel(@Nullable Future<?> task) {
-        try {
-            if (task != null) {
-                task.cancel(false);
-            }
-        } catch (OutOfMemoryError noMemory) {
-            // The caller has a load to finish.
-        }
+    /** Returns a pool that starts a thread whenever none is idle, so that no task waits behind one that hangs. */
+    private static Executor newPool(String name) {
+        return new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                1,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                worker -> SharedThread.create(name, worker));
     }
 
     /** The pool cannot replace a thread that has died of a full heap, so that thread stays until it can. */
@@ -74,27 +68,5 @@ public final class SharedThreads {
                 LockSupport.parkNanos(RETRY_NANOS);
             }
         }
-    }
-
-    /** Returns a daemon thread that inherits nothing from the calling thread. */
-    @SuppressWarnings("removal")
-    static Thread newThread(String name, Runnable task) {
-        // Before Java 24, a new thread also holds the class loaders of all code on its creator's stack.
-        return Runtime.version().feature() < 24
-                ? AccessController.doPrivileged((PrivilegedAction<Thread>) () -> newRootThread(name, task))
-                : newRootThread(name, task);
-    }
-
-    @SuppressWarnings("ThreadPriorityCheck")
-    private static Thread newRootThread(String name, Runnable task) {
-        ThreadGroup root = Thread.currentThread().getThreadGroup();
-        while (root.getParent() != null) {
-            root = root.getParent();
-        }
-        Thread thread = new Thread(root, task, name, 0, false);
-        thread.setDaemon(true);
-        thread.setPriority(Thread.NORM_PRIORITY);
-        thread.setContextClassLoader(SharedThreads.class.getClassLoader());
-        return thread;
     }
 }

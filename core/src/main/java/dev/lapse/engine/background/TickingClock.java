@@ -46,7 +46,7 @@ public final class TickingClock implements CoarseClock {
         wasRead = true;
         if (running.compareAndSet(false, true)) {
             try {
-                SharedThreads.newThread("lapse-clock", this::run).start();
+                SharedThread.create("lapse-clock", this::run).start();
             } catch (OutOfMemoryError noThread) {
                 Log.warn("Could not start the coarse clock; its caches will read the exact one from now on", noThread);
             }

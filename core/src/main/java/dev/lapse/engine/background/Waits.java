@@ -5,24 +5,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Waits for work that runs the user's code on another thread, and finds the waits that could never end. All caches
- * share the record of who waits for what, because a loader or listener of one cache may call another. Any thread that
- * holds no lock.
+ * Waits for work that runs the user's code on another thread, and finds the waits that could never end. A thread spins
+ * briefly and then parks until it is woken. All caches share the record of who waits for what, because a loader or
+ * listener of one cache may call another. Any thread that holds no lock.
  *
- * <p>A wait is <i>optional</i> if its thread can go on without the work. When threads wait for each other in a cycle,
- * one optional wait ends if the cycle has any. Otherwise the wait that closed the cycle ends.
+ * <p>Only a running thread can take on work, so a cycle can form only when a wait begins, and is looked for only then.
+ * A wait is <i>optional</i> if its thread can go on without the work. One optional wait of the cycle ends if there is
+ * any. Otherwise the wait that closed the cycle ends.
  */
 public final class Waits {
     public static final long NO_TIMEOUT = Long.MAX_VALUE;
 
-    /** An optional wait looks for a cycle this often, as another thread may close one at any time. */
-    private static final long OPTIONAL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
-
-    private static final long REQUIRED_CHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
-
+    private static final int SPINS = 64;
     private static final Map<Thread, Wait> WAITS = new ConcurrentHashMap<>();
 
     public enum Outcome {
@@ -31,30 +29,49 @@ public final class Waits {
         DEADLOCK
     }
 
-    private record Wait(Thread thread, Awaited work, boolean optional) {}
+    static final class Wait extends Awaited.Waiter {
+        private final Thread thread = Thread.currentThread();
+        private final Awaited work;
+        private final boolean optional;
+
+        /** Null until another thread, or the search for a cycle, ends the wait. */
+        private volatile @Nullable Outcome outcome;
+
+        private Wait(Awaited work, boolean optional) {
+            this.work = work;
+            this.optional = optional;
+        }
+
+        @Override
+        protected void onDone() {
+            end(Outcome.DONE);
+        }
+
+        private void end(Outcome how) {
+            outcome = how;
+            LockSupport.unpark(thread);
+        }
+    }
 
     private Waits() {}
 
     public static Outcome await(Awaited work, boolean optional, long timeoutNanos) throws InterruptedException {
-        if (work.isDone()) {
-            return Outcome.DONE;
+        for (int spin = 0; spin < SPINS; spin++) {
+            if (work.isDone()) {
+                return Outcome.DONE;
+            }
+            Thread.onSpinWait();
         }
-        long start = System.nanoTime();
-        Wait wait = new Wait(Thread.currentThread(), work, optional);
+        Wait wait = new Wait(work, optional);
         try {
             WAITS.put(wait.thread, wait);
-            for (int attempt = 0; !work.isDone(); attempt = Math.max(attempt, attempt + 1)) {
-                if (mustEnd(wait)) {
-                    return Outcome.DEADLOCK;
-                }
-                long left = timeoutNanos - (System.nanoTime() - start);
-                if (left <= 0) {
-                    return Outcome.TIMED_OUT;
-                }
-                work.pause(attempt, Math.min(left, optional ? OPTIONAL_CHECK_NANOS : REQUIRED_CHECK_NANOS));
+            work.add(wait, true);
+            if (findCycle(wait) != null) {
+                breakCycle(wait);
             }
-            return Outcome.DONE;
+            return park(wait, timeoutNanos);
         } finally {
+            work.remove(wait);
             WAITS.remove(wait.thread);
         }
     }
@@ -65,7 +82,38 @@ public final class Waits {
         return new CompletionException("interrupted while waiting for " + waitingFor, interrupt);
     }
 
-    private static boolean mustEnd(Wait own) {
+    private static Outcome park(Wait wait, long timeoutNanos) throws InterruptedException {
+        long start = System.nanoTime();
+        while (!wait.work.isDone()) {
+            Outcome outcome = wait.outcome;
+            if (outcome != null) {
+                return outcome;
+            }
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            long left = timeoutNanos - (System.nanoTime() - start);
+            if (timeoutNanos == NO_TIMEOUT) {
+                LockSupport.park(wait.work);
+            } else if (left > 0) {
+                LockSupport.parkNanos(wait.work, left);
+            } else {
+                return Outcome.TIMED_OUT;
+            }
+        }
+        return Outcome.DONE;
+    }
+
+    /** Two threads may find one cycle at the same time. The lock lets only the first of them end a wait. */
+    private static synchronized void breakCycle(Wait own) {
+        List<Wait> cycle = findCycle(own);
+        if (cycle != null) {
+            cycle.stream().filter(wait -> wait.optional).findFirst().orElse(own).end(Outcome.DEADLOCK);
+        }
+    }
+
+    /** Returns the waits of the cycle, starting with the calling thread's, or null if that is in none. */
+    private static @Nullable List<Wait> findCycle(Wait own) {
         List<Wait> chain = new ArrayList<>();
         Wait last = own;
         do {
@@ -73,13 +121,7 @@ public final class Waits {
             Thread owner = last.work.owner();
             last = owner == null ? null : WAITS.get(owner);
         } while (last != null && !chain.contains(last));
-        return own.equals(last) && isDeadlock(chain) && chain.stream().noneMatch(other -> endsBefore(other, own));
-    }
-
-    /** Optional waits end in the order of their threads' ids, so that only one thread of a cycle gives up. */
-    @SuppressWarnings("deprecation") // Java 17 has no threadId.
-    private static boolean endsBefore(Wait first, Wait second) {
-        return first.optional && (!second.optional || first.thread.getId() < second.thread.getId());
+        return last == own && isDeadlock(chain) ? chain : null;
     }
 
     /**
@@ -90,7 +132,10 @@ public final class Waits {
         Thread stuck = cycle.get(0).thread;
         for (int i = cycle.size() - 1; i >= 0; i--) {
             Wait wait = cycle.get(i);
-            if (wait.work.isDone() || !stuck.equals(wait.work.owner()) || !wait.equals(WAITS.get(wait.thread))) {
+            if (wait.work.isDone()
+                    || !stuck.equals(wait.work.owner())
+                    || wait.outcome != null
+                    || wait != WAITS.get(wait.thread)) {
                 return false;
             }
             stuck = wait.thread;

@@ -53,6 +53,10 @@ public final class Time {
         return system == SystemClock.SHARED;
     }
 
+    public boolean canStepBack() {
+        return system == null;
+    }
+
     /** Returns the deadline that an instant stands for. It gets later if the wall clock is set back. */
     public long deadlineAt(long instant) {
         return system == null ? instant : Deadlines.after(instant, system.offset());
@@ -102,7 +106,7 @@ public final class Time {
      * the lock before it expires entries. Otherwise it could expire an entry that was written after the step.
      */
     public long confirm(long reading) {
-        return reading == UNREAD ? reading : Math.min(reading, now(reading));
+        return reading == UNREAD || !canStepBack() ? reading : Math.min(reading, now(reading));
     }
 
     /**

@@ -50,11 +50,7 @@ public final class Warnings {
     /** Logs what has been posted. The caller holds no lock. */
     public void logPending() {
         if (pending) {
-            try {
-                logPosted();
-            } catch (OutOfMemoryError noMemory) {
-                // The call that posted has taken effect, and must not seem to have failed.
-            }
+            logPosted();
         }
     }
 

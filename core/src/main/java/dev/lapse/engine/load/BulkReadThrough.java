@@ -16,7 +16,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It works in rounds: read the keys that have no answer yet, and call the loader once for those that are missing. A
  * value that has expired by the end of a round needs another. Where entries expire faster than the loader answers, that
  * could go on for ever. So the third round also loads the keys that are about to expire, and the fourth and last loads
- * every key that could. Those loads are <i>private</i>: they are not registered, so they are neither shared nor stored.
+ * every key that could. Those loads are <i>private</i>: they claim no key, so they are neither shared nor stored.
  */
 final class BulkReadThrough<K, V> {
     private static final int LOOK_AHEAD_ROUND = 3;
@@ -35,7 +34,7 @@ final class BulkReadThrough<K, V> {
     private static final int LOOK_AHEAD_FACTOR = 4;
 
     private final Store<K, V> store;
-    private final LoadRegistry<K, V> registry;
+    private final Loads<K, V> loads;
     private final @Nullable Refresher<K, V> refresher;
     private final Source<K, V> source;
 
@@ -47,19 +46,11 @@ final class BulkReadThrough<K, V> {
     private final Map<K, LoadResult<V>> loaded = new HashMap<>();
 
     /** The refreshes that this round is to wait for. */
-    private final List<Load<K, V>> awaited = new ArrayList<>();
+    private final List<LoadRequest<K, V>> awaited = new ArrayList<>();
 
-    /**
-     * How the caller's loader is run for loads that have been created.
-     *
-     * @param together false if each call takes a single load
-     */
-    record Source<K, V>(Consumer<List<Load<K, V>>> load, Consumer<List<Load<K, V>>> reload, boolean together) {}
-
-    BulkReadThrough(
-            Store<K, V> store, LoadRegistry<K, V> registry, @Nullable Refresher<K, V> refresher, Source<K, V> source) {
-        this.store = store;
-        this.registry = registry;
+    BulkReadThrough(Loads<K, V> loads, @Nullable Refresher<K, V> refresher, Source<K, V> source) {
+        this.loads = loads;
+        this.store = loads.store;
         this.refresher = refresher;
         this.source = source;
     }
@@ -127,8 +118,8 @@ final class BulkReadThrough<K, V> {
         }
         if (refresher != null) {
             for (List<Snapshot<K, V>> group : groups(new ArrayList<>(hits.values()))) {
-                List<Load<K, V>> refreshes = refresher.startIfDue(group, source.reload);
-                if (refreshes != null && isFirstRound) {
+                List<LoadRequest<K, V>> refreshes = refresher.startDue(group, source);
+                if (refresher.waits() && isFirstRound) {
                     awaited.addAll(refreshes);
                 }
             }
@@ -138,7 +129,7 @@ final class BulkReadThrough<K, V> {
 
     /** Splits items into those that one call to the loader takes. */
     private <T> List<List<T>> groups(List<T> items) {
-        return source.together ? List.of(items) : items.stream().map(List::of).toList();
+        return source.isBulk() ? List.of(items) : items.stream().map(List::of).toList();
     }
 
     /** Replaces the hits whose refreshes this round has waited for. A key that is left with no answer is read again. */
@@ -146,10 +137,9 @@ final class BulkReadThrough<K, V> {
         if (awaited.isEmpty()) {
             return;
         }
-        RefreshWait<K, V> waiting = requireNonNull(requireNonNull(refresher).waiting);
-        waiting.await(awaited, startNanos);
-        for (Load<K, V> refresh : awaited) {
-            LoadResult<V> result = waiting.resultIfSucceeded(refresh);
+        requireNonNull(refresher).await(awaited, startNanos);
+        for (LoadRequest<K, V> refresh : awaited) {
+            LoadResult<V> result = refresher.resultIfSucceeded(refresh);
             Snapshot<K, V> current = store.reader.snapshot(refresh.key, Reader.Mode.PEEK);
             hits.remove(refresh.key);
             if (current != null) {
@@ -178,7 +168,7 @@ final class BulkReadThrough<K, V> {
     }
 
     private void load(List<K> missing, List<K> privateKeys) {
-        if (source.together) {
+        if (source.isBulk()) {
             loadTogether(missing, privateKeys);
         } else {
             missing.forEach(key -> loadTogether(List.of(key), List.of()));
@@ -187,40 +177,39 @@ final class BulkReadThrough<K, V> {
     }
 
     /**
-     * Runs this call's own loads before it waits for any other, so that overlapping calls cannot wait for each other.
+     * Runs this call's own attempts before it waits for any other, so that overlapping calls cannot wait for each other.
      */
     private void loadTogether(List<K> missing, List<K> privateKeys) {
-        LoadTimeout timeout = registry.newTimeout();
-        // Sized in advance, so that a load that has been registered cannot fail to be listed.
-        List<Load<K, V>> owned = new ArrayList<>(missing.size() + privateKeys.size());
-        List<Load<K, V>> joined = new ArrayList<>();
-        Load<K, V> own = null;
+        // Sized in advance, so that a request that has claimed its key cannot fail to be listed.
+        List<LoadRequest<K, V>> attempts = new ArrayList<>(missing.size() + privateKeys.size());
+        List<LoadRequest<K, V>> joined = new ArrayList<>();
         try {
             for (K key : missing) {
-                own = registry.newLoad(key, timeout);
-                Load<K, V> load = registry.joinOrRegister(own);
-                if (load != null) {
-                    load = registry.safeToWaitFor(load, own);
-                    (load == own ? owned : joined).add(load);
+                LoadRequest<K, V> request = new LoadRequest<>(store, key, null);
+                if (request.tryBegin()) {
+                    (request.isAttempt ? attempts : joined).add(request);
                 }
             }
-            privateKeys.forEach(key -> owned.add(registry.newLoad(key, timeout)));
-            if (!owned.isEmpty()) {
-                source.load.accept(owned);
+            privateKeys.forEach(key -> attempts.add(new LoadRequest<>(store, key, null)));
+            if (!attempts.isEmpty()) {
+                new LoaderCall<>(loads, source, attempts).runHere();
             }
-        } catch (Throwable failure) {
-            if (own != null) {
-                own.error = failure;
-            }
-            LoadRunner.failAll(owned, failure);
-            throw failure;
+        } catch (Throwable error) {
+            LoadRequest.abandonAll(attempts, error);
+            throw error;
         }
-        owned.forEach(load -> takeResult(load.key, load.ownResult()));
-        for (Load<K, V> load : joined) {
-            LoadResult<V> result = registry.await(load);
-            if (!result.abandoned()) {
-                takeResult(load.key, result);
+        attempts.forEach(request -> takeResult(request.key, request.ownResult()));
+        List<K> alone = new ArrayList<>();
+        for (LoadRequest<K, V> request : joined) {
+            LoadResult<V> result = loads.await(request);
+            if (request.isAttempt) {
+                alone.add(request.key);
+            } else if (result != null) {
+                takeResult(request.key, result);
             }
+        }
+        if (!alone.isEmpty()) {
+            loadTogether(List.of(), alone);
         }
     }
 

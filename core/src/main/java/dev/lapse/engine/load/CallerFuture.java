@@ -37,17 +37,13 @@ final class CallerFuture<V> {
         }
     }
 
-    /** Never throws, so that the load's other callers still get their turn. */
+    /** Does not throw for a lack of memory of its own, so that the load's other callers still get their turn. */
     @SuppressWarnings("unchecked") // A failed stage has no value.
     void fail(Throwable failure) {
         try {
-            try {
-                future.completeExceptionally(failure);
-            } catch (OutOfMemoryError noMemory) {
-                relay.complete((CompletableFuture<@Nullable V>) OUT_OF_MEMORY);
-            }
-        } catch (OutOfMemoryError inDependentStage) {
-            // The future itself has failed by now.
+            future.completeExceptionally(failure);
+        } catch (OutOfMemoryError noMemory) {
+            relay.complete((CompletableFuture<@Nullable V>) OUT_OF_MEMORY);
         }
     }
 }

@@ -3,215 +3,130 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Lease;
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
-import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The reads that load. All take the same steps: read the store; on a miss, join the key's {@link Load} or register a
- * new one and run it; then take its result, or start again if its thread abandoned it. Any thread.
+ * The reads that load. All take the same steps: read the store; on a miss, begin a {@link LoadRequest}; call the loader
+ * if the request is an attempt, and otherwise wait; then take the result, or start again if there is none. Any thread.
  */
 public final class ReadThrough<K, V> {
     private final Store<K, V> store;
-    private final Reader<K, V> reader;
-    private final Time time;
-    final LoadRegistry<K, V> registry;
-    final LoadRunner<K, V> runner;
+    private final Loads<K, V> loads;
     private final @Nullable Refresher<K, V> refresher;
 
-    /** Takes the tables that the store was created with. */
-    public ReadThrough(Settings<K, V> settings, Store<K, V> store, List<LoadTable<K, V>> tables) {
+    public ReadThrough(Settings<K, V> settings, Store<K, V> store) {
         this.store = store;
-        reader = store.reader;
-        time = store.time;
-        registry = new LoadRegistry<>(settings, store, tables);
-        runner = new LoadRunner<>(store, registry);
-        refresher = settings.refreshes() ? new Refresher<>(settings, store, registry) : null;
-    }
-
-    public @Nullable V get(K key, Function<? super K, ? extends @Nullable V> loader) {
-        V value = readIfFresh(key);
-        if (value != null) {
-            return value;
-        }
-        return refresher == null ? loadAfterMiss(key, loader) : refreshOrLoad(key, loader, runEachWith(loader));
+        loads = new Loads<>(settings, store);
+        refresher = settings.refreshes() ? new Refresher<>(settings, loads) : null;
     }
 
     /** Returns the value of a plain hit, which it counts, or null if the key is missing or its refresh is due. */
-    @Nullable
-    V readIfFresh(K key) {
-        V value = reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
+    public @Nullable V readIfFresh(K key) {
+        V value = store.reader.get(key, refresher == null ? Reader.Mode.USE : Reader.Mode.USE_IF_FRESH);
         return value == null ? null : store.recordRead(key, value);
     }
 
     /** The rest of a blocking read, after {@link #readIfFresh} has returned null. */
-    @Nullable
-    V refreshOrLoad(K key, Function<? super K, ? extends @Nullable V> loader, Consumer<List<Load<K, V>>> reload) {
-        Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
-        LoadResult<V> answer = hit == null ? null : requireNonNull(refresher).read(hit, reload);
-        return answer == null ? loadAfterMiss(key, loader) : store.recordRead(key, answer.get(time));
+    public @Nullable V refreshOrLoad(K key, Source<K, V> source) {
+        Snapshot<K, V> hit = refresher == null ? null : store.reader.snapshot(key, Reader.Mode.USE);
+        LoadResult<V> result = hit == null ? null : requireNonNull(refresher).read(hit, source);
+        if (result != null) {
+            return store.recordRead(key, result.get(store.time));
+        }
+        store.recordRead(key, null);
+        while (result == null) {
+            result = tryLoad(new LoadRequest<>(store, key, null), source);
+        }
+        return result.get(store.time);
     }
 
-    /** As {@link #get}, with a lease on the value, in a store that releases its values. */
-    public @Nullable Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader) {
-        return lease(key, loader, runEachWith(loader));
-    }
-
-    @Nullable
-    Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader, Consumer<List<Load<K, V>>> reload) {
-        Lease<V> lease = store.recordRead(key, leaseIfLive(key, reload));
-        while (lease == null) {
-            LeaseRequest<K, V> request = new LeaseRequest<>();
-            V value = null;
-            boolean abandoned;
-            try {
-                LoadResult<V> result = tryLoad(key, loader, request);
-                abandoned = result == null;
-                value = result == null ? null : result.get(time);
-            } finally {
-                lease = request.end(value);
+    /** Runs or joins the key's load. Returns null if the caller must start again. */
+    private @Nullable LoadResult<V> tryLoad(LoadRequest<K, V> request, Source<K, V> source) {
+        try {
+            loads.finishReleases(request.key);
+            if (!request.tryBegin()) {
+                V value = store.reader.get(request.key, Reader.Mode.USE);
+                return value == null ? null : LoadResult.of(value, Deadlines.NEVER);
             }
-            if (value == null && !abandoned) {
-                return null;
+            LoadResult<V> shared = request.isAttempt ? null : loads.await(request);
+            if (!request.isAttempt) {
+                return shared;
+            }
+            new LoaderCall<>(loads, source, List.of(request)).runHere();
+            return request.ownResult();
+        } catch (Throwable error) {
+            request.abandon(error);
+            throw error;
+        }
+    }
+
+    /** As a blocking read, with a lease on the value, in a store that releases its values. */
+    public @Nullable Lease<V> lease(K key, Source<K, V> source) {
+        Lease<V> lease = store.recordRead(key, leaseIfLive(key, source));
+        while (lease == null) {
+            LoadRequest<K, V> request = new LoadRequest<>(store, key, null);
+            request.wantsLease = true;
+            V value = null;
+            try {
+                LoadResult<V> result = tryLoad(request, source);
+                value = result == null ? null : result.get(store.time);
+                if (result != null && value == null) {
+                    return null;
+                }
+            } finally {
+                lease = request.takeLease(value);
             }
             if (lease == null) {
-                lease = leaseIfLive(key, reload);
+                lease = leaseIfLive(key, source);
             }
         }
         return lease;
     }
 
-    /** Forgets the asynchronous loads that can never end, and the markers that have expired. */
-    public void cleanUp() {
-        runner.forgetLostLoads();
-        registry.dropExpiredMarkers();
-    }
-
-    public CompletableFuture<@Nullable V> getAsync(
-            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
-        V value = readIfFresh(key);
-        if (value != null) {
-            return CompletableFuture.completedFuture(value);
-        }
-        AsyncCall.Starter<K, V> starter = own -> {
-            Load<K, V> load = registry.begin(own);
-            if (load == own) {
-                runner.runAsync(own, loader);
-            }
-            return load;
-        };
-        return refreshOrLoadAsync(key, starter, loads -> loads.forEach(load -> runner.runAsync(load, loader)));
-    }
-
-    /** As {@link #refreshOrLoad}, for a read that does not block. */
-    CompletableFuture<@Nullable V> refreshOrLoadAsync(
-            K key, AsyncCall.Starter<K, V> starter, Consumer<List<Load<K, V>>> reload) {
-        CallerFuture<V> caller = new CallerFuture<>();
-        Snapshot<K, V> hit = refresher == null ? null : reader.snapshot(key, Reader.Mode.USE);
-        if (refresher == null || hit == null) {
-            completeOrLoad(key, null, starter, caller);
-            return caller.future;
-        }
-        List<Load<K, V>> awaited = refresher.startIfDue(List.of(hit), reload);
-        if (refresher.waiting == null || awaited == null || awaited.isEmpty()) {
-            completeOrLoad(key, refresher.answer(hit, awaited), starter, caller);
-            return caller.future;
-        }
-        refresher.waiting.whenOver(awaited.get(0), () -> {
-            try {
-                if (!caller.future.isDone()) {
-                    completeOrLoad(key, refresher.answer(hit, awaited), starter, caller);
-                }
-            } catch (Throwable failure) {
-                caller.fail(failure);
-            }
-        });
-        return caller.future;
-    }
-
-    private void completeOrLoad(
-            K key, @Nullable LoadResult<V> answer, AsyncCall.Starter<K, V> starter, CallerFuture<V> caller) {
-        V value = store.recordRead(key, answer == null ? null : answer.get(time));
-        if (answer != null) {
-            caller.future.complete(value);
-        } else {
-            new AsyncCall<>(registry, time, key, starter, caller).start();
-        }
-    }
-
-    public Map<K, V> getAll(
-            Iterable<? extends K> keys,
-            Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        Consumer<List<Load<K, V>>> run = loads -> runner.runAll(loads, loader);
-        return getAll(keys, new BulkReadThrough.Source<>(run, run, true));
-    }
-
-    Map<K, V> getAll(Iterable<? extends K> keys, BulkReadThrough.Source<K, V> source) {
-        return new BulkReadThrough<>(store, registry, refresher, source).getAll(keys);
-    }
-
-    /** Returns what runs some loads with one call to a loader each. */
-    Consumer<List<Load<K, V>>> runEachWith(Function<? super K, ? extends @Nullable V> loader) {
-        return loads -> loads.forEach(load -> runner.runOne(load, loader));
-    }
-
-    private @Nullable Lease<V> leaseIfLive(K key, Consumer<List<Load<K, V>>> reload) {
-        Snapshot<K, V> hit = reader.snapshot(key, Reader.Mode.USE);
+    private @Nullable Lease<V> leaseIfLive(K key, Source<K, V> source) {
+        Snapshot<K, V> hit = store.reader.snapshot(key, Reader.Mode.USE);
         if (hit == null) {
             return null;
         }
-        LoadResult<V> answer = refresher == null ? null : refresher.read(hit, reload);
+        LoadResult<V> answer = refresher == null ? null : refresher.read(hit, source);
         boolean isStillTheAnswer = refresher == null || (answer != null && answer.value() == hit.value());
         Lease<V> lease = isStillTheAnswer ? hit.tryLease() : null;
-        return lease == null ? reader.lease(key, Reader.Mode.USE) : lease;
+        return lease == null ? store.reader.lease(key, Reader.Mode.USE) : lease;
     }
 
-    private @Nullable V loadAfterMiss(K key, Function<? super K, ? extends @Nullable V> loader) {
-        store.recordRead(key, null);
-        while (true) {
-            LoadResult<V> result = tryLoad(key, loader, null);
-            if (result != null) {
-                return result.get(time);
-            }
-        }
+    public Map<K, V> getAll(Iterable<? extends K> keys, Source<K, V> source) {
+        return new BulkReadThrough<>(loads, refresher, source).getAll(keys);
     }
 
-    /** Runs or joins the key's load. Returns null if the thread of a joined load abandoned it. */
-    private @Nullable LoadResult<V> tryLoad(
-            K key, Function<? super K, ? extends @Nullable V> loader, @Nullable LeaseRequest<K, V> request) {
-        Load<K, V> own = registry.newLoad(key, registry.newTimeout());
-        Load<K, V> load;
-        try {
-            load = registry.safeToWaitFor(registry.begin(own), own);
-            if (request != null) {
-                load.addCallback(request);
-            }
-            if (load == own) {
-                runner.runOne(own, loader);
-                return own.ownResult();
-            }
-        } catch (Throwable failure) {
-            own.error = failure;
-            own.afterCompletion();
-            throw failure;
+    /**
+     * As {@link #refreshOrLoad}, for a read that does not block.
+     *
+     * @param executor runs a blocking loader; null for a loader that returns a stage
+     */
+    public CompletableFuture<@Nullable V> refreshOrLoadAsync(K key, Source<K, V> source, @Nullable Executor executor) {
+        AsyncRead<K, V> read = new AsyncRead<>(loads, key, source, executor, false);
+        Snapshot<K, V> hit = refresher == null ? null : store.reader.snapshot(key, Reader.Mode.USE);
+        if (refresher == null || hit == null) {
+            read.completeOrLoad(null);
+        } else {
+            refresher.readAsync(hit, source, read);
         }
-        try {
-            LoadResult<V> result = registry.await(load);
-            return result.abandoned() ? null : result;
-        } finally {
-            if (request != null) {
-                load.removeCallback(request);
-            }
-        }
+        return read.caller.future;
+    }
+
+    /** Loads a key on an executor, whether or not it has a value. */
+    public CompletableFuture<@Nullable V> refresh(K key, Source<K, V> source, Executor executor) {
+        AsyncRead<K, V> read = new AsyncRead<>(loads, key, source, executor, true);
+        read.start();
+        return read.caller.future;
     }
 }

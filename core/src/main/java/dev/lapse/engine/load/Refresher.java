@@ -1,25 +1,27 @@
 package dev.lapse.engine.load;
 
+import dev.lapse.engine.background.Awaited;
+import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.background.LimitedExecutor;
+import dev.lapse.engine.background.SharedThreads;
+import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
+import dev.lapse.engine.store.Claims;
+import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reloads entries in the background once their refresh is due. A reader only claims the refresh and hands it to the
- * executor, so it takes no lock. With a {@link RefreshWait}, the reader registers the refresh itself, so that it and
- * other readers have a load to wait for. Any thread.
- *
- * <p>The argument {@code reload} runs the caller's loader for loads that have been registered.
+ * Starts the refreshes that reads find due, and decides what those reads return. A refresh is a load like any other,
+ * whose placeholder hangs from its entry and whose loader runs on the executor. Any thread.
  */
 final class Refresher<K, V> {
     /** As many refreshes may wait for a thread as the cache's maximum, within these limits. */
@@ -27,181 +29,142 @@ final class Refresher<K, V> {
 
     private static final int MAX_QUEUED = 65_536;
 
-    /** Null if reads do not wait for refreshes. */
-    final @Nullable RefreshWait<K, V> waiting;
-
-    private final Time time;
-    private final LoadRegistry<K, V> registry;
+    private final Loads<K, V> loads;
+    private final Store<K, V> store;
     private final Executor executor;
 
-    Refresher(Settings<K, V> settings, Store<K, V> store, LoadRegistry<K, V> registry) {
-        this.time = store.time;
-        this.registry = registry;
+    /** The {@code refreshWait}; 0 if reads do not wait. */
+    private final long waitNanos;
+
+    Refresher(Settings<K, V> settings, Loads<K, V> loads) {
+        this.loads = loads;
+        store = loads.store;
         int queued = (int) Math.max(MIN_QUEUED, Math.min(settings.maximum(), MAX_QUEUED));
-        executor = settings.executor == null ? LimitedExecutor.forLoads(queued) : settings.executor;
-        waiting = settings.refreshWait.isZero() ? null : new RefreshWait<>(settings.refreshWait, store, registry);
+        executor = settings.executor == null ? new LimitedExecutor(queued) : settings.executor;
+        waitNanos = TimeUnit.NANOSECONDS.convert(settings.refreshWait);
+    }
+
+    boolean waits() {
+        return waitNanos != 0;
     }
 
     /** Returns what a blocking read gives for a hit whose refresh may be due, or null if that is now a miss. */
     @Nullable
-    LoadResult<V> read(Snapshot<K, V> hit, Consumer<List<Load<K, V>>> reload) {
-        List<Load<K, V>> awaited = startIfDue(List.of(hit), reload);
-        if (awaited != null && waiting != null) {
-            waiting.await(awaited, System.nanoTime());
+    LoadResult<V> read(Snapshot<K, V> hit, Source<K, V> source) {
+        List<LoadRequest<K, V>> refreshes = startDue(List.of(hit), source);
+        if (waits()) {
+            await(refreshes, System.nanoTime());
         }
-        return answer(hit, awaited);
+        return answer(hit, refreshes.isEmpty() ? null : refreshes.get(0));
     }
 
-    /** As {@link #read}, once {@link #startIfDue} has returned the given list and any wait is over. */
-    @Nullable
-    LoadResult<V> answer(Snapshot<K, V> hit, @Nullable List<Load<K, V>> awaited) {
-        if (awaited != null && waiting != null) {
-            return waiting.answer(hit.key(), awaited.isEmpty() ? null : awaited.get(0));
+    /** As {@link #read}, for a caller that does not block. */
+    void readAsync(Snapshot<K, V> hit, Source<K, V> source, AsyncRead<K, V> read) {
+        List<LoadRequest<K, V>> refreshes = startDue(List.of(hit), source);
+        LoadRequest<K, V> refresh = refreshes.isEmpty() ? null : refreshes.get(0);
+        if (refresh == null || !waits() || refresh.load.isDone()) {
+            read.completeOrLoad(answer(hit, refresh));
+        } else {
+            new AsyncWait(hit, refresh, read).start();
         }
-        // The executor may have run the whole refresh on this thread, past the old value's deadline.
-        return awaited != null && Deadlines.isExpired(hit.deadline(), time.now())
-                ? null
-                : LoadResult.of(hit.value(), Deadlines.NEVER);
+    }
+
+    /** Starts one call to the loader for the hits whose refresh is due. Returns the refreshes of these that now run. */
+    List<LoadRequest<K, V>> startDue(List<Snapshot<K, V>> hits, Source<K, V> source) {
+        List<LoadRequest<K, V>> running = new ArrayList<>(hits.size());
+        try {
+            for (Snapshot<K, V> hit : hits) {
+                long refreshAt = hit.refreshAt();
+                // Refreshes nest on an executor that uses the caller's thread. Leave one to a reader with more stack.
+                if (Deadlines.isExpired(refreshAt, store.time.nowIfNear(refreshAt, Time.UNREAD))
+                        && !CallContext.isDeep()) {
+                    LoadRequest<K, V> request = new LoadRequest<>(store, hit.key(), hit);
+                    if (request.tryBeginRefresh(waits() ? Claims.Refresh.IF_DUE_AND_AWAITED : Claims.Refresh.IF_DUE)) {
+                        running.add(request);
+                    }
+                }
+            }
+            List<LoadRequest<K, V>> attempts = new ArrayList<>(running);
+            attempts.removeIf(request -> !request.isAttempt);
+            if (!attempts.isEmpty()) {
+                new LoaderCall<>(loads, source, attempts).submit(executor);
+            }
+            return running;
+        } catch (Throwable error) {
+            LoadRequest.abandonAll(running, error);
+            throw error;
+        }
+    }
+
+    /** Waits until the refreshes are done, or the limit has passed since a reading of {@link System#nanoTime}. */
+    void await(List<LoadRequest<K, V>> refreshes, long startNanos) {
+        try {
+            for (LoadRequest<K, V> refresh : refreshes) {
+                Waits.await(refresh.load, true, waitNanos - (System.nanoTime() - startNanos));
+            }
+        } catch (InterruptedException interrupt) {
+            // The read still has the old value to return.
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Returns what a refresh has found, or null if it is still running or has failed. */
+    @Nullable
+    LoadResult<V> resultIfSucceeded(@Nullable LoadRequest<K, V> refresh) {
+        LoadResult<V> result = refresh == null ? null : refresh.result();
+        return result != null && result.isAnswer() ? result : null;
     }
 
     /**
-     * Claims each refresh that is due among the given hits, and starts one task to run them. Returns the refreshes that
-     * the caller is to wait for, or null if it did nothing that could have taken time.
+     * After a wait, the answer is the key's live value, new or old, and failing that what the refresh found. Without
+     * one it is the old value, unless the executor has run the refresh on this thread, past that value's deadline.
      */
-    @Nullable
-    List<Load<K, V>> startIfDue(Collection<Snapshot<K, V>> hits, Consumer<List<Load<K, V>>> reload) {
-        // Refreshes nest on an executor that uses the caller's thread. Leave this one to a reader with more stack.
-        if (NestingGuard.isDeep()) {
-            return null;
+    private @Nullable LoadResult<V> answer(Snapshot<K, V> hit, @Nullable LoadRequest<K, V> refresh) {
+        if (!waits()) {
+            boolean hasExpired = refresh != null && Deadlines.isExpired(hit.deadline(), store.now());
+            return hasExpired ? null : LoadResult.of(hit.value(), Deadlines.NEVER);
         }
-        long earliest = hits.stream().mapToLong(Snapshot::refreshAt).min().orElse(Deadlines.NEVER);
-        long now = time.nowIfNear(earliest, Time.UNREAD);
-        if (!Deadlines.isExpired(earliest, now)) {
-            return null;
-        }
-        if (waiting != null) {
-            return registerAndStart(hits, now, reload);
-        }
-        return claimAndStart(hits, now, reload) ? List.of() : null;
+        LoadResult<V> found = resultIfSucceeded(refresh);
+        V current = store.reader.get(hit.key(), Reader.Mode.PEEK);
+        return current == null ? found : LoadResult.of(current, Deadlines.NEVER);
     }
 
-    private boolean claimAndStart(Collection<Snapshot<K, V>> hits, long now, Consumer<List<Load<K, V>>> reload) {
-        List<RefreshClaim<K, V>> claims = new ArrayList<>(hits.size());
-        try {
-            for (Snapshot<K, V> hit : hits) {
-                RefreshClaim<K, V> claim = new RefreshClaim<>(hit, time, now);
-                if (hit.tryClaimRefresh(now, true)) {
-                    claims.add(claim);
-                }
-            }
-            if (!claims.isEmpty()) {
-                executor.execute(() -> registerAndRun(claims, reload));
-            }
-        } catch (RuntimeException | OutOfMemoryError | InternalError rejection) {
-            // The values are still live, and a later miss loads on its own thread.
-            giveUp(claims, List.of(), rejection);
-        }
-        return !claims.isEmpty();
-    }
+    /** Whichever takes this out of the refresh's list goes on with the read: the refresh as it ends, or the timer. */
+    private final class AsyncWait extends Awaited.Waiter {
+        private final Snapshot<K, V> hit;
+        private final LoadRequest<K, V> refresh;
+        private final AsyncRead<K, V> read;
+        private volatile @Nullable Future<?> timer;
 
-    private void registerAndRun(List<RefreshClaim<K, V>> claims, Consumer<List<Load<K, V>>> reload) {
-        List<Load<K, V>> owned = List.of();
-        try {
-            owned = new ArrayList<>(claims.size());
-            LoadTimeout timeout = registry.newTimeout();
-            for (RefreshClaim<K, V> claim : claims) {
-                Load<K, V> own = registry.newLoad(claim.hit.key(), timeout);
-                Load<K, V> load = registry.joinOrRegisterRefresh(own, claim.hit);
-                if (load == own) {
-                    owned.add(own);
-                }
-                if (load != null) {
-                    load.addCallback(claim);
-                    registry.watchTimeout(load);
-                }
-            }
-            if (!owned.isEmpty()) {
-                logFailure(owned.get(0));
-                reload.accept(owned);
-            }
-        } catch (Throwable error) {
-            giveUp(claims, owned, error);
+        AsyncWait(Snapshot<K, V> hit, LoadRequest<K, V> refresh, AsyncRead<K, V> read) {
+            this.hit = hit;
+            this.refresh = refresh;
+            this.read = read;
         }
-    }
 
-    private List<Load<K, V>> registerAndStart(
-            Collection<Snapshot<K, V>> hits, long now, Consumer<List<Load<K, V>>> reload) {
-        List<Load<K, V>> awaited = new ArrayList<>(hits.size());
-        List<Load<K, V>> owned = new ArrayList<>(hits.size());
-        List<RefreshClaim<K, V>> claims = new ArrayList<>(hits.size());
-        try {
-            LoadTimeout timeout = registry.newTimeout();
-            for (Snapshot<K, V> hit : hits) {
-                if (!Deadlines.isExpired(hit.refreshAt(), now)) {
-                    continue;
-                }
-                RefreshClaim<K, V> claim = new RefreshClaim<>(hit, time, now);
-                Load<K, V> own = registry.newLoad(hit.key(), timeout);
-                own.owner = null;
-                own.waiters().claim = claim;
-                Load<K, V> load = registry.joinOrClaimRefresh(own, hit);
-                if (load == own) {
-                    claims.add(claim);
-                    owned.add(own);
-                    own.addCallback(claim);
-                    registry.watchTimeout(own);
-                }
-                if (load != null) {
-                    awaited.add(load);
-                }
+        void start() {
+            refresh.load.whenDone(this);
+            Future<?> started =
+                    SharedThreads.schedule(() -> loads.runAfterTimeout(() -> refresh.load.wake(this)), waitNanos);
+            timer = started;
+            if (read.caller.future.isDone()) {
+                started.cancel(false);
             }
-            if (!owned.isEmpty()) {
-                logFailure(owned.get(0));
-                executor.execute(() -> runRegistered(claims, owned, reload));
-            }
-        } catch (RuntimeException | OutOfMemoryError | InternalError rejection) {
-            giveUp(claims, owned, rejection);
         }
-        return awaited;
-    }
 
-    private void runRegistered(
-            List<RefreshClaim<K, V>> claims, List<Load<K, V>> owned, Consumer<List<Load<K, V>>> reload) {
-        try {
-            // The cache may have been closed, or the time limit have passed, while the task was queued.
-            if (registry.isClosed()) {
-                owned.forEach(load -> load.complete(LoadResult.failed(null, true)));
-                owned.forEach(Load::afterCompletion);
-            } else if (!owned.get(0).isDone()) {
-                owned.forEach(load -> load.owner = Thread.currentThread());
-                reload.accept(owned);
-            }
-        } catch (Throwable error) {
-            giveUp(claims, owned, error);
-        }
-    }
-
-    private void giveUp(List<RefreshClaim<K, V>> claims, List<Load<K, V>> owned, Throwable error) {
-        LoadRunner.failAll(owned, error);
-        for (int i = 0; i < claims.size(); i++) {
-            claims.get(i).onDone();
-        }
-    }
-
-    /** Has a refresh's failure logged, as it may have no caller to be thrown to. */
-    static <K, V> void logFailure(Load<K, V> refresh) {
-        refresh.addCallback(new Callback<>() {
-            @Override
-            void onDone() {
-                try {
-                    Throwable failure = refresh.outcome().failure();
-                    if (failure != null) {
-                        Log.warn("A refresh failed; the old value stays until its deadline", failure);
-                    }
-                } catch (OutOfMemoryError noMemory) {
-                    // The load's other callbacks must still run.
+        @Override
+        protected void onDone() {
+            try {
+                if (!read.caller.future.isDone()) {
+                    read.completeOrLoad(answer(hit, refresh));
                 }
+                Future<?> started = timer;
+                if (started != null) {
+                    started.cancel(false);
+                }
+            } catch (Throwable failure) {
+                read.fail(failure);
             }
-        });
+        }
     }
 }

@@ -1,13 +1,15 @@
 /**
- * Reads that load a missing value, refreshes, and the markers of absent keys. It knows nothing of the map and tag
- * views.
+ * Reads that load a missing value, and refreshes. It knows nothing of the map and tag views.
  *
- * <p>{@code ReadThrough} and {@code BulkReadThrough} are the calls. On a miss, each asks the {@code LoadRegistry} for
- * the key's {@code Load}. The caller that registered the load runs it with the {@code LoadRunner}, and the others wait
- * for its {@code LoadResult}. Each write or removal takes its key's load out of the segment's {@code LoadTable}, and
- * only a load that is still in the table is stored. The {@code Refresher} runs the same steps on an executor, for a key
- * that has a value. A caller that does not block waits as an {@code AsyncCall}, and a {@code LoadTimeout} can end the
- * wait of both kinds. {@code LoaderReads} makes the same calls with the loader of a {@code LoadingCache}.
+ * <p>A miss goes this way:
+ *
+ * <pre>
+ * ReadThrough.tryLoad     begins a LoadRequest; AsyncRead, BulkReadThrough and Refresher do the same for their calls
+ * store.Claims.claim      puts the Load's placeholder in the map, or returns the one that is there
+ * LoaderCall.call         calls the loader, as a Source; a caller that has joined waits in Loads.await instead
+ * Loads.store             has store.Claims.complete replace the placeholder with an entry
+ * LoadRequest.end         wakes the waiters; afterEnd abandons the placeholder of a load that stored nothing
+ * </pre>
  */
 @NullMarked
 package dev.lapse.engine.load;

@@ -2,6 +2,7 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.background.Reapable;
 import dev.lapse.engine.base.Deadlines;
+import java.util.concurrent.TimeUnit;
 
 /**
  * What the reaper does for one store. The reaper serves every cache, so it never waits long for a lock. A segment that
@@ -36,7 +37,7 @@ final class BackgroundExpiry<K, V> implements Reapable {
     public long nextDue() {
         long earliest = Deadlines.NEVER;
         for (int index = 0; index < store.segments.all.length; index++) {
-            long due = nextDue(store.segments.all[index]);
+            long due = store.segments.all[index].nextDue();
             earliest = Math.min(earliest, isBlocked(index) ? Math.max(due, retryAt) : due);
         }
         return earliest;
@@ -44,20 +45,19 @@ final class BackgroundExpiry<K, V> implements Reapable {
 
     @Override
     public boolean reap(long now) {
+        try {
+            return expireBatches(now);
+        } finally {
+            store.removals.dispatchInBackground();
+        }
+    }
+
+    boolean expireBatches(long now) {
         boolean retries = blocked == 0 || Deadlines.isExpired(retryAt, now);
         long stillBlocked = 0;
-        try {
-            for (int index = 0; index < store.segments.all.length; index++) {
-                if (!tryExpireBatch(store.segments.all[index], now, retries || !isBlocked(index))) {
-                    stillBlocked |= 1L << index;
-                }
-            }
-        } finally {
-            if (store.reaperTask == null) {
-                // A test is standing in for the reaper.
-                store.removals.dispatch();
-            } else {
-                store.removals.dispatchInBackground();
+        for (int index = 0; index < store.segments.all.length; index++) {
+            if (!tryExpireBatch(store.segments.all[index], now, retries || !isBlocked(index))) {
+                stillBlocked |= 1L << index;
             }
         }
         if (retries) {
@@ -68,32 +68,19 @@ final class BackgroundExpiry<K, V> implements Reapable {
         return Deadlines.isExpired(nextDue(), now);
     }
 
-    private long nextDue(Segment<K, V> segment) {
-        return Math.min(segment.nextDue(), segment.markersDue());
-    }
-
     private boolean isBlocked(int index) {
         return (blocked & 1L << index) != 0;
     }
 
     /** Returns false if the segment has timers that are due and is blocked. */
-    @SuppressWarnings("GuardedBy") // The checker knows only tryLock.
     private boolean tryExpireBatch(Segment<K, V> segment, long now, boolean waitsBriefly) {
-        if (!Deadlines.isExpired(nextDue(segment), now)) {
-            return true;
-        }
-        if (!(waitsBriefly ? segment.tryLockSoon() : segment.tryLock())) {
-            return false;
+        if (!waitsBriefly || !Deadlines.isExpired(segment.nextDue(), now)) {
+            return segment.tryExpireBatch(now);
         }
         try {
-            long confirmed = store.time.confirm(now);
-            segment.expireBatchLocked(confirmed, Segment.BATCH, false);
-            if (segment.loads != null) {
-                segment.loads.dropExpiredMarkers(confirmed);
-            }
-            return !segment.isNextTimerBeingWritten(confirmed);
-        } finally {
-            segment.unlock();
+            return segment.tryLock(1, TimeUnit.MILLISECONDS) && segment.expireBatchAndUnlock(now);
+        } catch (InterruptedException stray) {
+            return false;
         }
     }
 }

@@ -7,8 +7,8 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One removal of all entries, or of all with a tag. In each segment it first invalidates the running loads, so that no
- * such entry is stored afterwards, and then removes the entries in batches. For one thread that holds no lock.
+ * One removal of all entries, or of all with a tag. It works in batches, and running loads do not store such an entry
+ * afterwards: clearing removes their placeholders too, and clearing a tag gives them a filter first. For one thread that holds no lock.
  */
 final class BulkRemoval<K, V> {
     private final Store<K, V> store;
@@ -21,12 +21,17 @@ final class BulkRemoval<K, V> {
     }
 
     void run() {
-        if (store.sizing != null) {
-            store.sizing.recordClear(tag);
+        if (store.observer != null) {
+            store.observer.onClear(tag);
+        }
+        Object cleared = tag;
+        if (cleared != null) {
+            store.claims.addFilter(write -> write.tags().contains(cleared), true);
         }
         try {
             for (Segment<K, V> segment : store.segments.all) {
-                invalidateLoads(segment);
+                // A writer that holds the lock may not have seen that the store is closed.
+                segment.awaitCurrentHolder();
                 Iterator<Entry<K, V>> entries =
                         (tag == null ? segment.map.current().values() : segment.entriesWith(tag)).iterator();
                 while (entries.hasNext()) {
@@ -46,27 +51,13 @@ final class BulkRemoval<K, V> {
         }
     }
 
-    private void invalidateLoads(Segment<K, V> segment) {
-        Object cleared = tag;
-        segment.lock();
-        try {
-            if (segment.loads != null && cleared == null) {
-                segment.loads.invalidateAll();
-            } else if (segment.loads != null) {
-                segment.loads.invalidateMatching(write -> write.tags().contains(cleared), true);
-            }
-        } finally {
-            segment.unlock();
-        }
-    }
-
     private void clearBatch(Segment<K, V> segment, Iterator<Entry<K, V>> entries) {
         segment.lock();
         try {
             long now = now();
             for (int i = 0; i < Segment.BATCH && entries.hasNext(); i++) {
                 Entry<K, V> seen = entries.next();
-                Entry<K, V> entry = seen.hasLeft() ? successor(segment, seen) : seen;
+                Entry<K, V> entry = seen.isInMap() ? seen : successor(segment, seen);
                 if (entry != null) {
                     segment.remove(entry, RemovalCause.REMOVED, now);
                 }
@@ -82,8 +73,8 @@ final class BulkRemoval<K, V> {
     @GuardedBy("segment")
     private @Nullable Entry<K, V> successor(Segment<K, V> segment, Entry<K, V> left) {
         try {
-            Entry<K, V> entry = segment.find(left.key);
-            return entry != null && (tag == null || TagIndex.carries(entry, tag)) ? entry : null;
+            Entry<K, V> entry = segment.lookUp(left.key);
+            return entry != null && (tag == null || (!entry.hasLeft() && TagIndex.carries(entry, tag))) ? entry : null;
         } catch (Throwable keyFailed) {
             store.removals.warnings.postKeyFailure(keyFailed);
             return null;
@@ -93,7 +84,7 @@ final class BulkRemoval<K, V> {
     /** The time only decides the notifications' causes, so a clock that throws must not keep the cache from closing. */
     private long now() {
         try {
-            return store.now();
+            return store.time.now(Time.UNREAD);
         } catch (RuntimeException clockFailed) {
             if (!store.isClosed()) {
                 throw clockFailed;

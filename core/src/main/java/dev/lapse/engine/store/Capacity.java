@@ -2,6 +2,7 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Settings;
 import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.function.DoubleSupplier;
 
 /**
  * The one maximum of a whole cache, in entries or in weight, and how much of it is in use. Any thread.
@@ -13,7 +14,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
  * <p>A thread that lowers the maximum writes it and then reads the capacity in use. A writer that reserves does the
  * reverse. So either the first thread sees the reservation and evicts for it, or the writer sees the new maximum.
  */
-final class Capacity {
+final class Capacity implements DoubleSupplier {
     static final int USED = 7;
 
     private volatile long maximum;
@@ -60,8 +61,9 @@ final class Capacity {
         return weight <= current && current > 0;
     }
 
-    /** Returns the maximum divided by the capacity in use. */
-    double headroom() {
+    /** Returns the maximum divided by the capacity in use, for the policy. */
+    @Override
+    public double getAsDouble() {
         return (double) maximum / Math.max(used.get(USED), 1);
     }
 
@@ -99,6 +101,10 @@ final class Capacity {
         /** Tells whether {@link #tryGrowTo} would succeed now. */
         boolean canGrowTo(long needed) {
             return needed - amount <= maximum - used.get(USED);
+        }
+
+        long usedInCache() {
+            return used.get(USED);
         }
 
         /** Gives a new entry its weight. If it replaces an entry, the amount is negative until that is reclaimed. */

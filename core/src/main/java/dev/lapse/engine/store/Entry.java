@@ -39,9 +39,6 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     /** A refresh has begun. From then on a write must replace the entry, which invalidates the refresh. */
     private static final byte NO_OVERWRITE = 4;
 
-    /** A reader has claimed the refresh that is due, and the refresh has not ended. */
-    private static final byte CLAIMED = 8;
-
     /** The entry's TTL or instant was given for it, in place of the default TTL. This bit and the next never change. */
     private static final byte GIVEN = 16;
 
@@ -51,10 +48,13 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     /** In spins. Writers that keep colliding on one key get more done if each has the entry to itself for a while. */
     private static final int FIRST_BACKOFF = 256;
 
+    private static final int MAX_BACKOFFS = 4;
+
     final K key;
 
     /**
-     * The value; a {@link Renewal} while the value and the deadline are changing together; null once the entry left.
+     * The value; a {@link Renewal} while the value and the deadline are changing together; null once the entry left,
+     * and in a {@link Placeholder}.
      */
     private volatile @Nullable Object content;
 
@@ -69,7 +69,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     /** Shows readers a new value together with its deadline, until that deadline is in the entry. */
     private record Renewal(Object value, long deadline) {}
 
-    Entry(K key, V value) {
+    Entry(K key, @Nullable V value) {
         this.key = key;
         // A plain store, since the map publishes the entry.
         CONTENT.set(this, value);
@@ -138,7 +138,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         return this instanceof ExtendedEntry<K, V> extended ? extended.tracked : null;
     }
 
-    /** Returns when the entry's refresh is due, which is never if it has none or a claim has hidden it. */
+    /** Returns when the entry's refresh is due, which is never if it has none. */
     final long refreshAt() {
         return this instanceof RefreshableEntry<K, V> refreshable ? refreshable.storedRefreshAt() : Deadlines.NEVER;
     }
@@ -175,24 +175,30 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         }
     }
 
+    /** Tells whether this is an entry that has not left, or a placeholder in force. The segment must be locked. */
+    final boolean isInMap() {
+        return content != null || (this instanceof Placeholder<K, V> placeholder && placeholder.isInForce());
+    }
+
     final boolean hasLeft() {
         return content == null;
     }
 
     /**
-     * Takes the entry's lock, waiting for any other in-place write. Returns false if the entry is pinned, has left, or
-     * must not be overwritten.
+     * Takes the entry's lock. Returns false if the entry is pinned, has left or must not be overwritten, or if another
+     * writer keeps the lock for long. That writer has probably been descheduled, and the caller then waits where it can
+     * park: at the segment's lock.
      */
     final boolean beginWrite() {
         for (int attempt = 0; ; attempt++) {
             byte seen = state;
-            if ((seen & (PINNED | NO_OVERWRITE)) != 0) {
+            if ((seen & (PINNED | NO_OVERWRITE)) != 0 || attempt == MAX_BACKOFFS) {
                 return false;
             }
             if ((seen & WRITING) == 0 && STATE.compareAndSet(this, seen, (byte) (seen | WRITING))) {
                 return true;
             }
-            Backoff.pause(attempt, FIRST_BACKOFF);
+            Backoff.spin(attempt, FIRST_BACKOFF);
         }
     }
 
@@ -216,48 +222,34 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** Keeps in-place writers out until {@link #unpin}. For the holder of the segment's lock, who may pin twice. */
     final void pin() {
-        set(PINNED);
+        for (int attempt = 0; !trySet(PINNED); attempt++) {
+            Backoff.pause(attempt);
+        }
     }
 
-    /** An entry that has left stays pinned. */
+    /** For the thread that has pinned the entry. An entry that has left stays pinned. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // No other thread changes the state of a pinned entry.
     final void unpin() {
         if (!hasLeft()) {
-            clear(PINNED);
+            state = (byte) (state & ~PINNED);
         }
     }
 
-    /** Keeps in-place writers out for good. */
-    final void forbidOverwrites() {
-        set(NO_OVERWRITE);
+    /**
+     * Keeps in-place writers out for good, as a refresh needs. Returns false instead if one is writing. For the holder
+     * of the segment's lock.
+     */
+    final boolean tryForbidOverwrites() {
+        return trySet(NO_OVERWRITE);
     }
 
-    /** Also forbids overwrites. Never waits, and returns false if the entry is claimed or being written. */
-    final boolean tryClaim() {
+    final boolean hasBeenRefreshed() {
+        return (state & NO_OVERWRITE) != 0;
+    }
+
+    private boolean trySet(byte bit) {
         byte seen = state;
-        return (seen & (WRITING | CLAIMED)) == 0
-                && STATE.compareAndSet(this, seen, (byte) (seen | NO_OVERWRITE | CLAIMED));
-    }
-
-    final void endClaim() {
-        clear(CLAIMED);
-    }
-
-    /** Waits for any in-place writer. */
-    private void set(byte bit) {
-        for (int attempt = 0; ; attempt++) {
-            byte seen = state;
-            if ((seen & bit) != 0 || ((seen & WRITING) == 0 && STATE.compareAndSet(this, seen, (byte) (seen | bit)))) {
-                return;
-            }
-            Backoff.pause(attempt, 1);
-        }
-    }
-
-    private void clear(byte bit) {
-        byte seen;
-        do {
-            seen = state;
-        } while (!STATE.compareAndSet(this, seen, (byte) (seen & ~bit)));
+        return (seen & bit) != 0 || ((seen & WRITING) == 0 && STATE.compareAndSet(this, seen, (byte) (seen | bit)));
     }
 
     /** Makes the entry leave, and returns its last value. For the holder of the segment's lock. */

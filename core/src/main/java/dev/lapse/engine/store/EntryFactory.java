@@ -45,13 +45,14 @@ final class EntryFactory<K, V> {
         refreshNeedsLifetime = options.defaultTtl == Deadlines.NEVER;
     }
 
-    boolean hasIdleTimeout() {
+    private boolean hasIdleTimeout() {
         return idleTimeout != Deadlines.NEVER;
     }
 
-    /** Tells whether even a value that never expires needs the time of its write. */
-    boolean alwaysNeedsTime() {
-        return refreshAfter != Deadlines.NEVER;
+    /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
+    long readIfTimed(Write<K, V> write, long known) {
+        long earliest = Math.min(Math.min(write.limit(), write.ownExpiry()), Math.min(idleTimeout, refreshAfter));
+        return earliest == Deadlines.NEVER ? known : time.ensureRead(known);
     }
 
     /** Takes the key's live entry, if it has one. */

@@ -3,6 +3,7 @@ package dev.lapse.engine.store;
 import dev.lapse.engine.base.ShrinkingMap;
 import dev.lapse.engine.base.Warnings;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One segment's {@link ConcurrentHashMap}. Any thread may read it; only the holder of the segment's lock changes it.
@@ -37,26 +38,26 @@ final class EntryMap<K, V> {
     }
 
     /**
-     * Adds the entry of a key that has none. If this throws, the entry may be in the map and the caller must make it
+     * Adds the entry of a key that has none, and returns any placeholder that it replaces. If this throws, the entry may be in the map and the caller must make it
      * leave.
      *
      * @param size the number of entries before this one
      */
-    void add(Entry<K, V> entry, int size) {
+    @Nullable
+    Entry<K, V> add(Entry<K, V> entry, int size) {
         if (size >= replaceAt) {
             copy(size);
         }
+        peak = Math.max(peak, size + 1);
         try {
-            map.put(entry.key, entry);
+            return map.put(entry.key, entry);
         } catch (OutOfMemoryError noMemory) {
             // The map links an entry before it grows. Readers may then have seen the entry, so the write stands.
             if (map.get(entry.key) != entry) {
                 throw noMemory;
             }
             replaceAt = (int) Math.min(replaceAt, 2L * size + 1);
-        }
-        if (size >= peak) {
-            peak = size + 1;
+            return null;
         }
     }
 
@@ -64,11 +65,11 @@ final class EntryMap<K, V> {
         map.replace(old.key, entry);
     }
 
-    /** Takes out an entry that has left. Never throws; returns false if the entry had to stay. */
-    boolean remove(Entry<K, V> entry, Warnings warnings) {
+    /** Takes out an entry that has left. Never throws, but the entry may have to stay. */
+    void remove(Entry<K, V> entry, Warnings warnings) {
         try {
             if (map.remove(entry.key, entry)) {
-                return true;
+                return;
             }
             warnings.post(Warnings.Kind.KEY_CHANGED);
         } catch (OutOfMemoryError noMemory) {
@@ -79,7 +80,6 @@ final class EntryMap<K, V> {
             warnings.postKeyFailure(keyFailed);
         }
         stranded++;
-        return false;
     }
 
     /** Replaces a map that is mostly empty, or mostly holds entries that have left. Never throws. */
@@ -95,7 +95,7 @@ final class EntryMap<K, V> {
         try {
             ConcurrentHashMap<K, Entry<K, V>> copy = new ConcurrentHashMap<>(size);
             for (Entry<K, V> entry : map.values()) {
-                if (!entry.hasLeft()) {
+                if (entry.isInMap()) {
                     copy.put(map.get(entry.key) == entry ? entry.key : unfindableKey(), entry);
                 }
             }

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * thread.
  */
 final class Evictor<K, V> {
+    /** A writer that has handled this many batches of timers, and found all of them renewed, evicts instead. */
+    private static final int MAX_BATCHES = 128;
+
     private final Segments<K, V> segments;
     final EvictionPolicy policy;
     private final Time time;
@@ -65,8 +68,7 @@ final class Evictor<K, V> {
     void freeElsewhere(
             Capacity.Reservation reservation, long needed, @Nullable Entry<K, V> replaced, long start, int attempt) {
         long now = readIfAnyDeadline(start);
-        if (mayHoldExpired(now)) {
-            expireUntilFree(reservation, needed, now);
+        if (mayHoldExpired(now) && tryExpireUntilFree(reservation, needed, now)) {
             return;
         }
         // A segment's victim may turn out newer than it seemed without the lock. The search corrects the estimate.
@@ -75,7 +77,7 @@ final class Evictor<K, V> {
             if (segment == null) {
                 // Writers have reserved all the capacity. Two heavy ones that each kept half would wait for ever.
                 reservation.release();
-                Backoff.pause(attempt, 1);
+                Backoff.pause(attempt);
                 return;
             }
             if (tryEvictFrom(segment, reservation, needed, replaced, now, searchesLeft == 0)) {
@@ -118,17 +120,21 @@ final class Evictor<K, V> {
         return Deadlines.isExpired(earliestDeadline.get(), now);
     }
 
-    private void expireUntilFree(Capacity.Reservation reservation, long needed, long now) {
-        for (Segment<K, V> segment : segments.all) {
-            while (segment.expireBatch(now)) {
-                if (reservation.canGrowTo(needed)) {
-                    return;
-                }
+    /** Returns false if it gave up, with timers still due and no entry found expired. */
+    private boolean tryExpireUntilFree(Capacity.Reservation reservation, long needed, long now) {
+        long used = reservation.usedInCache();
+        for (int batches = 0; segments.expireBatches(now); batches += segments.all.length) {
+            if (reservation.canGrowTo(needed) || reservation.usedInCache() < used) {
+                return true;
+            }
+            if (batches >= MAX_BATCHES) {
+                return false;
             }
         }
         earliestDeadline.set(segments.nextDue());
         // Read again: a writer may have added a deadline just now and compared it with the old value.
         onNewDeadline(segments.nextDue());
+        return true;
     }
 
     /** If the victim seems bad, the policy may be out of date, so this asks it again after a search of all segments. */

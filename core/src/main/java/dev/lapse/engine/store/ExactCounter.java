@@ -2,81 +2,117 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
-import java.util.function.ToLongFunction;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The exact count, and in the same way the exact weight. Stateless; any thread that holds no lock.
+ * The exact count, and in the same way the exact weight. Any thread that holds no lock.
  *
  * <p>The sum of the segments' sizes is the number of live entries at a reading of the clock if no segment changed
  * between being summed and that reading, and nothing was due by then. The locks' versions show whether a segment
- * changed. If writers keep changing them, the count takes all locks for the instant of the sum.
+ * changed. If writers keep changing them, the caller posts a request, and each writer tries to answer it before it
+ * locks. The writers that are running then all stand still for an instant, and one of them gets the sum. No lock is
+ * held for the caller, so a caller that is descheduled holds up nobody.
  */
-final class ExactCounter {
-    private static final long FAILED = -1;
-    private static final int OPTIMISTIC_ATTEMPTS = 2;
+final class ExactCounter<K, V> {
+    private static final long UNKNOWN = -1;
 
-    private ExactCounter() {}
+    /** How long a writer spins for a segment's holder before it goes on with its own write. */
+    private static final int SPINS = 128;
 
-    /** Returns the total of a measure of each segment at an instant when all their entries are live. */
-    static <K, V> long sum(ToLongFunction<Segment<K, V>> measure, Segments<K, V> segments, Time time, long callerTime) {
-        for (int attempt = 0; ; attempt++) {
-            long count = attempt < OPTIMISTIC_ATTEMPTS
-                    ? sumIfUnchanged(measure, segments.all, time, callerTime)
-                    : sumUnderAllLocks(measure, segments, time, callerTime, attempt - OPTIMISTIC_ATTEMPTS);
-            if (count != FAILED) {
-                return count;
-            }
-            segments.expireAll(time.now(callerTime));
+    private final Segments<K, V> segments;
+    private final Time time;
+    private final AtomicReference<@Nullable Request> posted = new AtomicReference<>();
+
+    private static final class Request {
+        final boolean weighs;
+        final long callerTime;
+        volatile long sum = UNKNOWN;
+
+        Request(boolean weighs, long callerTime) {
+            this.weighs = weighs;
+            this.callerTime = callerTime;
         }
     }
 
-    private static <K, V> long sumIfUnchanged(
-            ToLongFunction<Segment<K, V>> measure, Segment<K, V>[] segments, Time time, long callerTime) {
-        long[] versions = new long[segments.length];
-        for (int i = 0; i < versions.length; i++) {
-            versions[i] = segments[i].version();
-        }
-        long sum = sumIfAllLive(measure, segments, time.now(callerTime));
-        for (int i = 0; i < versions.length; i++) {
-            if (!segments[i].isUnchangedSince(versions[i])) {
-                return FAILED;
-            }
-        }
-        return sum;
+    ExactCounter(Segments<K, V> segments, Time time) {
+        this.segments = segments;
+        this.time = time;
     }
 
-    /**
-     * Also expires the entries that came due since the caller last did so. The number of batches for that doubles
-     * after each failure, so a count finishes however fast entries expire.
-     */
-    @SuppressWarnings("GuardedBy") // The checker cannot follow locks taken in a loop.
-    private static <K, V> long sumUnderAllLocks(
-            ToLongFunction<Segment<K, V>> measure, Segments<K, V> segments, Time time, long callerTime, int failures) {
-        segments.lockAll();
+    /** Returns the number or the weight of the entries at an instant when all of them are live. */
+    long sum(boolean weighs, long callerTime) {
+        Request own = new Request(weighs, callerTime);
         try {
-            for (long batches = 1L << Math.min(failures, Integer.SIZE); ; batches--) {
-                long now = time.now(callerTime);
-                long sum = sumIfAllLive(measure, segments.all, now);
-                if (sum != FAILED || batches == 0) {
-                    return sum;
+            while (!tryAnswer(own)) {
+                segments.expireAll(time.now(callerTime));
+                if (tryAnswer(own)) {
+                    break;
                 }
-                for (Segment<K, V> segment : segments.all) {
-                    segment.expireBatchLocked(now, Segment.BATCH, true);
+                posted.compareAndSet(null, own);
+                for (int index = 0; index < segments.all.length && own.sum == UNKNOWN; index++) {
+                    segments.all[index].awaitCurrentHolder();
                 }
             }
+            return own.sum;
         } finally {
-            segments.unlockAll();
+            withdraw(own);
         }
     }
 
-    private static <K, V> long sumIfAllLive(ToLongFunction<Segment<K, V>> measure, Segment<K, V>[] segments, long now) {
-        long sum = 0;
-        for (Segment<K, V> segment : segments) {
-            if (segment.size() != 0 && Deadlines.isExpired(segment.nextDue(), now)) {
-                return FAILED;
-            }
-            sum += measure.applyAsLong(segment);
+    /** Makes one attempt at any request that has been posted. Never waits long. */
+    void help() {
+        Request request = posted.get();
+        if (request != null) {
+            help(request);
         }
-        return sum;
+    }
+
+    private void help(Request request) {
+        for (Segment<K, V> segment : segments.all) {
+            for (int spin = 0; segment.isWriteLocked(); spin++) {
+                if (spin == SPINS) {
+                    return;
+                }
+                Thread.onSpinWait();
+            }
+        }
+        if (!tryAnswer(request)) {
+            // Otherwise entries could come due faster than the caller alone removes them.
+            long now = time.now(request.callerTime);
+            for (Segment<K, V> segment : segments.all) {
+                segment.tryExpireBatch(now);
+            }
+        }
+    }
+
+    private boolean tryAnswer(Request request) {
+        if (request.sum != UNKNOWN) {
+            return true;
+        }
+        Segment<K, V>[] all = segments.all;
+        long[] versions = new long[all.length];
+        for (int i = 0; i < all.length; i++) {
+            versions[i] = all[i].tryOptimisticRead();
+        }
+        long now = time.now(request.callerTime);
+        long sum = 0;
+        for (int i = 0; i < all.length; i++) {
+            sum += request.weighs ? all[i].weight() : all[i].size();
+            boolean hasDue = all[i].size() != 0 && Deadlines.isExpired(all[i].nextDue(), now);
+            if (hasDue || !all[i].validate(versions[i])) {
+                return false;
+            }
+        }
+        request.sum = sum;
+        withdraw(request);
+        return true;
+    }
+
+    /** Reads first, because even a compare-and-set that fails takes the cache line from every writer. */
+    private void withdraw(Request request) {
+        if (posted.get() == request) {
+            posted.compareAndSet(request, null);
+        }
     }
 }

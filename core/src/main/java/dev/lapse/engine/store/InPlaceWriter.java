@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Overwrites a live entry without its segment's lock. That is safe when the weight and the tags stay the same and the
- * deadline does not get earlier, because the count, the capacity and the wheel then need no change. If the entry has a
- * deadline, the writer does wait for a thread that already holds the segment's lock. Any thread that holds no lock.
+ * deadline does not get earlier, because the count, the capacity and the wheel then need no change. Any thread that holds no lock.
  */
 final class InPlaceWriter<K, V> {
     private final Segments<K, V> segments;
@@ -46,14 +45,16 @@ final class InPlaceWriter<K, V> {
             @Nullable V expected,
             long start) {
         Entry<K, V> entry = segments.map(index).get(key);
-        if (entry == null || entry.weight() != weight) {
+        if (entry == null || entry.hasLeft() || entry.weight() != weight) {
             return null;
         }
         long now = start;
         if (entry instanceof TimedEntry) {
             now = time.ensureRead(start);
-            // The lock's holder may be expiring entries by a reading from before the clock stepped back.
-            segments.all[index].awaitCurrentHolder();
+            if (time.canStepBack()) {
+                // The lock's holder may be expiring entries by a reading from before the step.
+                segments.all[index].awaitCurrentHolder();
+            }
         }
         Notification<K, V> notification = removals.prepare();
         if (!entry.beginWrite()) {

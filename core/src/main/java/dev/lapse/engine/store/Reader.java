@@ -49,31 +49,37 @@ public final class Reader<K, V> {
         return get(key, mode, Time.UNREAD);
     }
 
-    /** Returns a key's live value. */
+    /** Returns a key's live value. A plain hit or miss ends here, and allocates nothing. */
     public @Nullable V get(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
         Entry<K, V> entry = segments.map(index).get(key);
-        while (entry != null) {
-            // The deadline must be read before the value. The clock goes between them because reading it stalls the
-            // processor until all earlier loads are done, and the value's load is often a cache miss.
-            long deadline = entry.deadline(time);
-            long refreshAt = mode == Mode.USE_IF_FRESH ? entry.refreshAt() : deadline;
-            long now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
-            V value = entry.value();
-            if (value == null) {
-                entry = successor(index, key, entry);
-            } else if (mode == Mode.USE_IF_FRESH && Deadlines.isExpired(refreshAt, now)) {
-                return null;
-            } else if (isHit(index, entry, deadline, now, mode)) {
-                return value;
-            }
+        if (entry == null) {
+            recordMiss(index, key, mode);
+            return null;
         }
-        recordMiss(index, key, mode);
-        return null;
+        // The deadline must be read before the value. The clock goes between them because reading it stalls the
+        // processor until all earlier loads are done, and the value's load is often a cache miss.
+        long deadline = entry.deadline(time);
+        long refreshAt = mode == Mode.USE_IF_FRESH ? entry.refreshAt() : deadline;
+        long now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
+        V value = entry.value();
+        if (mode == Mode.USE_IF_FRESH && Deadlines.isExpired(refreshAt, now)) {
+            return null;
+        }
+        if (value != null && isHit(index, entry, deadline, now, mode)) {
+            return value;
+        }
+        Snapshot<K, V> again = snapshot(key, mode, callerTime);
+        return again == null ? null : again.value();
     }
 
     /** As {@link #get(Object, Mode)}, with the value's deadline. */
     public @Nullable Snapshot<K, V> snapshot(K key, Mode mode) {
+        return snapshot(key, mode, Time.UNREAD);
+    }
+
+    /** Reads until it finds the key absent, or an entry that stays unchanged for long enough to be a hit. */
+    public @Nullable Snapshot<K, V> snapshot(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
         Entry<K, V> entry = segments.map(index).get(key);
         while (entry != null) {
@@ -82,7 +88,7 @@ public final class Reader<K, V> {
                 entry = successor(index, key, entry);
                 continue;
             }
-            long now = timeFor(seen.deadline(), mode, Time.UNREAD);
+            long now = timeFor(seen.deadline(), mode, callerTime);
             if (isHit(index, entry, seen.deadline(), now, mode)) {
                 return extendsDeadline(mode)
                         ? new Snapshot<>(

@@ -4,9 +4,9 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
 
 /**
- * An entry that may be refreshed, and the rules for claiming and retrying the refresh. Subclasses store the two times.
+ * An entry that may be refreshed, and the rule for retrying the refresh. Subclasses store the two times.
  *
- * <p>One reader claims a refresh that is due. From then on the entry is not overwritten in place: a write replaces it
+ * <p>Once a refresh has begun, the entry is not overwritten in place: a write replaces it
  * under the segment's lock, which invalidates the refresh.
  */
 abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
@@ -29,38 +29,17 @@ abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
     /** Returns the delay before the last retry, or 0 if no refresh of this value has failed. */
     abstract long retryDelay();
 
-    /** For the thread that has begun a write or claimed the refresh. */
+    /** For the thread that has begun a write or holds the segment's lock during a refresh. */
     abstract void scheduleRefresh(long refreshAt, long retryDelay);
 
-    /**
-     * Returns true to one caller if the refresh is due and the entry still has the given value. Never waits.
-     *
-     * @param hide true to have other readers find the refresh not due for as long as the claim lasts
-     */
-    final boolean tryClaimRefresh(V value, long now, boolean hide) {
-        if (!Deadlines.isExpired(storedRefreshAt(), now) || !tryClaim()) {
-            return false;
-        }
-        if (value() != value || !Deadlines.isExpired(storedRefreshAt(), now)) {
-            endClaim();
-            return false;
-        }
-        if (hide) {
-            scheduleRefresh(Deadlines.NEVER, retryDelay());
-        }
-        return true;
-    }
-
-    /** Gives up the claim after a refresh that did not replace the entry. */
+    /** Called after a refresh that was due and did not replace the entry. */
     final void retryRefreshLater(long now, Time time) {
         long endOfLife = endOfLife(time);
-        // An entry that has left stays due, so that a read that found it just before looks for the new value.
-        if (!hasLeft() && !Deadlines.isExpired(endOfLife, now)) {
+        if (!Deadlines.isExpired(endOfLife, now)) {
             long delay = retryDelay() == 0
                     ? Math.max(1, Math.min(FIRST_RETRY_MILLIS, Deadlines.until(endOfLife, now) / FIRST_RETRY_DIVISOR))
                     : Math.min(2 * retryDelay(), MAX_RETRY_MILLIS);
             scheduleRefresh(Deadlines.after(now, delay), delay);
         }
-        endClaim();
     }
 }

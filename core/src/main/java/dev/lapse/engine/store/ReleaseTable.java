@@ -7,21 +7,38 @@ import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.ShrinkingMap;
 import dev.lapse.engine.base.Warnings;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The values of one segment's keys that have not been released yet, whether or not they are in the cache. It lets an
- * instance that is written twice have one count of users, and lets a load find its key's old values. Any thread that
- * holds no lock; this object's own lock is held only to change or search the table.
+ * instance that is written twice have one count of users, and lets a load find its key's old values. No step takes
+ * longer with more values or leases. Any thread; this object's own lock is held only to change or search the table.
  */
 public final class ReleaseTable<K, V> {
     private final Releaser<? super K, ? super V> releaser;
     private final Warnings warnings;
 
-    /** Each key's newest value, which links to the older ones. */
     @GuardedBy("this")
-    private final ShrinkingMap<K, TrackedValue<K, V>> newest = new ShrinkingMap<>();
+    private final ShrinkingMap<K, KeyValues<K, V>> byKey = new ShrinkingMap<>();
+
+    /** The first of the values that some thread is releasing now. */
+    @GuardedBy("this")
+    private @Nullable TrackedValue<K, V> firstRunning;
+
+    /** One key's values. It changes under the table's lock. */
+    static final class KeyValues<K, V> {
+        final K key;
+        private final IdentityHashMap<V, TrackedValue<K, V>> byInstance = new IdentityHashMap<>(1);
+
+        /** The first of the values that have been left without a user, and may still have none. */
+        private @Nullable TrackedValue<K, V> firstDue;
+
+        private KeyValues(K key) {
+            this.key = key;
+        }
+    }
 
     ReleaseTable(Releaser<? super K, ? super V> releaser, Warnings warnings) {
         this.releaser = releaser;
@@ -30,24 +47,20 @@ public final class ReleaseTable<K, V> {
 
     /** Returns a lease on a value that is about to be written. If this throws, the value is not tracked. */
     public synchronized ValueLease<K, V> track(K key, V value) {
-        TrackedValue<K, V> first = newest.get(key);
-        TrackedValue<K, V> known = find(first, value);
+        KeyValues<K, V> values = byKey.get(key);
+        TrackedValue<K, V> known = values == null ? null : values.byInstance.get(value);
         if (known != null) {
             ValueLease<K, V> lease = new ValueLease<>(known);
             if (known.tryAddUser(0)) {
                 return lease;
             }
         }
-        ValueLease<K, V> lease = new ValueLease<>(new TrackedValue<>(key, value, this));
-        lease.tracked.older = first;
-        try {
-            newest.put(key, lease.tracked);
-        } catch (Throwable keyOrHeapFailed) {
-            // The map may have linked the value before it failed to grow.
-            if (newest.get(key) != lease.tracked) {
-                throw keyOrHeapFailed;
-            }
+        if (values == null) {
+            values = new KeyValues<>(key);
+            byKey.put(key, values);
         }
+        ValueLease<K, V> lease = new ValueLease<>(new TrackedValue<>(values, value, this));
+        values.byInstance.put(value, lease.tracked);
         return lease;
     }
 
@@ -66,15 +79,22 @@ public final class ReleaseTable<K, V> {
     }
 
     private synchronized boolean isTracked(K key, V value) {
-        return find(newest.get(key), value) != null;
+        KeyValues<K, V> values = byKey.get(key);
+        return values != null && values.byInstance.containsKey(value);
     }
 
-    private @Nullable TrackedValue<K, V> find(@Nullable TrackedValue<K, V> first, V value) {
-        TrackedValue<K, V> tracked = first;
-        while (tracked != null && tracked.value != value) {
-            tracked = tracked.older;
+    /** Allocates nothing, and runs none of the user's code. */
+    synchronized void listAsDue(TrackedValue<K, V> tracked) {
+        if (!tracked.isListedAsDue && tracked.isBeingReleased()) {
+            tracked.isListedAsDue = true;
+            tracked.nextDue = tracked.ofKey.firstDue;
+            tracked.ofKey.firstDue = tracked;
         }
-        return tracked;
+    }
+
+    synchronized void listAsRunning(TrackedValue<K, V> tracked) {
+        tracked.nextRunning = firstRunning;
+        firstRunning = tracked;
     }
 
     /**
@@ -108,21 +128,18 @@ public final class ReleaseTable<K, V> {
 
     private synchronized List<TrackedValue<K, V>> running() {
         List<TrackedValue<K, V>> found = new ArrayList<>();
-        for (TrackedValue<K, V> first : newest.values()) {
-            for (TrackedValue<K, V> tracked = first; tracked != null; tracked = tracked.older) {
-                if (!tracked.isDone()) {
-                    found.add(tracked);
-                }
-            }
+        for (TrackedValue<K, V> tracked = firstRunning; tracked != null; tracked = tracked.nextRunning) {
+            found.add(tracked);
         }
         return found;
     }
 
     private synchronized List<TrackedValue<K, V>> beingReleased(K key) {
+        KeyValues<K, V> values = byKey.get(key);
         List<TrackedValue<K, V>> found = new ArrayList<>();
-        for (TrackedValue<K, V> tracked = newest.get(key); tracked != null; tracked = tracked.older) {
-            if (tracked.isBeingReleased()) {
-                found.add(tracked);
+        for (TrackedValue<K, V> due = values == null ? null : values.firstDue; due != null; due = due.nextDue) {
+            if (due.isBeingReleased()) {
+                found.add(due);
             }
         }
         return found;
@@ -143,18 +160,24 @@ public final class ReleaseTable<K, V> {
         }
     }
 
+    /** Both lists are short: one has a value for each releasing thread, and the other one key's share of the backlog. */
     synchronized void forget(TrackedValue<K, V> released) {
+        KeyValues<K, V> values = released.ofKey;
+        firstRunning = firstRunning == released ? released.nextRunning : firstRunning;
+        for (TrackedValue<K, V> other = firstRunning; other != null; other = other.nextRunning) {
+            other.nextRunning = other.nextRunning == released ? released.nextRunning : other.nextRunning;
+        }
+        values.firstDue = values.firstDue == released ? released.nextDue : values.firstDue;
+        for (TrackedValue<K, V> other = values.firstDue; other != null; other = other.nextDue) {
+            other.nextDue = other.nextDue == released ? released.nextDue : other.nextDue;
+        }
+        // The instance may have been written again since its release began.
+        if (values.byInstance.get(released.value) == released) {
+            values.byInstance.remove(released.value);
+        }
         try {
-            TrackedValue<K, V> newer = newest.get(released.key);
-            if (newer == released && released.older == null) {
-                newest.remove(released.key);
-            } else if (newer == released && released.older != null) {
-                newest.put(released.key, released.older);
-            }
-            for (; newer != null; newer = newer.older) {
-                if (newer.older == released) {
-                    newer.older = released.older;
-                }
+            if (values.byInstance.isEmpty() && values.firstDue == null && byKey.get(values.key) == values) {
+                byKey.remove(values.key);
             }
         } catch (Throwable keyFailed) {
             warnings.postKeyFailure(keyFailed);

@@ -15,24 +15,19 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index in step under one lock,
+ * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index and placeholders in step under one lock,
  * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #takeOut} unless
  * {@code put} replaces it. Each allocates what it needs before it changes anything, so a full heap does no damage.
  *
  * <p>Any thread. A method that is not marked as guarded takes the lock if it needs it, so its caller must not hold it.
  */
+@SuppressWarnings("serial") // It is never serialized.
 final class Segment<K, V> extends SegmentLock {
     /** The most entries that are expired, rescheduled or cleared while the lock is held once. */
     static final int BATCH = 128;
 
     /** More than the times that a timer usually moves in the wheel, so that inserts remove faster than they add. */
     private static final int TIMERS_PER_INSERT = 8;
-
-    /** A writer that finds one of many segments locked should retry soon, as its next write will go to another. */
-    private static final int BACKOFF_AMONG_MANY = 4;
-
-    /** Writers of a single segment collide all the time, and get more done if each has it to itself for a while. */
-    private static final int BACKOFF_IF_ONLY = 512;
 
     final EntryMap<K, V> map;
 
@@ -41,9 +36,6 @@ final class Segment<K, V> extends SegmentLock {
      */
     @GuardedBy("this")
     final Capacity.Reservation reservation;
-
-    @GuardedBy("this")
-    final @Nullable LoadTracker<K, V> loads;
 
     @GuardedBy("this")
     final @Nullable TagIndex<K, V> tags;
@@ -58,37 +50,47 @@ final class Segment<K, V> extends SegmentLock {
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable Stats stats;
 
+    private final ExactCounter<K, V> counter;
+
+    /** Null until a key of this segment is loaded. */
+    @GuardedBy("this")
+    private @Nullable Placeholders<K, V> placeholders;
+
     @GuardedBy("this")
     private int size;
 
     @GuardedBy("this")
     private long weight;
 
-    /** True if {@link #finishRemovals} must recompute {@link #nextDue} and let go of the entries that have left. */
+    /** True if {@link #finishRemovals} must recompute {@link #nextDue}. */
     @GuardedBy("this")
     private boolean needsUpkeep;
 
     /** No entry here expires before this. It is raised only after the capacity of those that left has been released. */
     private volatile long nextDue = Deadlines.NEVER;
 
+    /** Takes its collaborators from a store that has created them. */
     Segment(
             Settings<K, V> settings,
+            Store<K, V> store,
             EntryMap<K, V> map,
-            Time time,
-            RemovalDispatcher<K, V> removals,
-            @Nullable Stats stats,
-            Capacity capacity,
-            @Nullable EvictionOrder order,
-            @Nullable LoadTracker<K, V> loads) {
-        super(settings.segmentCount() == 1 ? BACKOFF_IF_ONLY : BACKOFF_AMONG_MANY);
+            ExactCounter<K, V> counter,
+            @Nullable EvictionOrder order) {
+        super(settings.segmentCount() == 1);
         this.map = map;
-        this.tags = settings.tags == null ? null : new TagIndex<>(removals.warnings);
-        this.time = time;
-        this.removals = removals;
-        this.stats = stats;
-        this.reservation = capacity.newReservation();
+        this.counter = counter;
         this.order = order;
-        this.loads = loads;
+        time = store.time;
+        removals = store.removals;
+        stats = store.stats;
+        tags = settings.tags == null ? null : new TagIndex<>(removals.warnings);
+        reservation = store.capacity.newReservation();
+    }
+
+    @Override
+    public void lock() {
+        counter.help();
+        super.lock();
     }
 
     @Override
@@ -104,9 +106,9 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private void finishRemovals() {
         reservation.release();
+        map.compact(mapSize());
         if (needsUpkeep) {
             needsUpkeep = false;
-            map.compact(size);
             long due = wheel.nextDue();
             if (due != nextDue) {
                 nextDue = due;
@@ -137,9 +139,53 @@ final class Segment<K, V> extends SegmentLock {
         return entry == null || entry.hasLeft() ? null : entry;
     }
 
+    /** As {@link #find}, but also returns a placeholder. */
+    @GuardedBy("this")
+    @Nullable
+    Entry<K, V> lookUp(K key) {
+        Entry<K, V> entry = map.current().get(key);
+        return entry != null && entry.isInMap() ? entry : null;
+    }
+
+    @GuardedBy("this")
+    Placeholders<K, V> placeholders() {
+        if (placeholders == null) {
+            placeholders = new Placeholders<>();
+        }
+        return placeholders;
+    }
+
+    /** Puts a placeholder in force for a key that has neither an entry nor a placeholder. */
+    @GuardedBy("this")
+    void add(Placeholder<K, V> placeholder, long now) {
+        Placeholders<K, V> all = placeholders();
+        addToMap(placeholder);
+        all.add(placeholder);
+        schedule(placeholder, placeholder.storedDeadline(), now);
+    }
+
+    @GuardedBy("this")
+    private void addToMap(Entry<K, V> entry) {
+        if (map.add(entry, mapSize()) instanceof Placeholder<K, V> replaced && replaced.isInForce()) {
+            end(replaced, RemovalCause.REPLACED);
+        }
+    }
+
+    @GuardedBy("this")
+    private void end(Placeholder<K, V> placeholder, RemovalCause cause) {
+        placeholders().end(placeholder, cause);
+        wheel.cancel(placeholder);
+        needsUpkeep |= placeholder.claimant == null;
+    }
+
+    @GuardedBy("this")
+    private int mapSize() {
+        return placeholders == null ? size : size + placeholders.size();
+    }
+
     /** Applies the order's backlog of hits. Returns false instead if that would mean waiting for the lock. */
     boolean tryApplyHits() {
-        if (order == null || !tryLock()) {
+        if (order == null || tryWriteLock() == 0) {
             return false;
         }
         try {
@@ -158,13 +204,12 @@ final class Segment<K, V> extends SegmentLock {
         long deadline = entry.deadline(time);
         V value = entry.value();
         Notification<K, V> notification = old == null ? null : removals.prepare();
-        invalidateLoad(entry.key, RemovalCause.REPLACED);
         try {
             if (tags != null) {
                 tags.add(entry, entryTags);
             }
             if (old == null) {
-                map.add(entry, size);
+                addToMap(entry);
             } else {
                 // The new entry becomes visible before the old one leaves, so that no reader finds the key absent.
                 map.replace(old, entry);
@@ -181,9 +226,6 @@ final class Segment<K, V> extends SegmentLock {
         weight += entry.weight();
         if (entry instanceof TimedEntry<K, V> timed) {
             schedule(timed, deadline, now);
-            if (deadline < nextDue) {
-                nextDue = deadline;
-            }
         }
         if (old != null) {
             RemovalCause cause = pinAndCheckExpired(old, now) ? RemovalCause.EXPIRED : RemovalCause.REPLACED;
@@ -200,24 +242,31 @@ final class Segment<K, V> extends SegmentLock {
         return order == null ? null : (Entry<K, V>) order.victim(excluded);
     }
 
-    /** Removes a key's entry and invalidates its load. Returns the value if it was live. */
+    /** Removes a key's entry or placeholder. Returns the value if it was live. */
     @Nullable
     V removeKey(K key, long callerTime) {
         lock();
         try {
-            Entry<K, V> entry = find(key);
-            long now = entry == null ? Time.UNREAD : time.nowFor(entry.deadline(time), callerTime);
-            invalidateLoad(key, RemovalCause.REMOVED);
-            return entry == null ? null : remove(entry, RemovalCause.REMOVED, now);
+            Entry<K, V> entry = lookUp(key);
+            return entry == null
+                    ? null
+                    : remove(entry, RemovalCause.REMOVED, time.nowFor(entry.deadline(time), callerTime));
         } finally {
             unlock();
         }
     }
 
-    /** Removes an entry that has not left. Returns its value if it was live. */
+    /** Removes an entry or placeholder that is still here. Returns its value if it was live. */
     @GuardedBy("this")
     @Nullable
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
+        if (entry instanceof Placeholder<K, V> placeholder) {
+            end(placeholder, causeIfLive);
+            if (placeholder.refreshed == null) {
+                map.remove(placeholder, removals.warnings);
+            }
+            return null;
+        }
         Notification<K, V> notification = removals.prepare();
         boolean expired = pinAndCheckExpired(entry, now);
         V value = takeOut(entry, expired ? RemovalCause.EXPIRED : causeIfLive, notification);
@@ -286,22 +335,34 @@ final class Segment<K, V> extends SegmentLock {
     boolean expireBatchLocked(long now, int most, boolean mayWait) {
         TimedEntry<K, V> entry = wheel.peek(now);
         for (int i = 0; i < most && entry != null && (mayWait || !entry.isBeingWritten()); i++) {
-            if (!expireLocked(entry, now)) {
+            if (entry instanceof Placeholder && Deadlines.isExpired(entry.storedDeadline(), now)) {
+                remove(entry, RemovalCause.EXPIRED, now);
+            } else if (!expireLocked(entry, now)) {
                 wheel.cancel(entry);
                 schedule(entry, entry.deadline(time), now);
             }
             entry = wheel.peek(now);
         }
-        // Publish nextDue now rather than on unlocking, because a count reads it while it still holds the lock.
         needsUpkeep = true;
-        finishRemovals();
         return entry != null;
     }
 
-    @GuardedBy("this")
-    boolean isNextTimerBeingWritten(long now) {
-        TimedEntry<K, V> entry = wheel.peek(now);
-        return entry != null && entry.isBeingWritten();
+    /** As {@link #expireBatch}, but waits for no other thread. Returns false if one of them is in the way. */
+    boolean tryExpireBatch(long now) {
+        return !Deadlines.isExpired(nextDue, now) || (tryLock() && expireBatchAndUnlock(now));
+    }
+
+    /** The rest of {@link #tryExpireBatch}, for a caller that has just taken the lock. */
+    @SuppressWarnings("GuardedBy")
+    boolean expireBatchAndUnlock(long now) {
+        try {
+            long confirmed = time.confirm(now);
+            expireBatchLocked(confirmed, BATCH, false);
+            TimedEntry<K, V> next = wheel.peek(confirmed);
+            return next == null || !next.isBeingWritten();
+        } finally {
+            unlock();
+        }
     }
 
     /** Returns the entries that carry a tag, expired ones included. */
@@ -314,24 +375,12 @@ final class Segment<K, V> extends SegmentLock {
         }
     }
 
-    @GuardedBy("this")
-    void invalidateLoad(K key, RemovalCause cause) {
-        if (loads != null) {
-            loads.invalidate(key, cause);
-        }
-    }
-
     /** Removes an entry that has no successor, and returns its value. */
     @GuardedBy("this")
     private V takeOut(Entry<K, V> entry, RemovalCause cause, @Nullable Notification<K, V> notification) {
         V value = entry.take();
         updateOrder(entry, null);
-        try {
-            invalidateLoad(entry.key, RemovalCause.REMOVED);
-        } catch (Throwable keyFailed) {
-            removals.warnings.postKeyFailure(keyFailed);
-        }
-        needsUpkeep |= !map.remove(entry, removals.warnings);
+        map.remove(entry, removals.warnings);
         onLeft(entry, value, cause, notification);
         return value;
     }
@@ -350,6 +399,10 @@ final class Segment<K, V> extends SegmentLock {
             needsUpkeep |= wheel.isEmpty();
         }
         untag(entry);
+        Placeholder<K, V> refresh = placeholders == null ? null : placeholders.refreshOf(entry);
+        if (refresh != null) {
+            end(refresh, cause == RemovalCause.REPLACED ? cause : RemovalCause.REMOVED);
+        }
         if (stats != null) {
             stats.recordRemoval(cause, entry.weight());
         }
@@ -388,12 +441,9 @@ final class Segment<K, V> extends SegmentLock {
     private void schedule(TimedEntry<K, V> entry, long deadline, long now) {
         if (time.canReach(deadline)) {
             wheel.schedule(entry, deadline, now);
+            if (deadline < nextDue) {
+                nextDue = deadline;
+            }
         }
-    }
-
-    /** Returns when the reaper should next drop the markers of absent keys. */
-    @SuppressWarnings("GuardedBy") // This one method of the tracker needs no lock.
-    long markersDue() {
-        return loads == null ? Deadlines.NEVER : loads.markersDue();
     }
 }

@@ -1,8 +1,10 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.policy.EvictionPolicy;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** A cache's segments: which one holds a key, and the steps that go through all of them. Any thread. */
 final class Segments<K, V> {
@@ -10,17 +12,21 @@ final class Segments<K, V> {
     private static final int MIXER = 0x9E3779B9;
 
     final Segment<K, V>[] all;
+    final ExactCounter<K, V> counter;
 
     /** The segments' maps. Readers use this array, because writers keep changing the cache line of a segment itself. */
     private volatile ConcurrentHashMap<K, Entry<K, V>>[] maps;
 
     @SuppressWarnings("unchecked")
-    Segments(int count, BiFunction<Integer, EntryMap<K, V>, Segment<K, V>> factory) {
+    Segments(Settings<K, V> settings, Store<K, V> store, @Nullable EvictionPolicy policy) {
+        int count = settings.segmentCount();
+        counter = new ExactCounter<>(this, store.time);
         all = (Segment<K, V>[]) new Segment<?, ?>[count];
         ConcurrentHashMap<K, Entry<K, V>>[] first =
                 (ConcurrentHashMap<K, Entry<K, V>>[]) new ConcurrentHashMap<?, ?>[count];
         for (int index = 0; index < count; index++) {
-            all[index] = factory.apply(index, new EntryMap<>(this, index));
+            all[index] = new Segment<>(
+                    settings, store, new EntryMap<>(this, index), counter, policy == null ? null : policy.order(index));
             first[index] = all[index].map.current();
         }
         maps = first;
@@ -47,20 +53,6 @@ final class Segments<K, V> {
         return (int) ((Integer.toUnsignedLong(key.hashCode() * MIXER) * maps.length) >>> Integer.SIZE);
     }
 
-    /** Takes every lock, in ascending order. */
-    @SuppressWarnings("LockNotBeforeTry")
-    void lockAll() {
-        for (Segment<K, V> segment : all) {
-            segment.lock();
-        }
-    }
-
-    void unlockAll() {
-        for (Segment<K, V> segment : all) {
-            segment.unlock();
-        }
-    }
-
     /** Returns a time before which no entry expires. */
     long nextDue() {
         long earliest = Deadlines.NEVER;
@@ -72,12 +64,17 @@ final class Segments<K, V> {
 
     /** Goes round the segments rather than finishing each, so that a writer that waits for one gets its turn. */
     void expireAll(long now) {
-        boolean more = true;
-        while (more) {
-            more = false;
-            for (Segment<K, V> segment : all) {
-                more |= segment.expireBatch(now);
-            }
+        while (expireBatches(now)) {
+            // Each batch takes its lock anew.
         }
+    }
+
+    /** Handles one batch of the timers that are due in each segment. Returns true if more are due. */
+    boolean expireBatches(long now) {
+        boolean more = false;
+        for (Segment<K, V> segment : all) {
+            more |= segment.expireBatch(now);
+        }
+        return more;
     }
 }

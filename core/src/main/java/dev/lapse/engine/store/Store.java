@@ -10,13 +10,10 @@ import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
-import dev.lapse.engine.sizing.Sizing;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +25,7 @@ public final class Store<K, V> {
     public final Time time;
     public final Reader<K, V> reader;
     public final Writer<K, V> writer;
+    public final Claims<K, V> claims;
     public final WriteOptions<K, V> options;
     public final RemovalDispatcher<K, V> removals;
     public final @Nullable Stats stats;
@@ -44,19 +42,20 @@ public final class Store<K, V> {
     /** One table for each segment; null in a store that does not release its values. */
     final @Nullable List<ReleaseTable<K, V>> releases;
 
-    /** Null in a store that does not estimate other sizes. */
-    final @Nullable SizingRecorder<K, V> sizing;
+    /** Null unless something observes the store. */
+    final @Nullable StoreObserver<K, V> observer;
 
     /** The reaper holds this weakly. */
     private final BackgroundExpiry<K, V> expiry = new BackgroundExpiry<>(this);
 
-    /** Creates an empty store that has no loads. */
+    private volatile boolean closed;
+
     public Store(Settings<K, V> settings) {
-        this(settings, List.of());
+        this(settings, null);
     }
 
-    /** Creates an empty store, with a load tracker for each of its {@linkplain Settings#segmentCount segments}. */
-    public Store(Settings<K, V> settings, List<? extends LoadTracker<K, V>> loads) {
+    public Store(Settings<K, V> settings, @Nullable StoreObserver<K, V> observer) {
+        this.observer = observer;
         time = new Time(settings);
         options = new WriteOptions<>(settings);
         removals = new RemovalDispatcher<>(settings);
@@ -64,19 +63,9 @@ public final class Store<K, V> {
         capacity = new Capacity(settings);
         int count = settings.segmentCount();
         EvictionPolicy policy = settings.isBounded()
-                ? EvictionPolicy.create(settings.eviction, count, capacity::headroom, settings.clock == null)
+                ? EvictionPolicy.create(settings.eviction, count, capacity, settings.clock == null)
                 : null;
-        segments = new Segments<>(
-                count,
-                (index, map) -> new Segment<>(
-                        settings,
-                        map,
-                        time,
-                        removals,
-                        stats,
-                        capacity,
-                        policy == null ? null : policy.order(index),
-                        loads.isEmpty() ? null : loads.get(index)));
+        segments = new Segments<>(settings, this, policy);
         evictor = policy == null ? null : new Evictor<>(segments, policy, time);
         reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(expiry, time.isSharedClock()) : null;
         Releaser<? super K, ? super V> releaser = settings.releaser;
@@ -85,48 +74,38 @@ public final class Store<K, V> {
                 : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
                         .limit(count)
                         .toList();
-        sizing = settings.recordSizing
-                ? new SizingRecorder<>(new Sizing(settings, time), segments, capacity, time)
-                : null;
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
+        claims = new Claims<>(this);
     }
 
     /** Counts a user's request as a hit, or as a miss if it found null. Returns what it found. */
     public <T> @Nullable T recordRead(K key, @Nullable T found) {
-        if (sizing != null) {
-            sizing.recordRead(key, found != null);
+        if (observer != null) {
+            observer.onRead(key, found != null);
         }
         return Stats.recordRead(stats, found);
     }
 
     /** Records that a call has used a key's entry without counting as a request. */
     public void recordUse(K key) {
-        if (sizing != null) {
-            sizing.recordUse(key);
+        if (observer != null) {
+            observer.onUse(key);
         }
     }
 
     /** Records that a user's function asked to remove a key that was absent. A larger cache may have held it. */
     public void recordRemovalOfAbsentKey(K key) {
-        if (sizing != null) {
-            sizing.recordRemoval(key);
+        if (observer != null) {
+            observer.onRemove(key);
         }
-    }
-
-    /** Returns the estimated hit rates by maximum. */
-    public SortedMap<Long, Double> sizing() {
-        if (sizing == null) {
-            throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
-        }
-        return sizing.sizing.hitRates();
     }
 
     /** Removes a key and returns its live value. */
     public @Nullable V remove(K key, long callerTime) {
         V value = segments.of(key).removeKey(key, callerTime);
-        if (sizing != null) {
-            sizing.recordRemoval(key);
+        if (observer != null) {
+            observer.onRemove(key);
         }
         removals.afterWrite();
         return value;
@@ -150,17 +129,17 @@ public final class Store<K, V> {
 
     /** Returns the number of live entries, having removed all the others. */
     public long count(long callerTime) {
-        try {
-            return ExactCounter.sum(Segment::size, segments, time, callerTime);
-        } finally {
-            removals.dispatch();
-        }
+        return sum(false, callerTime);
     }
 
     /** As {@link #count}, for the total weight, in a store that has a clock. */
     public long weight() {
+        return sum(true, Time.UNREAD);
+    }
+
+    private long sum(boolean weighs, long callerTime) {
         try {
-            return ExactCounter.sum(Segment::weight, segments, time, Time.UNREAD);
+            return segments.counter.sum(weighs, callerTime);
         } finally {
             removals.dispatch();
         }
@@ -182,10 +161,6 @@ public final class Store<K, V> {
         } catch (Throwable failure) {
             capacity.restoreMaximum(maximum, old);
             throw failure;
-        } finally {
-            if (sizing != null) {
-                sizing.recordNewMaximum();
-            }
         }
     }
 
@@ -236,7 +211,7 @@ public final class Store<K, V> {
     }
 
     public void close() {
-        writer.close();
+        closed = true;
         clear();
     }
 
@@ -274,48 +249,30 @@ public final class Store<K, V> {
         return releases != null;
     }
 
+    /** Returns a lease on a value that a caller is about to write, or null if the store does not release its values. */
+    public @Nullable ValueLease<K, V> track(K key, @Nullable V value) {
+        return releases == null || value == null
+                ? null
+                : releases.get(segments.indexOf(key)).track(key, value);
+    }
+
     /** Returns the table that tracks a key's values, or null if the store does not release its values. */
     public @Nullable ReleaseTable<K, V> releasesOf(K key) {
         return releases == null ? null : releases.get(segments.indexOf(key));
     }
 
-    /** Tells whether a key has an entry, live or expired. The answer holds for as long as the segment is locked. */
-    public boolean hasEntry(int segmentIndex, K key) {
-        return segments.all[segmentIndex].find(key) != null;
-    }
-
-    /** Runs a short step on a segment's {@link LoadTracker}, under the lock that guards it. The step must not write. */
-    public <T extends @Nullable Object> T withLock(int segmentIndex, Supplier<T> step) {
-        Segment<K, V> segment = segments.all[segmentIndex];
-        segment.lock();
-        try {
-            return step.get();
-        } finally {
-            segment.unlock();
-        }
-    }
-
-    /** As {@link #withLock}, for a step with no result. */
-    public void runWithLock(int segmentIndex, Runnable step) {
-        Segment<K, V> segment = segments.all[segmentIndex];
-        segment.lock();
-        try {
-            step.run();
-        } finally {
-            segment.unlock();
-        }
-    }
-
     public boolean isClosed() {
-        return writer.isClosed();
+        return closed;
     }
 
     public long now() {
         return time.now();
     }
 
-    /** For tests: runs one step of the reaper on this thread. Returns true if more timers are due. */
+    /** Runs one step of the reaper on this thread. Returns true if more timers are due. */
     public boolean reap(long now) {
-        return expiry.reap(now);
+        boolean more = expiry.expireBatches(now);
+        removals.dispatch();
+        return more;
     }
 }

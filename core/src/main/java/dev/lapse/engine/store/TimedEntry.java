@@ -6,6 +6,7 @@ import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.timer.Timer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An entry with a deadline and a timer.
@@ -14,7 +15,7 @@ import java.lang.invoke.VarHandle;
  * expires the entry seals the deadline in the same way, so of a read at 99 and a count at 100 exactly one succeeds.
  */
 sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
-        permits IdleEntry, InstantEntry, WeightedTimedEntry, RefreshableEntry {
+        permits IdleEntry, InstantEntry, Placeholder, WeightedTimedEntry, RefreshableEntry {
     /** The deadline of an entry that is being expired. */
     static final long SEALED = Long.MIN_VALUE;
 
@@ -24,7 +25,7 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
     private Timer previousTimer = this;
     private Timer nextTimer = this;
 
-    TimedEntry(K key, V value, long deadline) {
+    TimedEntry(K key, @Nullable V value, long deadline) {
         super(key, value);
         DEADLINE.set(this, deadline);
     }

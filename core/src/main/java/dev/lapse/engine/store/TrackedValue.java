@@ -11,16 +11,21 @@ import org.jspecify.annotations.Nullable;
  * ValueLease}s. When that number falls to zero, any thread may {@link #run} the release, and exactly one does. Until
  * then, writing the value again cancels the release. Any thread.
  */
-public final class TrackedValue<K, V> implements Runnable, Awaited {
+public final class TrackedValue<K, V> extends Awaited implements Runnable {
     private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
     private static final int RELEASE_BEGUN = -1;
 
-    final K key;
+    final ReleaseTable.KeyValues<K, V> ofKey;
     final V value;
 
-    /** The same key's next older value. It changes under the table's lock. */
+    /** This field and the next link the value into the lists of its table, and change under the table's lock. */
     @Nullable
-    TrackedValue<K, V> older;
+    TrackedValue<K, V> nextDue;
+
+    @Nullable
+    TrackedValue<K, V> nextRunning;
+
+    boolean isListedAsDue;
 
     private final ReleaseTable<K, V> table;
     private volatile int users = 1;
@@ -32,8 +37,8 @@ public final class TrackedValue<K, V> implements Runnable, Awaited {
     private volatile boolean done;
 
     /** Starts with one user. */
-    TrackedValue(K key, V value, ReleaseTable<K, V> table) {
-        this.key = key;
+    TrackedValue(ReleaseTable.KeyValues<K, V> ofKey, V value, ReleaseTable<K, V> table) {
+        this.ofKey = ofKey;
         this.value = value;
         this.table = table;
     }
@@ -56,7 +61,11 @@ public final class TrackedValue<K, V> implements Runnable, Awaited {
 
     /** Returns true if that was the last user. The caller must then see to it that the release runs. */
     boolean removeUser() {
-        return (int) USERS.getAndAdd(this, -1) == 1;
+        boolean wasLast = (int) USERS.getAndAdd(this, -1) == 1;
+        if (wasLast) {
+            table.listAsDue(this);
+        }
+        return wasLast;
     }
 
     void takeOwnership() {
@@ -76,11 +85,13 @@ public final class TrackedValue<K, V> implements Runnable, Awaited {
         }
         try {
             releasingThread = Thread.currentThread();
+            table.listAsRunning(this);
             if (owned) {
-                table.release(key, value);
+                table.release(ofKey.key, value);
             }
         } finally {
             done = true;
+            wakeThreads();
             table.forget(this);
         }
     }

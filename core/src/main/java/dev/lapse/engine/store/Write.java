@@ -79,6 +79,11 @@ public record Write<K, V>(
         }
     }
 
+    /** A rare path takes a copy, so that the compiler need not allocate the original on the common path. */
+    Write<K, V> copy() {
+        return withLimit(kind, limit);
+    }
+
     Write<K, V> withLimit(Kind newKind, long newLimit) {
         return new Write<>(newKind, key, value, newLimit, ownExpiry, weight, tags, lease);
     }

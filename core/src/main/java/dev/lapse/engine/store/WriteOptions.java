@@ -44,37 +44,34 @@ public final class WriteOptions<K, V> {
         return tags != null || releasesValues;
     }
 
-    /** Returns a write with the default TTL, or a removal if the value is null. */
-    public Write<K, V> prepare(K key, @Nullable V value, @Nullable ValueLease<K, V> lease) {
-        if (value == null) {
-            return new Write<>(Write.Kind.SET, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of(), null);
-        }
-        long latest = ownExpiry(key, value);
+    /** Returns a write of a value, or a removal if the value is null. */
+    public Write<K, V> prepare(
+            Write.Kind kind, K key, @Nullable V value, long limit, @Nullable ValueLease<K, V> lease) {
         return new Write<>(
-                Write.Kind.SET,
+                kind,
                 key,
                 value,
-                withJitter(defaultTtl),
-                latest,
-                weigh(key, value),
-                tagsOf(key, value),
+                value == null ? Deadlines.NEVER : kind.limitIsTtl() ? withJitter(limit) : limit,
+                value == null ? Deadlines.NEVER : ownExpiry(key, value),
+                value == null ? 0 : weigh(key, value),
+                value == null ? Set.of() : tagsOf(key, value),
                 lease);
     }
 
-    long ownExpiry(K key, V value) {
+    private long ownExpiry(K key, V value) {
         Instant own = expiresAt == null ? null : expiresAt.apply(key, value);
         return own == null ? Deadlines.NEVER : Deadlines.millis(own);
     }
 
     /** Shortens a TTL at random, but not to zero. */
-    long withJitter(long ttl) {
+    private long withJitter(long ttl) {
         if (jitter == 0 || ttl <= 0 || ttl == Deadlines.NEVER) {
             return ttl;
         }
         return Math.max(1, ttl - (long) (ttl * ThreadLocalRandom.current().nextDouble(jitter)));
     }
 
-    long weigh(K key, V value) {
+    private long weigh(K key, V value) {
         long weight = weigher == null ? 1 : weigher.applyAsLong(key, value);
         if (weight < 0) {
             throw new IllegalArgumentException("the weigher gave a negative weight: " + weight);
@@ -82,7 +79,7 @@ public final class WriteOptions<K, V> {
         return weight;
     }
 
-    Set<?> tagsOf(K key, V value) {
+    private Set<?> tagsOf(K key, V value) {
         if (tags == null) {
             return Set.of();
         }

@@ -70,13 +70,14 @@ class DeadlockTest extends CacheFixture {
     }
 
     @Test
-    void sameThreadListenerRunsBeforeTheOutermostLoadReturns() {
+    void sameThreadListenerHasRunWhenItsCallReturnsInsideTheLoaderOfAnotherCache() {
         Cache<String, String> outer = unbounded();
         cache = cache(b -> b.executor(Runnable::run)
-                .onRemoval((key, value, cause) -> notifications.add(outer.get("o", same -> "again"))));
+                .onRemoval((key, value, cause) -> notifications.add(outer.get("o", same -> "own"))));
         cache.set("a", "1");
-        outer.get("o", key -> cache.remove("a"));
-        assertThat(notifications).containsExactly("1");
+        assertThat(outer.get("o", key -> cache.remove("a") + notifications.peek()))
+                .isEqualTo("1own");
+        assertThat(outer.get("o")).isEqualTo("1own");
     }
 
     @Test
@@ -130,13 +131,14 @@ class DeadlockTest extends CacheFixture {
     @Test
     void listenerOnACallersThreadDoesNotWaitForAnAsynchronousLoadOfThatThread() {
         cache = cache(b -> b.executor(Runnable::run)
-                .onRemoval((key, value, cause) -> notifications.add(cache.get("a", same -> "own"))));
+                .onRemoval((key, value, cause) ->
+                        notifications.add(key.equals("x") ? cache.get("a", same -> "own") : value + " " + cause)));
         CompletableFuture<String> stage = new CompletableFuture<>();
         CompletableFuture<String> result = cache.getAsync("a", key -> stage);
         cache.set("x", "1");
         cache.remove("x");
         stage.complete("loaded");
-        assertThat(notifications).containsExactly("own");
+        assertThat(notifications).containsExactly("own", "own REMOVED");
         assertThat(result.join() + cache.get("a")).isEqualTo("loadedloaded");
     }
 }

@@ -77,4 +77,18 @@ class UnstoredValueTest extends CacheFixture {
         self.get().cleanUp();
         assertThat(notifications).containsExactly("a EXPIRED");
     }
+
+    @Test
+    void valueThatAListenerWritesInVainIsNotifiedOnce() {
+        AtomicReference<Cache<String, String>> self = new AtomicReference<>();
+        self.set(cache(b -> b.onRemoval((key, value, cause) -> {
+            notifications.add(key + " " + cause);
+            self.get().set(key + "+", value, ms(0));
+        })));
+        self.get().set("a", "1");
+        self.get().remove("a");
+        soon().until(() -> notifications.size() == 2);
+        self.get().cleanUp();
+        assertThat(notifications).containsExactly("a REMOVED", "a+ EXPIRED");
+    }
 }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
+import dev.lapse.LoadingCache;
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -135,5 +137,16 @@ class SystemClockTest extends CacheFixture {
             wall += 15;
         }
         assertThat(system.offset()).isZero();
+    }
+
+    @Test
+    void firstReadAfterAStepGivesTheInstantAndARefreshKeepsIt() {
+        LoadingCache<String, Long> loading =
+                build(SystemClockTest.<String, Long>builderOn(system).executor(Runnable::run), key -> 2L);
+        Instant given = at(wall + 1000);
+        loading.cache().set("a", 1L, given);
+        assertThat(loading.refresh("a")).isCompletedWithValue(2L);
+        wall -= HOUR;
+        assertThat(loading.cache().entry("a").deadline()).isEqualTo(given);
     }
 }

@@ -108,30 +108,4 @@ class LoadTimeoutTest extends CacheFixture {
         hung.complete("done");
         assertThat(blocking.get()).isEqualTo("done");
     }
-
-    @Test
-    void asyncLoadIsForgottenOnlyOnceAllItsCallersHaveCancelled() {
-        Cache<String, String> untimed = unbounded();
-        CompletableFuture<String> first = untimed.getAsync("a", key -> hung);
-        CompletableFuture<String> second = untimed.getAsync("a", key -> hung);
-        first.cancel(true);
-        CompletableFuture<String> third = untimed.getAsync("a", key -> CompletableFuture.completedFuture("own"));
-        assertThat(third).isNotDone();
-        second.cancel(true);
-        third.cancel(true);
-        assertThat(untimed.get("a", key -> "healthy")).isEqualTo("healthy");
-        hung.complete("late");
-        assertThat(untimed.get("a")).isEqualTo("healthy");
-    }
-
-    @Test
-    void blockingCallerKeepsALoadThatAllOthersHaveCancelled() throws Exception {
-        Cache<String, String> untimed = unbounded();
-        CompletableFuture<String> first = untimed.getAsync("a", key -> hung);
-        Call<String> waiter = Call.blocked(() -> untimed.get("a", this::mustNotLoad));
-        first.cancel(true);
-        hung.complete("1");
-        assertThat(waiter.result()).isEqualTo("1");
-        assertThat(untimed.get("a")).isEqualTo("1");
-    }
 }

@@ -202,13 +202,12 @@ class ExpiryTest extends CacheFixture {
 
     @ParameterizedTest
     @ValueSource(ints = {10, 5000})
-    void cacheWithNoDeadlinesNeverReadsTheClock(int maximum) {
+    void writesWithNoDeadlinesNeverReadTheClock(int maximum) {
         Cache<Integer, Integer> cache = bounded(maximum);
         for (int key = 0; key < 3 * maximum; key++) {
             cache.set(key, 1);
             cache.set(key, 2);
             cache.update(key, old -> old + 1);
-            cache.get(-key - 1, same -> 1);
         }
         assertThat(clock.readings).hasValue(0);
     }

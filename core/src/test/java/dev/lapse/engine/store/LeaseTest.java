@@ -81,12 +81,13 @@ class LeaseTest extends CacheFixture {
     @Test
     void callerThatIsInterruptedLeavesNoLeaseBehind() throws Exception {
         CompletableFuture<Resource> source = new CompletableFuture<>();
-        CompletableFuture<Resource> load = cache.getAsync("a", key -> source);
+        Call<Lease<Resource>> load = Call.blocked(() -> cache.lease("a", key -> Call.await(source)));
         Call<Lease<Resource>> joiner = Call.blocked(() -> cache.lease("a", key -> null));
         joiner.thread.interrupt();
         assertThat(joiner.failure()).hasCauseInstanceOf(InterruptedException.class);
         source.complete(value);
-        assertThat(load.get()).isSameAs(cache.remove("a"));
+        load.result().close();
+        assertThat(cache.remove("a")).isSameAs(value);
         cache.cleanUp();
         assertThat(value.releases()).isOne();
     }
@@ -101,7 +102,7 @@ class LeaseTest extends CacheFixture {
         try (Lease<Resource> lease = refreshing.lease("a", key -> fresh)) {
             assertThat(lease.value().releases()).isZero();
         }
-        assertThat(refreshing.get("a")).isSameAs(fresh);
+        assertThat(refreshing.peek("a")).isSameAs(fresh);
     }
 
     @Test

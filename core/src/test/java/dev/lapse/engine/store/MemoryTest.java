@@ -67,15 +67,11 @@ class MemoryTest extends CacheFixture {
             CompletableFuture<Integer> future = cache.getAsync(key, same -> new CompletableFuture<>());
             if (callersCancel) {
                 future.cancel(true);
+            } else {
+                clock.advance(60);
             }
         }
-        soon().untilAsserted(() -> {
-            if (!callersCancel) {
-                cache.cleanUp();
-            }
-            // A collection can queue a few cancelled loads, which stay until the next load.
-            assertThat(heapInUse()).isLessThan(empty + 4 * MEGABYTE);
-        });
+        soon().untilAsserted(() -> assertThat(heapInUse()).isLessThan(empty + 4 * MEGABYTE));
         assertThat(cache.get(7, key -> 1)).isOne();
     }
 

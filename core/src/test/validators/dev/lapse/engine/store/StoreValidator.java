@@ -1,5 +1,6 @@
 package dev.lapse.engine.store;
 
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Invariants;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.OrderValidator;
@@ -14,8 +15,11 @@ public final class StoreValidator {
     private StoreValidator() {}
 
     /** Returns the number of entries, expired ones included. */
+    @SuppressWarnings("LockNotBeforeTry")
     public static <K, V> long validate(Store<K, V> store) {
-        store.segments.lockAll();
+        for (Segment<K, V> segment : store.segments.all) {
+            segment.lock();
+        }
         try {
             long entries = 0;
             long weight = 0;
@@ -35,7 +39,9 @@ public final class StoreValidator {
             }
             return entries;
         } finally {
-            store.segments.unlockAll();
+            for (Segment<K, V> segment : store.segments.all) {
+                segment.unlock();
+            }
         }
     }
 
@@ -51,6 +57,7 @@ public final class StoreValidator {
 
         TimerWheel<TimedEntry<K, V>> wheel = segment.wheel;
         Set<Object> timers = new HashSet<>(WheelValidator.validate(wheel));
+        validatePlaceholders(segment, timers);
         Invariants.check(present.containsAll(timers), "the wheel holds an entry that the map does not");
         for (Entry<K, V> entry : present) {
             Invariants.check(timers.contains(entry) || !time.canReach(entry.deadline(time)), "an entry has no timer");
@@ -79,5 +86,27 @@ public final class StoreValidator {
             }
         }
         Invariants.check(links == 0, "an entry is missing from one of its tags");
+    }
+
+    /** Checks that the map and the lists have the same placeholders, and takes the markers out of the timers. */
+    @SuppressWarnings("GuardedBy")
+    private static <K, V> void validatePlaceholders(Segment<K, V> segment, Set<Object> timers) {
+        Set<Entry<K, V>> inMap = new HashSet<>(segment.map.current().values());
+        inMap.removeIf(entry -> !entry.hasLeft() || !entry.isInMap());
+        Placeholders<K, V> placeholders = segment.placeholders();
+        for (Placeholder<K, V> load : placeholders.loads.copy()) {
+            Invariants.check(load.endedBy() == null, "a load that has ended is listed");
+            Invariants.check(
+                    load.refreshed == null
+                            ? inMap.remove(load)
+                            : !load.refreshed.entry.hasLeft() && placeholders.refreshOf(load.refreshed.entry) == load,
+                    "a load is listed but has no place");
+        }
+        for (Placeholder<K, V> marker : placeholders.markers.copy()) {
+            Invariants.check(inMap.remove(marker), "a marker is listed but is not in the map");
+            Invariants.check(
+                    timers.remove(marker) || marker.storedDeadline() == Deadlines.NEVER, "a marker has no timer");
+        }
+        Invariants.check(inMap.isEmpty(), "the map has a placeholder that is not listed");
     }
 }

@@ -1,0 +1,45 @@
+package dev.lapse.engine.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.engine.store.Store;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A loader that takes a set of keys. Any thread. */
+record BulkSource<K, V>(Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader)
+        implements Source<K, V> {
+
+    @Override
+    public boolean isBulk() {
+        return true;
+    }
+
+    @Override
+    public @Nullable CompletionStage<V> call(List<LoadRequest<K, V>> requests) {
+        Set<K> keys = new LinkedHashSet<>();
+        requests.forEach(request -> keys.add(request.key));
+        Map<? extends K, ? extends @Nullable V> loaded =
+                requireNonNull(loader.apply(keys), "the loader returned no map");
+        requests.forEach(request -> request.value = loaded.get(request.key));
+        Store<K, V> store = requests.get(0).store;
+        if (store.removals.hasListener()) {
+            // The values of keys that the loader was not asked for are never stored.
+            Set<@Nullable V> asked = Collections.newSetFromMap(new IdentityHashMap<>());
+            requests.forEach(request -> asked.add(request.value));
+            loaded.forEach((key, value) -> {
+                if (key != null && value != null && !asked.contains(value)) {
+                    store.discard(key, value, null);
+                }
+            });
+        }
+        return null;
+    }
+}

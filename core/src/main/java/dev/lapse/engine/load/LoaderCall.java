@@ -1,0 +1,282 @@
+package dev.lapse.engine.load;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.engine.background.CallContext;
+import dev.lapse.engine.background.SharedThreads;
+import dev.lapse.engine.background.Waits;
+import dev.lapse.engine.base.Log;
+import dev.lapse.engine.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call to a loader, for the attempts of one or more keys. It has their values stored, and ends the attempts
+ * whatever happens: a value, a failure, the time limit, or an error in the cache's own code. Any thread that holds no
+ * lock.
+ */
+final class LoaderCall<K, V> implements Runnable {
+    /** A chain of causes may be circular. */
+    private static final int MAX_CAUSES = 32;
+
+    private final Loads<K, V> loads;
+    private final Store<K, V> store;
+    private final Source<K, V> source;
+    private final List<LoadRequest<K, V>> requests;
+    private final Runnable callbacks = this::runCallbacks;
+    private long startedNanos;
+
+    /** What is to be logged, because a refresh may have no caller to throw it to. */
+    private @Nullable Throwable refreshFailure;
+
+    /** Null without a time limit. */
+    private @Nullable Future<?> timer;
+
+    @GuardedBy("this")
+    private boolean isTaken;
+
+    /** Null until either the loader returns or the time limit passes, and then true for the first of these. */
+    @GuardedBy("this")
+    private @Nullable Boolean isInTime;
+
+    LoaderCall(Loads<K, V> loads, Source<K, V> source, List<LoadRequest<K, V>> requests) {
+        this.loads = loads;
+        this.store = loads.store;
+        this.source = source;
+        this.requests = requests;
+    }
+
+    /** Calls the loader on this thread. */
+    void runHere() {
+        startTimer();
+        call(requests);
+    }
+
+    /** Has an executor call the loader. If the executor refuses, the attempts fail with what it threw. */
+    void submit(Executor executor) {
+        try {
+            startTimer();
+            requests.get(0).load.queued = this;
+            executor.execute(this);
+        } catch (Throwable rejection) {
+            if (tryTake()) {
+                endAfterError(rejection);
+                afterEnd(null);
+            }
+        }
+    }
+
+    @Override
+    public void run() {
+        if (!tryTake()) {
+            return;
+        }
+        try {
+            // A refresh that nobody asked for is of no use once its entry has left.
+            List<LoadRequest<K, V>> wanted = new ArrayList<>(requests);
+            if (isRefresh() && requests.get(0).starter == null) {
+                wanted.removeIf(LoadRequest::abandonIfInvalidated);
+            }
+            if (!wanted.isEmpty()) {
+                call(wanted);
+                return;
+            }
+        } catch (Throwable error) {
+            endAfterError(error);
+        }
+        afterEnd(null);
+    }
+
+    /**
+     * Runs a call that is still waiting for a thread, for a blocking caller that would otherwise wait for it. Returns
+     * that caller's result, or null if the call has been taken.
+     */
+    @Nullable
+    LoadResult<V> tryRunInstead() {
+        if (!tryTake()) {
+            return null;
+        }
+        // An interrupt of this thread is not meant for the starter, who now waits like any other caller.
+        requests.get(0).starter = null;
+        call(requests);
+        return requests.get(0).ownResult();
+    }
+
+    private synchronized boolean tryTake() {
+        requests.get(0).load.queued = null;
+        boolean wasFree = !isTaken && isInTime == null;
+        isTaken = true;
+        return wasFree;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The action ends the attempt whatever happens.
+    private void call(List<LoadRequest<K, V>> wanted) {
+        CallContext context = null;
+        CompletionStage<? extends @Nullable V> stage = null;
+        try {
+            context = CallContext.enterLoad(store.removals);
+            startedNanos = nanoTimeForStats();
+            Throwable failure = null;
+            try {
+                for (LoadRequest<K, V> request : wanted) {
+                    request.beforeLoader();
+                    loads.finishReleases(request.key);
+                }
+                stage = source.call(wanted);
+            } catch (Throwable thrown) {
+                failure = thrown;
+            }
+            if (stage == null) {
+                finish(wanted, failure, wasInterrupted(failure));
+            }
+        } catch (Throwable error) {
+            endAfterError(error);
+        }
+        if (stage == null || context == null) {
+            afterEnd(context);
+            return;
+        }
+        context.exit();
+        requests.get(0).leaveThread();
+        try {
+            stage.whenComplete(this::onStageDone);
+        } catch (Throwable error) {
+            endAfterError(error);
+            afterEnd(null);
+        }
+        store.removals.afterLoad(context);
+    }
+
+    private void onStageDone(@Nullable V value, @Nullable Throwable thrown) {
+        CallContext context = null;
+        try {
+            context = CallContext.enterLoad(store.removals);
+            requests.get(0).value = value;
+            requests.get(0).takeThread();
+            boolean isWrapped = thrown instanceof CompletionException && thrown.getCause() != null;
+            finish(requests, isWrapped ? requireNonNull(thrown).getCause() : thrown, false);
+        } catch (Throwable error) {
+            endAfterError(error);
+        }
+        afterEnd(context);
+    }
+
+    /** Stores all the values before it ends any attempt, because a waiter may go on to ask for the other keys. */
+    private void finish(List<LoadRequest<K, V>> wanted, @Nullable Throwable failure, boolean interrupted) {
+        boolean inTime = loads.timeoutNanos == Waits.NO_TIMEOUT || decideInTime(true);
+        long nanos = nanoTimeForStats() - startedNanos;
+        Throwable firstFailure = null;
+        for (LoadRequest<K, V> request : wanted) {
+            LoadResult<V> result;
+            if (interrupted && (failure != null || request.value == null)) {
+                result = LoadResult.failedAlone(failure);
+            } else {
+                result = failure == null ? loads.store(request, inTime) : LoadResult.failed(failure);
+            }
+            request.setOwnResult(result);
+            firstFailure = firstFailure == null ? result.failure() : firstFailure;
+        }
+        if (inTime) {
+            record(nanos, firstFailure);
+            for (LoadRequest<K, V> request : wanted) {
+                request.end(request.ownResult());
+            }
+        }
+    }
+
+    /** Allocates nothing. */
+    private void endAfterError(Throwable error) {
+        for (int i = 0; i < requests.size(); i++) {
+            requests.get(i).fail(error);
+        }
+    }
+
+    /** Runs what may call the user's code, now that all the attempts have ended, and leaves the load's context. */
+    private void afterEnd(@Nullable CallContext context) {
+        if (context == null) {
+            runCallbacks();
+            return;
+        }
+        try {
+            context.runCallbacks(callbacks);
+        } finally {
+            context.exit();
+            for (int i = 0; i < requests.size(); i++) {
+                requests.get(i).closeOwnLease();
+            }
+            store.removals.afterLoad(context);
+        }
+    }
+
+    private void runCallbacks() {
+        Throwable unlogged = refreshFailure;
+        refreshFailure = null;
+        if (unlogged != null) {
+            Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
+        }
+        for (int i = 0; i < requests.size(); i++) {
+            requests.get(i).afterEnd();
+        }
+        if (timer != null) {
+            timer.cancel(false);
+        }
+    }
+
+    private void startTimer() {
+        if (loads.timeoutNanos != Waits.NO_TIMEOUT) {
+            timer = SharedThreads.schedule(this::timeOut, loads.timeoutNanos);
+        }
+    }
+
+    /** For the timer's thread, which wakes the waiting threads itself. It may be run again if memory runs out. */
+    private void timeOut() {
+        if (!decideInTime(false)) {
+            if (!requests.stream().allMatch(LoadRequest::hasResult)) {
+                LoadResult<V> result = LoadResult.failed(loads.timeoutException());
+                record(loads.timeoutNanos, result.failure());
+                requests.forEach(request -> request.end(result));
+            }
+            loads.runAfterTimeout(callbacks);
+        }
+    }
+
+    /** Every thread gets the answer of the first. */
+    private synchronized boolean decideInTime(boolean inTime) {
+        if (isInTime == null) {
+            isInTime = inTime;
+        }
+        return isInTime;
+    }
+
+    private void record(long nanos, @Nullable Throwable failure) {
+        if (store.stats != null) {
+            store.stats.recordLoad(nanos, failure != null);
+        }
+        refreshFailure = isRefresh() ? failure : null;
+    }
+
+    private boolean isRefresh() {
+        return requests.get(0).load.placeholder.refreshed != null;
+    }
+
+    private long nanoTimeForStats() {
+        return store.stats == null ? 0 : System.nanoTime();
+    }
+
+    private static boolean wasInterrupted(@Nullable Throwable failure) {
+        Throwable cause = failure;
+        for (int depth = 0; cause != null && depth < MAX_CAUSES; depth++) {
+            if (cause instanceof InterruptedException) {
+                return true;
+            }
+            cause = cause.getCause();
+        }
+        return Thread.currentThread().isInterrupted();
+    }
+}

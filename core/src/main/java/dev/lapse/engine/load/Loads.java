@@ -1,0 +1,175 @@
+package dev.lapse.engine.load;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.CallContext;
+import dev.lapse.engine.background.LimitedExecutor;
+import dev.lapse.engine.background.Waits;
+import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.Placeholder;
+import dev.lapse.engine.store.ReleaseTable;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.ValueLease;
+import dev.lapse.engine.store.Write;
+import java.time.Duration;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/** The steps that every kind of load of one cache shares, before and after its loader. Any thread that holds no lock. */
+final class Loads<K, V> {
+    final Store<K, V> store;
+
+    /** The {@code loadTimeout}, or {@link Waits#NO_TIMEOUT}. */
+    final long timeoutNanos;
+
+    /** Runs the callbacks of waits that have timed out. The executor of the loaders may be the one that hangs. */
+    private final @Nullable Executor afterTimeouts;
+
+    Loads(Settings<K, V> settings, Store<K, V> store) {
+        this.store = store;
+        timeoutNanos =
+                settings.loadTimeout == null ? Waits.NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(settings.loadTimeout);
+        afterTimeouts = settings.loadTimeout == null && settings.refreshWait.isZero()
+                ? null
+                : new LimitedExecutor(Integer.MAX_VALUE);
+    }
+
+    /**
+     * Returns once the key's old values that have no lease have been released. A load does this before it claims the
+     * key, so that a releaser that loads the key does not wait for it, and again right before its loader.
+     */
+    void finishReleases(K key) {
+        ReleaseTable<K, V> releases = store.releasesOf(key);
+        if (releases != null && !releases.finishReleases(key, timeoutNanos)) {
+            throw timeoutException();
+        }
+    }
+
+    CompletionException timeoutException() {
+        return new CompletionException(
+                new TimeoutException("the load took longer than its loadTimeout of " + Duration.ofNanos(timeoutNanos)));
+    }
+
+    void runAfterTimeout(Runnable callbacks) {
+        requireNonNull(afterTimeouts).execute(callbacks);
+    }
+
+    /**
+     * Blocks until the load that a caller has joined is done. Returns null if the caller must start again, unless this
+     * has instead {@linkplain LoadRequest#goAlone made the request an attempt}, because waiting could hang.
+     */
+    @Nullable
+    LoadResult<V> await(LoadRequest<K, V> request) {
+        Load<K, V> load = request.load;
+        LoaderCall<K, V> queued = load.queued;
+        // All the executor's threads may be waiting for this thread, or be this thread.
+        LoadResult<V> ranHere = queued == null ? null : queued.tryRunInstead();
+        if (ranHere != null || request.hasResult() || load.isDone()) {
+            return ranHere != null ? ranHere : request.result();
+        }
+        // The call that is running a listener may be the one to end the load, even an asynchronous load.
+        boolean mayGoAlone = CallContext.isInCallersListener();
+        if (!mayGoAlone) {
+            request.checkNotOwnLoad();
+        }
+        try {
+            boolean hasOwner = load.owner != null || queued != null;
+            if ((hasOwner || !mayGoAlone) && Waits.await(load, mayGoAlone, Waits.NO_TIMEOUT) == Waits.Outcome.DONE) {
+                return request.result();
+            }
+        } catch (InterruptedException interrupt) {
+            throw Waits.interrupted("another caller's load", interrupt);
+        }
+        if (!mayGoAlone) {
+            throw new IllegalStateException("loaders on several threads each asked for a key that another of them"
+                    + " is loading, and would have waited for ever");
+        }
+        request.goAlone();
+        return null;
+    }
+
+    /** Stores what a loader has returned for a request, if that is still wanted, and returns the attempt's result. */
+    LoadResult<V> store(LoadRequest<K, V> request, boolean inTime) {
+        Placeholder<K, V> placeholder = request.load.placeholder;
+        boolean written = false;
+        boolean isStale = false;
+        try {
+            takeOver(request);
+            Write<K, V> write = store.options.prepare(
+                    Write.Kind.SET, request.key, request.value, store.options.defaultTtl, request.ownLease);
+            LoadResult<V> result = LoadResult.of(request.value, write.ownExpiry());
+            // The write is rejected if another filter comes after those that have been tested.
+            for (int tested = request.knownFilters; inTime; ) {
+                Placeholder.Filter<K, V> newest = placeholder.filters();
+                isStale = anyMatches(newest, tested, write);
+                if (isStale) {
+                    return new LoadResult<>(request.value, write.ownExpiry(), null, request.knownFilters);
+                }
+                tested = newest == null ? 0 : newest.number();
+                written = store.claims.complete(placeholder, write, tested);
+                if (written || placeholder.filterCount() == tested) {
+                    break;
+                }
+            }
+            return result;
+        } catch (Throwable failure) {
+            return LoadResult.failed(failure);
+        } finally {
+            if (!written) {
+                discard(request, isStale || !inTime);
+            }
+        }
+    }
+
+    private void takeOver(LoadRequest<K, V> request) {
+        V value = request.value;
+        ReleaseTable<K, V> releases = store.releasesOf(request.key);
+        if (value != null && releases != null) {
+            // A refresh may return the old value. If that has left and been released since, the result is not stored.
+            Snapshot<K, V> old = request.load.placeholder.refreshed;
+            ValueLease<K, V> lease =
+                    old != null && old.value() == value ? old.tryLease() : releases.takeOver(request.key, value);
+            request.ownLease = lease;
+            if (lease != null) {
+                request.load.offer(lease.tracked);
+            }
+        }
+    }
+
+    /** Tests the filters with a number above the given one. A load that found its key absent matches every filter. */
+    private boolean anyMatches(Placeholder.@Nullable Filter<K, V> newest, int tested, Write<K, V> write) {
+        try {
+            for (Placeholder.Filter<K, V> next = newest; next != null && next.number() > tested; next = next.older()) {
+                if (write.value() == null || next.test().test(write)) {
+                    return true;
+                }
+            }
+            return false;
+        } catch (RuntimeException failure) {
+            // The removal that gave the filter has returned, so nobody could be thrown this.
+            Log.warn("The filter of a removeIf threw for a value that was loading; the value is not stored", failure);
+            return true;
+        }
+    }
+
+    /** A refresh may return the old value, which is still cached or has been notified already. */
+    private void discard(LoadRequest<K, V> request, boolean countsAsRemoved) {
+        Placeholder<K, V> placeholder = request.load.placeholder;
+        V value = request.value;
+        RemovalCause beatenBy = placeholder.endedBy();
+        try {
+            if (value != null && (placeholder.refreshed == null || placeholder.refreshed.value() != value)) {
+                store.discard(
+                        request.key, value, beatenBy == null && countsAsRemoved ? RemovalCause.REMOVED : beatenBy);
+            }
+        } catch (RuntimeException keyFailed) {
+            store.removals.warnings.postKeyFailure(keyFailed);
+        }
+    }
+}

@@ -1,0 +1,217 @@
+package dev.lapse.engine.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a store offers to loads: {@link #claim} a key with a {@link Placeholder}, and then {@link #complete} or {@link
+ * #abandon} it. A value is stored only if its placeholder is still in force. Any thread that holds no lock.
+ */
+public final class Claims<K, V> {
+    /** A segment with more loads than this drops its oldest, if that may give way. */
+    private static final int MAX_LOADS_PER_SEGMENT = 1024;
+
+    /** A load that would need more filters is dropped instead, so that a load that hangs does not collect them. */
+    private static final int MAX_FILTERS = 64;
+
+    private final Store<K, V> store;
+    private final Time time;
+
+    Claims(Store<K, V> store) {
+        this.store = store;
+        time = store.time;
+    }
+
+    /**
+     * Returns the placeholder that the key now has, which is the given one if it had none, or null if the key has an
+     * entry. A closed store returns the given placeholder without putting it in force.
+     */
+    public @Nullable Placeholder<K, V> claim(Placeholder<K, V> own) {
+        Segment<K, V> segment = store.segments.of(own.key);
+        segment.lock();
+        try {
+            Entry<K, V> present = segment.lookUp(own.key);
+            if (present instanceof Placeholder<K, V> other) {
+                if (isCurrent(segment, other)) {
+                    return other;
+                }
+                segment.remove(other, RemovalCause.REMOVED, Time.UNREAD);
+            } else if (present != null) {
+                return null;
+            }
+            if (!store.isClosed()) {
+                makeRoom(segment);
+                segment.add(own, Time.UNREAD);
+            }
+            return own;
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    @GuardedBy("segment")
+    private boolean isCurrent(Segment<K, V> segment, Placeholder<K, V> placeholder) {
+        if (placeholder.claimant != null) {
+            return !placeholder.claimant.isDone();
+        }
+        return placeholder.generation == segment.placeholders().generation
+                && !Deadlines.isExpired(placeholder.storedDeadline(), time.now());
+    }
+
+    /** Loads that never end must not fill the heap. Dropping two for each new one shrinks any excess. */
+    @GuardedBy("segment")
+    private void makeRoom(Segment<K, V> segment) {
+        Placeholders.Chain<K, V> loads = segment.placeholders().loads;
+        for (int dropped = 0; dropped < 2 && loads.size >= MAX_LOADS_PER_SEGMENT; dropped++) {
+            Placeholder<K, V> oldest = requireNonNull(loads.oldest);
+            if (requireNonNull(oldest.claimant).mayGiveWay(time.now())) {
+                abandonLocked(segment, oldest);
+            }
+        }
+    }
+
+    /** Why and how a refresh is claimed. */
+    public enum Refresh {
+        /** Only if it is due. The caller waits for no lock, and later reads find it due only for another attempt. */
+        IF_DUE,
+        /** Only if it is due. Later reads still find it due, so that they can wait for it too. */
+        IF_DUE_AND_AWAITED,
+        FORCED
+    }
+
+    /**
+     * As {@link #claim}, for a refresh. Returns null if the entry has changed, or no refresh is running or due. With
+     * {@link Refresh#IF_DUE} it also does so if the segment stays locked, and leaves the refresh to a later read.
+     */
+    @SuppressWarnings("GuardedBy") // The checker cannot follow two ways to lock.
+    public @Nullable Placeholder<K, V> claimRefresh(Placeholder<K, V> own, Refresh how) {
+        Snapshot<K, V> hit = requireNonNull(own.refreshed);
+        Entry<K, V> entry = hit.entry;
+        Segment<K, V> segment = store.segments.of(own.key);
+        if (how != Refresh.IF_DUE) {
+            segment.lock();
+        } else if (!segment.tryLock()) {
+            return null;
+        }
+        try {
+            long now = time.now();
+            if (!entry.tryForbidOverwrites()
+                    || entry.value() != hit.value()
+                    || Deadlines.isExpired(entry.deadline(time), now)) {
+                return null;
+            }
+            Placeholder<K, V> running = segment.placeholders().refreshOf(entry);
+            if (running != null && !isCurrent(segment, running)) {
+                abandonLocked(segment, running);
+                running = null;
+            }
+            boolean isDue = how != Refresh.FORCED && Deadlines.isExpired(entry.refreshAt(), now);
+            if (running == null && (isDue || how == Refresh.FORCED)) {
+                segment.placeholders().add(own);
+                running = own;
+            }
+            if (running != null && isDue && entry instanceof RefreshableEntry<K, V> refreshable) {
+                running.wasDue = true;
+                if (how == Refresh.IF_DUE) {
+                    refreshable.scheduleRefresh(
+                            requireNonNull(running.claimant).nextAttemptAt(), refreshable.retryDelay());
+                }
+            }
+            return running;
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    /**
+     * Stores a load's value, or records that the key is absent. Returns false instead if the placeholder is no longer
+     * in force, or has more filters than the caller has tested. The caller must call {@link
+     * RemovalDispatcher#afterLoad} later.
+     */
+    public boolean complete(Placeholder<K, V> own, Write<K, V> write, int testedFilters) {
+        Snapshot<K, V> old = own.refreshed;
+        Precondition<K, V> inForce = new Precondition<>(old == null ? null : old.value(), true, own, testedFilters);
+        return store.writer.writeUnderLock(old == null ? write : old.withLifetimeIfNone(write, time), inForce)
+                != WriteResult.REJECTED;
+    }
+
+    /** Removes the placeholder of a load that is done. Never throws: a later claim removes it if this fails. */
+    public void abandon(Placeholder<K, V> own) {
+        if (own.endedBy() != null) {
+            return;
+        }
+        try {
+            Segment<K, V> segment = store.segments.of(own.key);
+            segment.lock();
+            try {
+                abandonLocked(segment, own);
+            } finally {
+                segment.unlock();
+            }
+        } catch (Throwable keyClockOrHeapFailed) {
+            // The load's callers are about to get its outcome, which matters more.
+        }
+    }
+
+    @GuardedBy("segment")
+    private void abandonLocked(Segment<K, V> segment, Placeholder<K, V> placeholder) {
+        if (placeholder.isInForce()) {
+            if (placeholder.wasDue
+                    && requireNonNull(placeholder.refreshed).entry instanceof RefreshableEntry<K, V> old) {
+                old.retryRefreshLater(time.now(), time);
+            }
+            segment.remove(placeholder, RemovalCause.REMOVED, Time.UNREAD);
+        }
+    }
+
+    /**
+     * Keeps each running load whose value turns out to match a filter from being stored, and forgets which keys were
+     * absent. The filter runs later, on the loading thread, with no lock.
+     *
+     * @param stopsSharing true if later callers start attempts of their own, rather than wait to see whether a value
+     *     matches
+     */
+    @SuppressWarnings("GuardedBy") // The checker does not know that forEachLoad holds the lock.
+    public void addFilter(Predicate<Write<K, V>> filter, boolean stopsSharing) {
+        forEachLoad((segment, load) -> {
+            load.addFilter(filter);
+            if (load.filterCount() > MAX_FILTERS) {
+                abandonLocked(segment, load);
+            } else if (stopsSharing && load.refreshed == null) {
+                requireNonNull(load.claimant).stopSharing();
+            }
+        });
+    }
+
+    /** Returns the keys that are loading and have no entry, and forgets which keys were absent. */
+    public List<K> loadingKeys() {
+        List<K> keys = new ArrayList<>();
+        forEachLoad((segment, load) -> {
+            if (load.refreshed == null) {
+                keys.add(load.key);
+            }
+        });
+        return keys;
+    }
+
+    private void forEachLoad(BiConsumer<Segment<K, V>, Placeholder<K, V>> step) {
+        for (Segment<K, V> segment : store.segments.all) {
+            segment.lock();
+            try {
+                segment.placeholders().generation++;
+                segment.placeholders().loads.copy().forEach(load -> step.accept(segment, load));
+            } finally {
+                segment.unlock();
+            }
+        }
+    }
+}

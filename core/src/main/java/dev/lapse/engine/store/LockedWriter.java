@@ -1,0 +1,227 @@
+package dev.lapse.engine.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.Notification;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Time;
+import org.jspecify.annotations.Nullable;
+
+/** Writes under the segment's lock: inserts, replacements and conditional removals. Any thread that holds no lock. */
+final class LockedWriter<K, V> {
+    /** A whole cache keeps as many markers of absent keys as its maximum size, but at least this many. */
+    private static final int MIN_MARKERS = 4096;
+
+    /** The most markers of a cache that has no maximum size, as a weight does not say how many entries will fit. */
+    private static final int MAX_MARKERS_WITHOUT_SIZE = 65_536;
+
+    private final Store<K, V> store;
+    private final EntryFactory<K, V> entries;
+    private final Time time;
+    private final Capacity capacity;
+    private final @Nullable Evictor<K, V> evictor;
+    private final long absentTtl;
+    private final boolean hasMaximumSize;
+
+    LockedWriter(Settings<K, V> settings, Store<K, V> store, EntryFactory<K, V> entries) {
+        this.store = store;
+        this.entries = entries;
+        time = store.time;
+        capacity = store.capacity;
+        evictor = store.evictor;
+        absentTtl = Deadlines.millis(settings.absentTtl);
+        hasMaximumSize = settings.maximum() != Long.MAX_VALUE && settings.weigher() == null;
+    }
+
+    /** Takes the time if it has been read, or else {@link Time#UNREAD}. */
+    WriteResult write(int index, Write<K, V> write, @Nullable Precondition<K, V> precondition, long known) {
+        Segment<K, V> segment = store.segments.all[index];
+        long now = precondition == null && evictor != null ? evictor.readIfAnyDeadline(known) : known;
+        WriteResult result = tryWrite(segment, write, precondition, now, null);
+        if (result == null) {
+            result = writeAfterFreeing(segment, write, precondition, now);
+        }
+        long due = segment.nextDue();
+        if (evictor != null) {
+            evictor.onNewDeadline(due);
+        }
+        if (store.reaperTask != null && !store.isClosed()) {
+            store.reaperTask.onNewDeadline(due);
+        }
+        return result;
+    }
+
+    /**
+     * Keeps what it frees from one attempt to the next. Otherwise light writes could take that, and starve a heavy one.
+     */
+    private WriteResult writeAfterFreeing(
+            Segment<K, V> segment, Write<K, V> write, @Nullable Precondition<K, V> precondition, long start) {
+        Capacity.Reservation freed = capacity.newReservation();
+        try {
+            long now = start;
+            for (int attempt = 0; ; attempt++) {
+                Entry<K, V> old = segment.find(write.key());
+                requireNonNull(evictor).freeElsewhere(freed, growth(write, old), old, now, attempt);
+                now = time.confirm(now);
+                WriteResult result = tryWrite(segment, write, precondition, now, freed);
+                if (result != null) {
+                    return result;
+                }
+            }
+        } finally {
+            freed.release();
+        }
+    }
+
+    /** Returns null, with the key unchanged, if capacity must first be freed elsewhere. */
+    private @Nullable WriteResult tryWrite(
+            Segment<K, V> segment,
+            Write<K, V> write,
+            @Nullable Precondition<K, V> precondition,
+            long start,
+            Capacity.@Nullable Reservation freed) {
+        segment.lock();
+        try {
+            if (store.isClosed()) {
+                return WriteResult.REJECTED;
+            }
+            Entry<K, V> old = segment.find(write.key());
+            long now = entries.readIfTimed(write, start);
+            if (old instanceof TimedEntry) {
+                now = time.ensureRead(now);
+            }
+            if (write.value() != null && (old == null || Deadlines.isExpired(old.deadline(time), now))) {
+                now = segment.expireSome(now);
+                old = old == null || old.hasLeft() ? null : old;
+            }
+            if (freed != null) {
+                freed.transferTo(segment.reservation);
+            }
+            WriteResult result = precondition == null
+                    ? tryStore(segment, write, old, true, now)
+                    : tryStoreIf(segment, write, precondition, old, now);
+            if (result == null && freed != null) {
+                segment.reservation.transferTo(freed);
+            }
+            return result;
+        } finally {
+            segment.unlock();
+        }
+    }
+
+    @GuardedBy("segment")
+    private @Nullable WriteResult tryStoreIf(
+            Segment<K, V> segment,
+            Write<K, V> write,
+            Precondition<K, V> precondition,
+            @Nullable Entry<K, V> found,
+            long now) {
+        Entry<K, V> old = found == null || segment.expireLocked(found, now) ? null : found;
+        if (old != null) {
+            old.pin();
+        }
+        try {
+            if (!precondition.isMetBy(old == null ? null : old.lockedValue())) {
+                return WriteResult.REJECTED;
+            }
+            WriteResult result = tryStore(segment, write, old, precondition.takesValue(), now);
+            if (result == WriteResult.NO_LIVE_VALUE && precondition.claim() != null) {
+                markAbsent(segment, write.key(), now);
+            }
+            return result;
+        } finally {
+            if (old != null) {
+                old.unpin();
+            }
+        }
+    }
+
+    /** Takes whether the value is the cache's even if it cannot be stored. */
+    @GuardedBy("segment")
+    private @Nullable WriteResult tryStore(
+            Segment<K, V> segment, Write<K, V> write, @Nullable Entry<K, V> old, boolean takesValue, long now) {
+        V value = write.value();
+        if (value == null) {
+            removeOld(segment, write.key(), RemovalCause.REMOVED, now);
+            return WriteResult.NO_LIVE_VALUE;
+        }
+        Entry<K, V> entry = entries.create(write, value, old, now);
+        if (Deadlines.isExpired(entry.deadline(time), now)) {
+            drop(segment, write, old, RemovalCause.EXPIRED, takesValue, now);
+            boolean isPastInstant = Deadlines.isExpired(entry.orInstant(Deadlines.NEVER, time), now);
+            return isPastInstant ? WriteResult.NO_LIVE_VALUE : WriteResult.NOT_KEPT;
+        }
+        if (!capacity.fits(entry.weight())) {
+            drop(segment, write, old, RemovalCause.EVICTED, takesValue, now);
+            return WriteResult.NOT_KEPT;
+        }
+        if (evictor != null && !evictor.tryReserve(segment, growth(write, old), old, now)) {
+            return null;
+        }
+        segment.put(entry, write.tags(), old, now);
+        ValueLease<K, V> lease = write.lease();
+        if (lease != null) {
+            lease.handOverToEntry();
+        }
+        return WriteResult.STORED;
+    }
+
+    /** Ends a write whose value cannot be stored. If that is the old value again, it is notified once. */
+    @GuardedBy("segment")
+    private void drop(
+            Segment<K, V> segment,
+            Write<K, V> write,
+            @Nullable Entry<K, V> old,
+            RemovalCause cause,
+            boolean notifies,
+            long now) {
+        Notification<K, V> notification = notifies ? store.removals.prepareUnstored() : null;
+        if (old != null) {
+            old.pin();
+        }
+        try {
+            boolean isOldValue = old != null && old.lockedValue() == write.value();
+            removeOld(segment, write.key(), isOldValue ? cause : RemovalCause.REPLACED, now);
+            store.removals.post(notification, write.key(), isOldValue ? null : write.value(), cause, null);
+        } finally {
+            if (old != null) {
+                old.unpin();
+            }
+        }
+    }
+
+    @GuardedBy("segment")
+    private void removeOld(Segment<K, V> segment, K key, RemovalCause cause, long now) {
+        Entry<K, V> old = segment.lookUp(key);
+        if (old != null) {
+            segment.remove(old, cause, now);
+        }
+    }
+
+    /** Records that a load has found a key absent, and drops the oldest markers if the segment has too many. */
+    @GuardedBy("segment")
+    private void markAbsent(Segment<K, V> segment, K key, long known) {
+        long maximum = capacity.maximum();
+        if (absentTtl == 0 || maximum == 0) {
+            return;
+        }
+        long perCache = Math.max(MIN_MARKERS, hasMaximumSize ? maximum : Math.min(maximum, MAX_MARKERS_WITHOUT_SIZE));
+        int segments = store.segmentCount();
+        // Keys do not spread evenly over the segments.
+        long share = segments == 1 ? perCache : perCache / segments / 4 * 5;
+        Placeholders.Chain<K, V> markers = segment.placeholders().markers;
+        for (int dropped = 0; dropped < Segment.BATCH && markers.size >= share; dropped++) {
+            segment.remove(requireNonNull(markers.oldest), RemovalCause.EVICTED, known);
+        }
+        long now = time.ensureRead(known);
+        segment.add(new Placeholder<>(key, null, null, Deadlines.end(now, absentTtl)), now);
+    }
+
+    /** Returns how much more capacity the key needs after the write. */
+    private long growth(Write<K, V> write, @Nullable Entry<K, V> old) {
+        return write.weight() - (old == null ? 0 : old.weight());
+    }
+}

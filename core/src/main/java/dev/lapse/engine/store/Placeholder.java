@@ -1,0 +1,107 @@
+package dev.lapse.engine.store;
+
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds a key's place while it loads or, with a deadline, marks it as absent. It is in the segment's map like an entry
+ * but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The placeholder
+ * of a refresh is not in the map, and ends when the entry that it refreshes leaves.
+ *
+ * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
+ */
+public final class Placeholder<K, V> extends TimedEntry<K, V> {
+    /** Null in the marker of an absent key. */
+    public final @Nullable Claimant claimant;
+
+    /** The entry and value that a refresh is to replace; null after a miss. */
+    public final @Nullable Snapshot<K, V> refreshed;
+
+    /** The placeholder's neighbours in a list of its segment's {@link Placeholders}. Null unless it is in force. */
+    @Nullable
+    Placeholder<K, V> previous;
+
+    @Nullable
+    Placeholder<K, V> next;
+
+    /** In a marker, the {@link Placeholders#generation} that it belongs to. */
+    int generation;
+
+    /** True once a read has found the refresh due, as opposed to a refresh that was only asked for. */
+    boolean wasDue;
+
+    private volatile @Nullable Filter<K, V> filters;
+    private volatile @Nullable RemovalCause endedBy;
+
+    /** What the store needs to know of a load. The store calls these methods under a lock. */
+    public interface Claimant {
+        /** Tells whether the load has ended, although its placeholder may still be there. */
+        boolean isDone();
+
+        /** Returns when a caller may stop waiting for the attempts so far, and start another. */
+        long nextAttemptAt();
+
+        /** Lets the next caller start another attempt at once. */
+        void stopSharing();
+
+        /** Tells whether a segment that has too many loads may drop this one. */
+        boolean mayGiveWay(long now);
+    }
+
+    /** The filter of a removal that came during the load. Filters are numbered from 1. */
+    public record Filter<K, V>(
+            Predicate<Write<K, V>> test,
+            int number,
+            @Nullable Filter<K, V> older) {}
+
+    /** Creates a placeholder for a load, which is not in force until it is {@linkplain Claims#claim claimed}. */
+    public Placeholder(K key, Claimant claimant, @Nullable Snapshot<K, V> refreshed) {
+        this(key, claimant, refreshed, Deadlines.NEVER);
+    }
+
+    Placeholder(K key, @Nullable Claimant claimant, @Nullable Snapshot<K, V> refreshed, long deadline) {
+        super(key, null, deadline);
+        this.claimant = claimant;
+        this.refreshed = refreshed;
+    }
+
+    public K key() {
+        return key;
+    }
+
+    /** Returns the newest filter, if any. */
+    public @Nullable Filter<K, V> filters() {
+        return filters;
+    }
+
+    public int filterCount() {
+        Filter<K, V> newest = filters;
+        return newest == null ? 0 : newest.number;
+    }
+
+    void addFilter(Predicate<Write<K, V>> test) {
+        filters = new Filter<>(test, filterCount() + 1, filters());
+    }
+
+    /** Returns what first ended the placeholder, or null if nothing has. */
+    public @Nullable RemovalCause endedBy() {
+        return endedBy;
+    }
+
+    /** Tells whether a value could still be stored: nothing has ended the placeholder, or the entry that it refreshes. */
+    public boolean isWanted(Time time) {
+        return endedBy == null
+                && (refreshed == null || !Deadlines.isExpired(refreshed.entry.deadline(time), time.now()));
+    }
+
+    void end(RemovalCause cause) {
+        endedBy = cause;
+    }
+
+    boolean isInForce() {
+        return next != null;
+    }
+}

@@ -1,0 +1,97 @@
+package dev.lapse.engine.store;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.ShrinkingMap;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One segment's placeholders that are in force, oldest first. For the holder of the segment's lock. */
+final class Placeholders<K, V> {
+    final Chain<K, V> loads = new Chain<>();
+    final Chain<K, V> markers = new Chain<>();
+
+    /** Raising this makes all markers so far count as expired. */
+    int generation;
+
+    /** The running refreshes by their entries, which have no field to spare. Null until the first refresh. */
+    private @Nullable ShrinkingMap<Entry<K, V>, Placeholder<K, V>> refreshes;
+
+    /** A circular list. */
+    static final class Chain<K, V> {
+        @Nullable
+        Placeholder<K, V> oldest;
+
+        int size;
+
+        private void add(Placeholder<K, V> added) {
+            Placeholder<K, V> first = oldest == null ? added : oldest;
+            link(first == added ? added : requireNonNull(first.previous), added);
+            link(added, first);
+            oldest = first;
+            size++;
+        }
+
+        private void remove(Placeholder<K, V> removed) {
+            Placeholder<K, V> next = requireNonNull(removed.next);
+            link(requireNonNull(removed.previous), next);
+            removed.previous = null;
+            removed.next = null;
+            if (oldest == removed) {
+                oldest = next == removed ? null : next;
+            }
+            size--;
+        }
+
+        private void link(Placeholder<K, V> before, Placeholder<K, V> after) {
+            before.next = after;
+            after.previous = before;
+        }
+
+        List<Placeholder<K, V>> copy() {
+            List<Placeholder<K, V>> all = new ArrayList<>(size);
+            for (Placeholder<K, V> next = oldest; next != null && all.size() < size; next = next.next) {
+                all.add(next);
+            }
+            return all;
+        }
+    }
+
+    int size() {
+        return loads.size + markers.size;
+    }
+
+    /** Allocates only for a refresh, and then before it changes anything. */
+    void add(Placeholder<K, V> placeholder) {
+        if (placeholder.refreshed != null) {
+            if (refreshes == null) {
+                refreshes = new ShrinkingMap<>();
+            }
+            refreshes.put(placeholder.refreshed.entry, placeholder);
+        }
+        placeholder.generation = generation;
+        chainOf(placeholder).add(placeholder);
+    }
+
+    /** Returns an entry's running refresh. */
+    @Nullable
+    Placeholder<K, V> refreshOf(Entry<K, V> entry) {
+        Placeholder<K, V> found = refreshes == null || !entry.hasBeenRefreshed() ? null : refreshes.get(entry);
+        return found != null && found.isInForce() ? found : null;
+    }
+
+    /** Ends a placeholder that is in force. */
+    void end(Placeholder<K, V> placeholder, RemovalCause cause) {
+        chainOf(placeholder).remove(placeholder);
+        placeholder.end(cause);
+        if (refreshes != null && placeholder.refreshed != null) {
+            refreshes.remove(placeholder.refreshed.entry);
+        }
+    }
+
+    private Chain<K, V> chainOf(Placeholder<K, V> placeholder) {
+        return placeholder.claimant == null ? markers : loads;
+    }
+}
