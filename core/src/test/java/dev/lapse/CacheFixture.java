@@ -134,7 +134,9 @@ public abstract class CacheFixture {
 
     /** Runs one step of the reaper on this thread. Returns true if more timers are due. */
     protected static boolean reap(Cache<?, ?> cache, long now) {
-        return store(cache).reap(now);
+        boolean more = store(cache).reap(now);
+        store(cache).removals.dispatch();
+        return more;
     }
 
     protected static <K> int segmentIndexOf(Cache<K, ?> cache, K key) {

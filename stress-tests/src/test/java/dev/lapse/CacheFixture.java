@@ -121,6 +121,7 @@ final class CacheFixture implements InstantSource {
 
     void reap() {
         store.reap(now);
+        store.removals.dispatch();
     }
 
     /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */

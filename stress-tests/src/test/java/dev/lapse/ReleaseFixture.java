@@ -47,6 +47,7 @@ final class ReleaseFixture {
     void expire() {
         now = DEADLINE;
         CacheFixture.store(cache).reap(DEADLINE);
+        CacheFixture.store(cache).removals.dispatch();
     }
 
     /** Runs the releases that are due, validates the structure, and returns how often a value has been released. */

@@ -7,8 +7,11 @@ public interface Reapable {
     /** Returns a time before which {@link #reap} has nothing to do. */
     long nextDue();
 
-    /** Handles one bounded batch of the timers that are due, and never waits long. Returns true if more are due. */
+    /** Handles one bounded batch of the timers that are due, and never waits. Returns true if it could go on. */
     boolean reap(long now);
+
+    /** Has the notifications delivered on another thread. */
+    void afterReaping();
 
     boolean isClosed();
 }

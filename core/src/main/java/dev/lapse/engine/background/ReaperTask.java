@@ -95,13 +95,16 @@ public final class ReaperTask extends WeakReference<Reapable> implements Compara
 
     private long reap(Reapable cache, long untilTick, boolean wokenUp) {
         long now = cache.now();
-        // A clock that stands still just short of a deadline must not wake the reaper every millisecond.
-        boolean clockStandsStill = !wokenUp && now == previousNow && !Deadlines.isExpired(cache.nextDue(), now);
-        previousNow = now;
-        shortestDelay = clockStandsStill ? Math.min(2 * shortestDelay, Reaper.TICK) : 1;
-        cache.reap(now);
+        long dueBefore = cache.nextDue();
+        boolean more = cache.reap(now);
+        cache.afterReaping();
 
         long due = cache.nextDue();
+        // A segment that stays locked, or a clock that stands still just short of a deadline, must not wake the reaper
+        // every millisecond.
+        boolean isStuck = !more && due == dueBefore && (Deadlines.isExpired(due, now) || (!wokenUp && now == previousNow));
+        shortestDelay = isStuck ? Math.min(2 * shortestDelay, Reaper.TICK) : 1;
+        previousNow = now;
         // The task outlasts the last timer by a tick, so that a cache that often empties does not often start a thread.
         boolean finishing = due == Deadlines.NEVER && wasIdle && !wokenUp;
         wasIdle = due == Deadlines.NEVER && !finishing;
@@ -111,12 +114,13 @@ public final class ReaperTask extends WeakReference<Reapable> implements Compara
         if (finishing && due == Deadlines.NEVER) {
             return FINISHED;
         }
-        return Deadlines.isExpired(due, now)
-                ? 0
-                : Math.min(Math.max(Deadlines.until(due, now), shortestDelay), longestDelay(due, now, untilTick));
+        if (Deadlines.isExpired(due, now)) {
+            return more ? 0 : shortestDelay;
+        }
+        return Math.min(Math.max(Deadlines.until(due, now), shortestDelay), longestDelay(due, now, untilTick));
     }
 
     private long longestDelay(long due, long now, long untilTick) {
-        return sharesClock && due != Deadlines.NEVER ? Deadlines.until(due, now) : untilTick;
+        return sharesClock && due != Deadlines.NEVER ? Deadlines.until(Math.max(due, now), now) : untilTick;
     }
 }

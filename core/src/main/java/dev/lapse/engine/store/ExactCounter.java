@@ -79,10 +79,7 @@ final class ExactCounter<K, V> {
         }
         if (!tryAnswer(request)) {
             // Otherwise entries could come due faster than the caller alone removes them.
-            long now = time.now(request.callerTime);
-            for (Segment<K, V> segment : segments.all) {
-                segment.tryExpireBatch(now);
-            }
+            segments.tryExpireBatches(time.now(request.callerTime));
         }
     }
 

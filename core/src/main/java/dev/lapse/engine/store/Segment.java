@@ -330,9 +330,9 @@ final class Segment<K, V> extends SegmentLock {
         return now;
     }
 
-    /** Takes whether to wait for an in-place writer. Otherwise the batch ends at that writer's entry. */
+    /** Takes whether to wait for an in-place writer. If not, that writer's entry ends the batch, and counts as the last. */
     @GuardedBy("this")
-    boolean expireBatchLocked(long now, int most, boolean mayWait) {
+    private boolean expireBatchLocked(long now, int most, boolean mayWait) {
         TimedEntry<K, V> entry = wheel.peek(now);
         for (int i = 0; i < most && entry != null && (mayWait || !entry.isBeingWritten()); i++) {
             if (entry instanceof Placeholder && Deadlines.isExpired(entry.storedDeadline(), now)) {
@@ -344,26 +344,21 @@ final class Segment<K, V> extends SegmentLock {
             entry = wheel.peek(now);
         }
         needsUpkeep = true;
-        return entry != null;
+        return entry != null && (mayWait || !entry.isBeingWritten());
     }
 
-    /** As {@link #expireBatch}, but waits for no other thread. Returns false if one of them is in the way. */
+    /** As {@link #expireBatch}, but returns false rather than wait for another thread. */
     boolean tryExpireBatch(long now) {
-        return !Deadlines.isExpired(nextDue, now) || (tryLock() && expireBatchAndUnlock(now));
-    }
-
-    /** The rest of {@link #tryExpireBatch}, for a caller that has just taken the lock. */
-    @SuppressWarnings("GuardedBy")
-    boolean expireBatchAndUnlock(long now) {
+        if (!Deadlines.isExpired(nextDue, now) || !tryLock()) {
+            return false;
+        }
         try {
-            long confirmed = time.confirm(now);
-            expireBatchLocked(confirmed, BATCH, false);
-            TimedEntry<K, V> next = wheel.peek(confirmed);
-            return next == null || !next.isBeingWritten();
+            return expireBatchLocked(time.confirm(now), BATCH, false);
         } finally {
             unlock();
         }
     }
+
 
     /** Returns the entries that carry a tag, expired ones included. */
     List<Entry<K, V>> entriesWith(Object tag) {

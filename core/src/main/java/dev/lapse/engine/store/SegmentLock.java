@@ -49,8 +49,8 @@ class SegmentLock extends StampedLock implements Lock {
     }
 
     @Override
-    public final boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
-        return tryLock() || tryWriteLock(time, unit) != 0;
+    public final boolean tryLock(long time, TimeUnit unit) {
+        throw new UnsupportedOperationException();
     }
 
     @Override

@@ -77,4 +77,13 @@ final class Segments<K, V> {
         }
         return more;
     }
+
+    /** As {@link #expireBatches}, but passes over the segments in which it would have to wait for another thread. */
+    boolean tryExpireBatches(long now) {
+        boolean more = false;
+        for (Segment<K, V> segment : all) {
+            more |= segment.tryExpireBatch(now);
+        }
+        return more;
+    }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Releaser;
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.Reapable;
 import dev.lapse.engine.background.ReaperTask;
 import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Settings;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * The entries of one cache. It assembles the parts of this package, and has the operations other than reading and
  * writing a key. Any thread that holds no lock. {@link Time} explains the argument {@code callerTime}.
  */
-public final class Store<K, V> {
+public final class Store<K, V> implements Reapable {
     public final Time time;
     public final Reader<K, V> reader;
     public final Writer<K, V> writer;
@@ -45,9 +46,6 @@ public final class Store<K, V> {
     /** Null unless something observes the store. */
     final @Nullable StoreObserver<K, V> observer;
 
-    /** The reaper holds this weakly. */
-    private final BackgroundExpiry<K, V> expiry = new BackgroundExpiry<>(this);
-
     private volatile boolean closed;
 
     public Store(Settings<K, V> settings) {
@@ -67,7 +65,7 @@ public final class Store<K, V> {
                 : null;
         segments = new Segments<>(settings, this, policy);
         evictor = policy == null ? null : new Evictor<>(segments, policy, time);
-        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(expiry, time.isSharedClock()) : null;
+        reaperTask = settings.clock != null && settings.reaper ? new ReaperTask(this, time.isSharedClock()) : null;
         Releaser<? super K, ? super V> releaser = settings.releaser;
         releases = releaser == null
                 ? null
@@ -261,18 +259,28 @@ public final class Store<K, V> {
         return releases == null ? null : releases.get(segments.indexOf(key));
     }
 
+    @Override
     public boolean isClosed() {
         return closed;
     }
 
+    @Override
     public long now() {
         return time.now();
     }
 
-    /** Runs one step of the reaper on this thread. Returns true if more timers are due. */
+    @Override
+    public long nextDue() {
+        return segments.nextDue();
+    }
+
+    @Override
     public boolean reap(long now) {
-        boolean more = expiry.expireBatches(now);
-        removals.dispatch();
-        return more;
+        return segments.tryExpireBatches(now);
+    }
+
+    @Override
+    public void afterReaping() {
+        removals.dispatchInBackground();
     }
 }

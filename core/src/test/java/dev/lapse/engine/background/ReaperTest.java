@@ -141,6 +141,9 @@ class ReaperTest extends CacheFixture {
             }
 
             @Override
+            public void afterReaping() {}
+
+            @Override
             public boolean isClosed() {
                 return false;
             }

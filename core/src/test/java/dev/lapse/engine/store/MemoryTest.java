@@ -55,7 +55,7 @@ class MemoryTest extends CacheFixture {
         clock.now = 100;
         cache.cleanUp();
         assertFallsBelow(empty + MEGABYTE);
-        assertThat(cache.get(-1)).isEqualTo(way.equals("clear") ? null : -1);
+        assertThat(cache.peek(-1)).isEqualTo(way.equals("clear") ? null : -1);
     }
 
     @ParameterizedTest
