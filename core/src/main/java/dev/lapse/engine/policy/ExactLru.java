@@ -84,8 +84,14 @@ final class ExactLru implements EvictionOrder {
     @Override
     public void applyHits() {
         try {
+            Node firstUnsorted = list.first();
             for (Node node : sortedByStamp()) {
-                list.moveToEnd(node);
+                if (node == firstUnsorted) {
+                    firstUnsorted = requireNonNull(node.newer);
+                } else {
+                    NodeList.unlink(node);
+                    NodeList.insertBefore(firstUnsorted, node);
+                }
             }
         } catch (OutOfMemoryError noMemory) {
             // The list keeps its order, and the hits are lost.
