@@ -28,7 +28,7 @@ final class KeyLocks {
     /** Threads that compute one key get more done if each has it to itself for a while. */
     private static final int FIRST_BACKOFF = 256;
 
-    private static final int BACKOFFS = 3;
+    private static final int BACKOFFS = 6;
 
     /** A function that has computed its own key in this many attempts will never succeed. */
     private static final int MAX_NESTED_ATTEMPTS = 3;
@@ -111,21 +111,17 @@ final class KeyLocks {
             boolean acquired = false;
             boolean interrupted = false;
             try {
-                for (int attempt = 0; !acquired; attempt++) {
-                    if (attempt < BACKOFFS) {
-                        Backoff.spin(attempt, FIRST_BACKOFF);
-                    } else {
-                        try {
-                            if (Waits.await(this, true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
-                                break;
-                            }
-                        } catch (InterruptedException interrupt) {
-                            interrupted = true;
+                while (!OWNER.compareAndSet(this, (Thread) null, Thread.currentThread())) {
+                    try {
+                        if (Waits.await(this, true, Waits.NO_TIMEOUT) == Waits.Outcome.DEADLOCK) {
+                            return false;
                         }
+                    } catch (InterruptedException interrupt) {
+                        interrupted = true;
                     }
-                    acquired = OWNER.compareAndSet(this, (Thread) null, Thread.currentThread());
                 }
-                return acquired;
+                acquired = true;
+                return true;
             } finally {
                 if (!acquired) {
                     leave();
@@ -145,7 +141,7 @@ final class KeyLocks {
     KeyLock lock(Object key) {
         KeyLock own = new KeyLock(key);
         int stripe = ((own.hash * MIXER) >>> (Integer.SIZE - STRIPE_BITS)) * SPACING;
-        while (true) {
+        for (int backoffs = 0; ; ) {
             KeyLock newest = stripes.get(stripe);
             own.older = firstInUse(newest);
             KeyLock held = find(own.older, key, own.hash);
@@ -156,6 +152,8 @@ final class KeyLocks {
             } else if (held.owner == Thread.currentThread()) {
                 held.wasReentered = true;
                 return null;
+            } else if (backoffs < BACKOFFS && !held.isDone()) {
+                Backoff.spin(backoffs++, FIRST_BACKOFF);
             } else if (held.tryJoin()) {
                 return held.acquire() ? held : null;
             }
