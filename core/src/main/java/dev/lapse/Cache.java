@@ -385,10 +385,6 @@ public interface Cache<K, V> extends AutoCloseable {
      * last {@linkplain #setMaximum changed}. Before the first such read they are all 1. The estimates follow the
      * cache's eviction policy, weights, lifetimes and removals on a sample of the keys, and are usually within 0.01.
      *
-     * <p>Keys other than strings and longs count as one key if they share a {@code hashCode}, which can make the
-     * estimates far too high. Records, lists and {@code Objects.hash} of small numbers share many. Give such a key a
-     * {@code hashCode} that mixes its parts well, or use a string or a long as the key.
-     *
      * @return an unmodifiable copy, from each maximum to a hit rate from 0 to 1
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#recordSizing}
      */

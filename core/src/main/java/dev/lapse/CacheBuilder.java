@@ -404,9 +404,11 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Makes the cache estimate the hit rates that {@link Cache#sizing} returns. That takes at most 2 MB whatever the
-     * maximum, and keeps no key or value alive. The cache must have a maximum, or else {@code build} throws {@link
-     * IllegalStateException}.
+     * Makes the cache estimate the hit rates that {@link Cache#sizing} returns. The cache must have a maximum, or
+     * else {@code build} throws {@link IllegalStateException}.
+     *
+     * <p>The estimates keep a sample of the keys alive, with their tags, even when those are not in the cache. They keep
+     * no value alive. Apart from those keys and tags, they take at most 2 MB whatever the maximum.
      *
      * @return this builder
      */

@@ -16,6 +16,7 @@ import dev.lapse.engine.base.Time;
 import dev.lapse.engine.load.LoadInvalidator;
 import dev.lapse.engine.load.LoadTable;
 import dev.lapse.engine.load.ReadThrough;
+import dev.lapse.engine.sizing.Sizing;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
@@ -44,6 +45,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     private final Reader<K, V> reader;
     private final Writer<K, V> writer;
     private final @Nullable Stats stats;
+    private final @Nullable Sizing<K, V> sizing;
     private final AtomicUpdates<K, V> updates;
     final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
@@ -56,7 +58,8 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     public EngineCache(Settings<K, V> settings) {
         Preloader.prepareFor(settings);
         List<LoadTable<K, V>> loadTables = LoadTable.forSegments(settings);
-        store = new Store<>(settings, loadTables);
+        sizing = settings.recordSizing ? new Sizing<>(settings, this::store) : null;
+        store = new Store<>(settings, loadTables, sizing);
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
@@ -243,7 +246,13 @@ public final class EngineCache<K, V> implements Cache<K, V> {
             throw new IllegalArgumentException("maximum must not be negative: " + maximum);
         }
         checkBounded("setMaximum");
-        store.setMaximum(maximum);
+        try {
+            store.setMaximum(maximum);
+        } finally {
+            if (sizing != null) {
+                sizing.onNewMaximum();
+            }
+        }
     }
 
     @Override
@@ -281,7 +290,10 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public SortedMap<Long, Double> sizing() {
-        return store.sizing();
+        if (sizing == null) {
+            throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
+        }
+        return sizing.hitRates();
     }
 
     @Override

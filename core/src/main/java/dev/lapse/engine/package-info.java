@@ -12,8 +12,8 @@
  * <pre>
  * engine              the public calls: argument checks, atomic updates, the map and tag views
  * engine.load         loads, refresh, the markers of absent keys
- * engine.store        segments, entries, reads and writes, capacity, the exact count, the tag index
  * engine.sizing       the estimates of hit rates at other maximums
+ * engine.store        segments, entries, reads and writes, capacity, the exact count, the tag index
  * engine.policy       the order of eviction, and how to add a policy
  * engine.timer        the timing wheel
  * engine.background   the reaper, the delivery of notifications, the shared threads
@@ -59,8 +59,8 @@
  * <p>{@code KeyLocks} are not locks in this sense. They guard no data, and only keep the functions of {@code compute}
  * and {@code merge} from overlapping. A thread takes one before any other lock.
  *
- * <p>{@code sizing.Sizing} has a lock of its own, which is never held together with another. A call on a key only tries
- * it.
+ * <p>{@code sizing.Sizing} has a lock of its own, under which it takes only the locks of its own stores. A call on a
+ * key only tries it.
  *
  * <pre>
  * what                          written by                        read by

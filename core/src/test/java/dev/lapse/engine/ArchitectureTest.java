@@ -23,8 +23,8 @@ class ArchitectureTest {
     private static final List<String> LAYERS = List.of(
             "dev.lapse.engine",
             "dev.lapse.engine.load",
-            "dev.lapse.engine.store",
             "dev.lapse.engine.sizing",
+            "dev.lapse.engine.store",
             "dev.lapse.engine.policy",
             "dev.lapse.engine.timer",
             "dev.lapse.engine.background",

@@ -2,6 +2,8 @@ package dev.lapse.engine.sizing;
 
 import dev.lapse.engine.sizing.RequestCounter.Counts;
 import java.util.Arrays;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,18 +19,23 @@ import org.jspecify.annotations.Nullable;
  * some that are not. The first kind then stands for both.
  */
 final class Estimator {
+    /** The maximums of the miniatures, in ascending order, as multiples of the real one. */
+    private static final double[] MULTIPLES = {0.25, 0.5, 2, 4};
+
+    static final int MINIATURES = MULTIPLES.length;
+
     /** By chance, the sample may have this much more or less than its share of the misses. */
     private static final double CHANCE = 0.05;
 
     private final RequestCounter counter;
 
     /** By miniature: its hits minus the real cache's, in the periods that have ended. */
-    private final double[] difference;
+    private final double[] difference = new double[MINIATURES];
 
     /** This array and the next are by miniature, for the current period. Each sampled request counts as 1 / rate. */
-    private final double[] lostHits;
+    private final double[] lostHits = new double[MINIATURES];
 
-    private final double[] gainedHits;
+    private final double[] gainedHits = new double[MINIATURES];
     private double sampledMisses;
     private long simulatedRequests;
 
@@ -38,27 +45,29 @@ final class Estimator {
     /** Null until the simulated part of the period has ended. */
     private @Nullable Counts atPause;
 
-    Estimator(RequestCounter counter, int miniatures) {
+    Estimator(RequestCounter counter) {
         this.counter = counter;
-        difference = new double[miniatures];
-        lostHits = new double[miniatures];
-        gainedHits = new double[miniatures];
     }
 
-    /**
-     * Records a sampled request.
-     *
-     * @param miniatureHits has a bit for each miniature, which is set if it hit
-     */
-    void record(boolean realHit, int miniatureHits, double samplingRate) {
+    /** Returns the maximum that a miniature stands for beside a real one, rounded down and saturating. */
+    static long maximumOf(int index, long maximum) {
+        double multiple = MULTIPLES[index];
+        if (multiple < 1) {
+            return maximum / (long) (1 / multiple);
+        }
+        return maximum > Long.MAX_VALUE / (long) multiple ? Long.MAX_VALUE : maximum * (long) multiple;
+    }
+
+    /** Records a sampled request. */
+    void record(boolean realHit, boolean[] miniatureHits, double samplingRate) {
         if (atPause != null) {
             return;
         }
         double requests = 1 / samplingRate;
         simulatedRequests++;
         sampledMisses += realHit ? 0 : requests;
-        for (int index = 0; index < difference.length; index++) {
-            if (realHit != ((miniatureHits >> index & 1) == 1)) {
+        for (int index = 0; index < MINIATURES; index++) {
+            if (realHit != miniatureHits[index]) {
                 (realHit ? lostHits : gainedHits)[index] += requests;
             }
         }
@@ -73,7 +82,7 @@ final class Estimator {
 
     void startPeriod() {
         Counts now = counter.read();
-        for (int index = 0; index < difference.length; index++) {
+        for (int index = 0; index < MINIATURES; index++) {
             difference[index] += differenceInPeriod(index, now);
         }
         atPeriodStart = now;
@@ -91,16 +100,17 @@ final class Estimator {
         atStart = atPeriodStart;
     }
 
-    /** Returns the hit rate of each miniature, followed by that of the real cache. With no requests they are all 1. */
-    double[] hitRates() {
+    /** Returns the hit rates by maximum, the real one included. With no requests they are all 1. */
+    SortedMap<Long, Double> hitRates(long maximum) {
         Counts now = counter.read();
         Counts all = now.minus(atStart);
-        long requests = all.hits() + all.misses();
-        double[] rates = new double[difference.length + 1];
-        for (int index = 0; index < rates.length; index++) {
-            double more = index < difference.length ? difference[index] + differenceInPeriod(index, now) : 0;
-            rates[index] = requests == 0 ? 1 : share(all.hits() + more, (double) requests);
+        double requests = (double) all.hits() + all.misses();
+        SortedMap<Long, Double> rates = new TreeMap<>();
+        for (int index = 0; index < MINIATURES; index++) {
+            double hits = all.hits() + difference[index] + differenceInPeriod(index, now);
+            rates.put(maximumOf(index, maximum), requests == 0 ? 1 : share(hits, requests));
         }
+        rates.put(maximum, requests == 0 ? 1 : share((double) all.hits(), requests));
         return rates;
     }
 

@@ -1,22 +1,19 @@
 package dev.lapse.engine.sizing;
 
 /**
- * A call on the real cache that the miniatures must follow.
+ * A call on the real cache that the miniatures must follow. Immutable.
  *
- * @param id see {@link KeyHashes#id}; 0 for a tag, so that it is always sampled
+ * @param key for {@link Type#CLEAR_TAG}, the tag
  * @param now {@link dev.lapse.engine.base.Time#UNREAD} in a cache where nothing has had a deadline yet
- * @param weight of the value that was written or hit
- * @param lifetime of the written value, if it starts a new lifetime; for a hit, what is left of it
+ * @param item the value that was written or hit; for a hit, with no tags and with what is left of its lifetime
  * @param limit the time until the written value's own deadline, which also ends a lifetime that continues
- * @param tags see {@link KeyHashes#ofTags}; never changed
  */
-@SuppressWarnings("ArrayRecordComponent") // Events are never compared.
-public record Event(Type type, long id, long now, long weight, long lifetime, long limit, int[] tags) {
-    public enum Type {
+record Event(Type type, Object key, long now, Item item, long limit) {
+    enum Type {
         HIT,
         MISS,
 
-        /** A hit that is no request, as when {@code putIfAbsent} finds a value. */
+        /** A hit that is no request. */
         USE,
 
         /** Stores a key with a new lifetime. */

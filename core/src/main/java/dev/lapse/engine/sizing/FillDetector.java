@@ -1,12 +1,16 @@
 package dev.lapse.engine.sizing;
 
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
 /**
  * Recognises <i>fills</i>: the writes that a program makes because it has just missed the key, through a loader or with
  * {@code set}. A cache of another size would have missed other keys, and so would have had other fills. Some programs
  * make no fills, and write a key only when its value changes. For one thread at a time.
  */
 final class FillDetector {
-    private static final int SLOTS = 1024;
+    private static final int MAX_UNFILLED = 1024;
 
     /** A write counts as a fill if at most this many other writes came since the miss, or more in a larger cache. */
     private static final int MIN_WRITES_BETWEEN = 16;
@@ -17,11 +21,8 @@ final class FillDetector {
     /** Until then, it is taken to make fills if at least one in this many of all misses is filled. */
     private static final int MAX_MISSES_PER_FILL = 16;
 
-    /** The recent misses that no write has followed yet, by the key's hash. */
-    private final long[] missedIds = new long[SLOTS];
-
-    private final long[] writesAtMiss = new long[SLOTS];
-    private final boolean[] hadValue = new boolean[SLOTS];
+    /** The recent misses that no write has followed yet, from the oldest. */
+    private final Map<Object, Miss> unfilled = new LinkedHashMap<>();
 
     private final Outcomes allKeys = new Outcomes();
 
@@ -29,6 +30,8 @@ final class FillDetector {
     private final Outcomes keysWithValues = new Outcomes();
 
     private long writes;
+
+    private record Miss(long writesBefore, boolean hadValue) {}
 
     /** Recent misses, and how many of them were filled. */
     private static final class Outcomes {
@@ -53,17 +56,18 @@ final class FillDetector {
     }
 
     /** Records a miss of the real cache, on a key that is known to have a value or on another. */
-    void recordMiss(long id, boolean hasValue) {
-        int slot = slotOf(id);
-        writesAtMiss[slot] = writes;
+    void recordMiss(Object key, boolean hasValue) {
         // Several threads may miss a key while one of them is loading it.
-        if (missedIds[slot] != id) {
-            missedIds[slot] = id;
-            hadValue[slot] = hasValue;
+        if (unfilled.put(key, new Miss(writes, hasValue)) == null) {
             allKeys.countMiss();
             if (hasValue) {
                 keysWithValues.countMiss();
             }
+        }
+        if (unfilled.size() > MAX_UNFILLED) {
+            Iterator<Miss> oldest = unfilled.values().iterator();
+            oldest.next();
+            oldest.remove();
         }
     }
 
@@ -72,24 +76,20 @@ final class FillDetector {
      *
      * @param maxWritesBetween how many other writes may come between a miss and its fill
      */
-    boolean recordWrite(long id, int maxWritesBetween) {
-        int slot = slotOf(id);
-        long between = writes++ - writesAtMiss[slot];
-        if (missedIds[slot] != id) {
-            return false;
-        }
-        missedIds[slot] = 0;
-        if (between > Math.max(MIN_WRITES_BETWEEN, maxWritesBetween)) {
+    boolean recordWrite(Object key, long maxWritesBetween) {
+        long earliest = writes++ - Math.max(MIN_WRITES_BETWEEN, maxWritesBetween);
+        Miss miss = unfilled.remove(key);
+        if (miss == null || miss.writesBefore() < earliest) {
             return false;
         }
         allKeys.fills++;
-        if (hadValue[slot]) {
+        if (miss.hadValue()) {
             keysWithValues.fills++;
         }
         return programFillsMisses();
     }
 
-    private static int slotOf(long id) {
-        return KeyHashes.hashOf(id) & (SLOTS - 1);
+    void forgetKeys() {
+        unfilled.clear();
     }
 }

@@ -1,273 +1,150 @@
 package dev.lapse.engine.sizing;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.lapse.Eviction;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.policy.EvictionOrder;
-import dev.lapse.engine.policy.EvictionPolicy;
-import dev.lapse.engine.timer.TimerWheel;
-import java.util.function.Predicate;
+import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
+import java.util.Iterator;
+import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A cache of sampled keys with no values, which stands for a cache with a given maximum. One thread at a time, its
- * owner, calls it. A call that throws may leave it half changed, and the owner must then drop it.
- */
+/** A store of sampled keys with no clock, which stands for a cache with another maximum. For one thread at a time. */
 final class Miniature {
-    private static final int MAX_BUCKETS = 4096;
+    /** A set of tags has two references for each. */
+    private static final int BYTES_PER_TAG = 16;
 
-    /** An allowance for what a policy remembers of keys that have left. */
-    private static final int POLICY_BYTES_PER_NODE = 20;
+    private static final int BYTES_PER_SET = 40;
 
-    private final EvictionPolicy policy;
-    private final EvictionOrder order;
-    private final TimerWheel<MiniatureNode.Extended> wheel = new TimerWheel<>();
-    private final long idleTimeout;
-    private final MissedKey missedKey = new MissedKey();
+    private final Store<Object, Item> store;
+    private final double refreshAt;
+    private final long refreshAfter;
 
-    private @Nullable MiniatureNode[] buckets = new MiniatureNode[16];
-    private long maximum;
-    private long capacity;
-    private long used;
-    private int size;
-    private int bytes;
+    /** An entry with its shares of the map, the policy and an item, in a JVM that does not compress references. */
+    private final int bytesPerKey;
+
     private long now;
-    private long evictions;
 
-    /** True from a loss of history until the next eviction or expiry. */
-    private boolean warmingUp;
+    /** The number of keys. Only this class changes it, and the next field. */
+    long size;
 
-    /** Gives the policy the hash of a key that has no node. */
-    private static final class MissedKey {
-        int hash;
+    /** The writes that have found too little capacity. */
+    long overflows;
 
-        @Override
-        public int hashCode() {
-            return hash;
+    /** The memory of the sets of tags. It includes keys that have left, until the next {@link #removeIf}. */
+    private long tagBytes;
+
+    /** True while a key may be absent only because its write was not seen: until the next eviction or expiry. */
+    boolean warmingUp;
+
+    /** Creates a miniature that has no capacity yet. */
+    Miniature(Settings<?, ?> real) {
+        Settings<Object, Item> settings = new Settings<>();
+        settings.setMaximumWeight(0, (key, item) -> item.weight());
+        settings.segments = 1;
+        settings.eviction = real.eviction;
+        settings.idleTimeout = real.idleTimeout;
+        store = new Store<>(settings);
+        refreshAt = real.refreshAt;
+        refreshAfter = real.refreshAfter == null ? Deadlines.NEVER : Deadlines.millis(real.refreshAfter);
+        bytesPerKey = real.idleTimeout == null ? 190 : 260;
+    }
+
+    /** Returns the time from now to a deadline, which is never negative, and is endless if the deadline is. */
+    static long timeUntil(long deadline, long now) {
+        if (deadline == Deadlines.NEVER) {
+            return deadline;
         }
-
-        @Override
-        public boolean equals(@Nullable Object other) {
-            return other instanceof MissedKey key && key.hash == hash;
-        }
+        return Deadlines.isExpired(deadline, now) ? 0 : Deadlines.until(deadline, now);
     }
 
-    Miniature(Eviction eviction, long idleTimeout) {
-        policy = EvictionPolicy.create(eviction, 1, () -> (double) capacity / Math.max(used, 1), true);
-        order = policy.order(0);
-        this.idleTimeout = idleTimeout;
+    /** Returns no less than the memory that grows with the sample, apart from the keys and tags themselves. */
+    long bytes() {
+        return size * bytesPerKey + tagBytes;
     }
 
-    int size() {
-        return size;
+    void setCapacity(long capacity) {
+        store.setMaximum(capacity);
+        recount(size);
     }
 
-    /** Returns the memory that grows with the number of keys. */
-    int bytes() {
-        return bytes;
-    }
-
-    /** Returns how many keys have been evicted, or not stored, for lack of capacity. */
-    long evictions() {
-        return evictions;
-    }
-
-    /** Tells whether a key may be absent only because the miniature did not see it being written. */
-    boolean isWarmingUp() {
-        return warmingUp;
-    }
-
-    void startWarmingUp() {
-        warmingUp = true;
-    }
-
-    /** Sets the maximum that the miniature stands for, and the share of all keys that it sees. */
-    void resize(long newMaximum, double samplingRate) {
-        maximum = newMaximum;
-        capacity = Math.round(newMaximum * samplingRate);
-        makeRoom(0, null);
-    }
-
-    /** Sets the time, and removes the keys that have expired. */
     void advanceTo(long time) {
         now = time;
-        for (MiniatureNode.Extended node = wheel.peek(now); node != null; node = wheel.peek(now)) {
-            if (Deadlines.isExpired(node.deadline, now)) {
-                remove(node);
-                warmingUp = false;
+        recount(size);
+    }
+
+    /** Looks a key up as a request does. */
+    @Nullable
+    Item read(Object key) {
+        return store.reader.get(key, Reader.Mode.USE, now);
+    }
+
+    @Nullable
+    Snapshot<Object, Item> peek(Object key) {
+        return store.reader.snapshot(key, Reader.Mode.PEEK, now);
+    }
+
+    /** Returns what is left of an entry's lifetime, whatever the idle timeout. */
+    long timeLeft(Snapshot<Object, Item> entry) {
+        return timeUntil(entry.endOfLife(store.time), now);
+    }
+
+    /** Tells whether a hit on an entry would have reloaded its key. */
+    boolean isRefreshDue(Snapshot<Object, Item> entry) {
+        long lifetime = entry.value().lifetime();
+        long left = timeLeft(entry);
+        long age = lifetime - left;
+        return left != Deadlines.NEVER && (age >= refreshAfter || (refreshAt != 0 && age >= refreshAt * lifetime));
+    }
+
+    void write(Object key, Item item, long ttl, boolean isNew) {
+        if (ttl <= 0) {
+            remove(key);
+            return;
+        }
+        store.writer.set(Write.Kind.SET_TTL, key, item, ttl, now);
+        tagBytes += tagBytesOf(item);
+        if (recount(isNew ? size + 1 : size)) {
+            overflows++;
+        }
+    }
+
+    void remove(Object key) {
+        if (store.remove(key, now) != null) {
+            size--;
+        }
+    }
+
+    void removeIf(BiPredicate<Object, Item> test) {
+        tagBytes = 0;
+        for (Iterator<Object> keys = store.keys(0); keys.hasNext(); ) {
+            Object key = keys.next();
+            Item item = store.reader.get(key, Reader.Mode.PEEK, now);
+            if (item == null || test.test(key, item)) {
+                remove(key);
             } else {
-                wheel.cancel(node);
-                wheel.schedule(node, node.deadline, now);
+                tagBytes += tagBytesOf(item);
             }
         }
     }
 
-    @Nullable
-    MiniatureNode find(long id) {
-        MiniatureNode node = buckets[bucketOf(id)];
-        while (node != null && node.id != id) {
-            node = node.next;
-        }
-        return node;
+    void clear() {
+        store.clear();
+        size = 0;
+        tagBytes = 0;
     }
 
-    /** Looks a key up as a request does, and returns its node if that is a hit. */
-    @Nullable
-    MiniatureNode read(long id) {
-        MiniatureNode node = find(id);
-        if (node == null) {
-            missedKey.hash = KeyHashes.hashOf(id);
-            policy.recordMiss(0, missedKey);
-            return null;
-        }
-        if (node instanceof MiniatureNode.Extended timed) {
-            timed.deadline = Math.max(timed.deadline, Deadlines.afterUse(timed.endOfLife, now, idleTimeout));
-        }
-        recordHit(node);
-        return node;
+    /** Removes the keys that have expired, and returns true if fewer are left than expected. */
+    private boolean recount(long expected) {
+        size = store.count(now);
+        warmingUp &= size >= expected;
+        return size < expected;
     }
 
-    /** Stores a key in place of its old node, if it has one. */
-    void write(long id, @Nullable MiniatureNode old, long weight, long endOfLife, long lifetime, int[] tags) {
-        long deadline = Deadlines.afterUse(endOfLife, now, idleTimeout);
-        MiniatureNode node = deadline == Deadlines.NEVER && tags.length == 0
-                ? new MiniatureNode(id, weight)
-                : new MiniatureNode.Extended(id, weight, tags);
-        boolean fits = node.weight() <= capacity && maximum > 0;
-        if (!fits || Deadlines.isExpired(deadline, now)) {
-            evictions += fits ? 0 : 1;
-            if (old != null) {
-                remove(old);
-            }
-            return;
-        }
-        if (old != null
-                && old.weight() == node.weight()
-                && old.getClass() == node.getClass()
-                && old.bytes() == node.bytes()) {
-            node = old;
-            recordHit(node);
-        } else {
-            insert(node, old);
-        }
-        if (node instanceof MiniatureNode.Extended extended) {
-            extended.deadline = deadline;
-            extended.endOfLife = endOfLife;
-            extended.lifetime = lifetime;
-            extended.tags = tags;
-            wheel.cancel(extended);
-            if (deadline != Deadlines.NEVER) {
-                wheel.schedule(extended, deadline, now);
-            }
-        }
-    }
-
-    void remove(MiniatureNode node) {
-        unlink(node);
-        if (isOrdered(node)) {
-            order.remove(node);
-        }
-    }
-
-    void removeIf(Predicate<MiniatureNode> test) {
-        for (MiniatureNode first : buckets) {
-            for (MiniatureNode node = first; node != null; ) {
-                MiniatureNode next = node.next;
-                if (test.test(node)) {
-                    remove(node);
-                }
-                node = next;
-            }
-        }
-    }
-
-    private void insert(MiniatureNode node, @Nullable MiniatureNode old) {
-        makeRoom(node.weight() - (old == null ? 0 : old.weight()), old);
-        if (old != null && isOrdered(old) && isOrdered(node)) {
-            unlink(old);
-            link(node);
-            order.replace(old, node);
-            return;
-        }
-        if (old != null) {
-            remove(old);
-        }
-        link(node);
-        if (isOrdered(node)) {
-            order.add(node);
-        }
-    }
-
-    /** As in a real cache, a key that weighs nothing is never evicted. */
-    private static boolean isOrdered(MiniatureNode node) {
-        return node.weight() > 0;
-    }
-
-    private void makeRoom(long needed, @Nullable MiniatureNode excluded) {
-        while (needed > capacity - used) {
-            remove((MiniatureNode) requireNonNull(order.victim(excluded)));
-            evictions++;
-            warmingUp = false;
-        }
-    }
-
-    private void recordHit(MiniatureNode node) {
-        if (isOrdered(node) && !policy.recordHit(0, node)) {
-            order.applyHits();
-            policy.recordHit(0, node);
-        }
-    }
-
-    private void link(MiniatureNode node) {
-        if (size >= buckets.length && buckets.length < MAX_BUCKETS) {
-            growTable();
-        }
-        addToBucket(node);
-        size++;
-        used += node.weight();
-        bytes += node.bytes() + POLICY_BYTES_PER_NODE;
-    }
-
-    private void unlink(MiniatureNode node) {
-        int bucket = bucketOf(node.id);
-        MiniatureNode before = requireNonNull(buckets[bucket]);
-        if (before == node) {
-            buckets[bucket] = node.next;
-        } else {
-            while (before.next != node) {
-                before = requireNonNull(before.next);
-            }
-            before.next = node.next;
-        }
-        node.next = null;
-        if (node instanceof MiniatureNode.Extended timed) {
-            wheel.cancel(timed);
-        }
-        size--;
-        used -= node.weight();
-        bytes -= node.bytes() + POLICY_BYTES_PER_NODE;
-    }
-
-    private void growTable() {
-        @Nullable MiniatureNode[] old = buckets;
-        buckets = new MiniatureNode[2 * old.length];
-        for (MiniatureNode first : old) {
-            for (MiniatureNode node = first; node != null; ) {
-                MiniatureNode next = node.next;
-                addToBucket(node);
-                node = next;
-            }
-        }
-    }
-
-    private void addToBucket(MiniatureNode node) {
-        int bucket = bucketOf(node.id);
-        node.next = buckets[bucket];
-        buckets[bucket] = node;
-    }
-
-    private int bucketOf(long id) {
-        return KeyHashes.hashOf(id) & (buckets.length - 1);
+    private static long tagBytesOf(Item item) {
+        return item.tags().isEmpty()
+                ? 0
+                : BYTES_PER_SET + (long) BYTES_PER_TAG * item.tags().size();
     }
 }

@@ -1,17 +1,19 @@
 package dev.lapse.engine.sizing;
 
-import dev.lapse.Eviction;
-import dev.lapse.engine.base.Deadlines;
+import static dev.lapse.engine.sizing.Estimator.MINIATURES;
+
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
-import java.util.function.Predicate;
+import dev.lapse.engine.store.Snapshot;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
 import org.jctools.queues.MessagePassingQueue;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The miniatures of one cache. It gives each the calls that the program would have made on a cache of that size, and
- * samples as many keys as fit in its memory. For one thread at a time. A call that throws may leave it half changed,
- * and the caller must then drop it.
+ * samples as many keys as fit in its memory. For one thread at a time. An event that fails may have reached only some
+ * of the miniatures, but a store stays usable after a failure.
  *
  * <pre>
  * real cache   miniature   what the miniature does
@@ -21,74 +23,57 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 final class Simulation {
-    /** The maximums of the miniatures, in ascending order, as multiples of the real one. */
-    private static final double[] MULTIPLES = {0.25, 0.5, 2, 4};
+    /** The number of {@linkplain #position positions}. */
+    static final long POSITIONS = 1L << Integer.SIZE;
 
-    static final int MINIATURES = MULTIPLES.length;
+    /** 2^64 divided by the golden ratio. Its multiples are spread evenly over the longs. */
+    private static final long GOLDEN = 0x9E3779B97F4A7C15L;
 
-    /** For the keys of all miniatures. Their tables and the queue of events take up to 300 KB more. */
-    private static final int MAX_BYTES = 1_650_000;
+    private static final long MIXER = 0xBF58476D1CE4E5B9L;
 
-    /** Visiting this many nodes is one unit of {@linkplain WorkBudget work}. */
-    private static final int VISITS_PER_UNIT = 8;
+    /** For the entries of all miniatures. The rest of 2 MB is for the queue, the recent misses and the empty stores. */
+    private static final int MAX_BYTES = 1_750_000;
 
-    private final Miniature[] miniatures = new Miniature[MINIATURES];
-    private final Miniature largest;
+    /** Visiting this many keys is one unit of {@linkplain WorkBudget work}. */
+    private static final int VISITS_PER_UNIT = 4;
+
+    private final List<Miniature> miniatures;
     private final FillDetector fills = new FillDetector();
     private final Estimator estimator;
-    private final Options options;
 
-    private long maximum;
+    /** The real cache's maximum. Only this class changes it, and the threshold. */
+    long maximum;
 
     /** A key is sampled if its position is below this threshold. */
-    private long threshold = KeyHashes.POSITIONS;
+    long threshold = POSITIONS;
 
     /** The miniatures' time, which stands still during a pause. */
     private long now;
 
     private long lastReading = Time.UNREAD;
-
     private int work;
 
-    /** What the miniatures copy from a cache's settings. */
-    record Options(Eviction eviction, long idleTimeout, double refreshAt, long refreshAfter) {
-        static Options of(Settings<?, ?> settings) {
-            long after = settings.refreshAfter == null ? Deadlines.NEVER : Deadlines.millis(settings.refreshAfter);
-            return new Options(settings.eviction, settings.idleMillis(), settings.refreshAt, after);
-        }
-
-        /** Returns the age at which an entry with a given lifetime is due for a refresh. */
-        long refreshDelay(long lifetime) {
-            return refreshAt == 0 ? refreshAfter : Math.min(refreshAfter, Math.round(refreshAt * lifetime));
-        }
-    }
-
-    Simulation(Options options, long maximum, Estimator estimator) {
-        for (int index = 0; index < MINIATURES; index++) {
-            miniatures[index] = new Miniature(options.eviction(), options.idleTimeout());
-        }
-        largest = miniatures[MINIATURES - 1];
-        this.options = options;
+    Simulation(Settings<?, ?> settings, Estimator estimator) {
+        miniatures =
+                Stream.generate(() -> new Miniature(settings)).limit(MINIATURES).toList();
         this.estimator = estimator;
-        this.maximum = maximum;
-        resize();
+        maximum = settings.maximum();
+        setThreshold(POSITIONS);
     }
 
-    /** Returns the maximum that a miniature stands for, beside a real one. */
-    static long maximumOf(int index, long maximum) {
-        double multiple = MULTIPLES[index];
-        if (multiple < 1) {
-            return maximum / (long) (1 / multiple);
-        }
-        return maximum > Long.MAX_VALUE / (long) multiple ? Long.MAX_VALUE : maximum * (long) multiple;
-    }
-
-    long threshold() {
-        return threshold;
+    /**
+     * Returns the number that decides whether a key is sampled. Each run of 256 consecutive hash codes is spread evenly
+     * from a random start, so that the sample has just its share of a range of ids.
+     */
+    static long position(Object key) {
+        int hash = key.hashCode();
+        long run = ((hash >> Byte.SIZE) + MIXER) * GOLDEN;
+        long start = (run ^ (run >>> Integer.SIZE)) * MIXER;
+        return (start + hash * GOLDEN) >>> Integer.SIZE;
     }
 
     double samplingRate() {
-        return (double) threshold / KeyHashes.POSITIONS;
+        return (double) threshold / POSITIONS;
     }
 
     /**
@@ -100,19 +85,18 @@ final class Simulation {
 
     /** Tells the miniatures that the real cache may hold keys which they have not seen. */
     void startWarmingUp() {
-        for (Miniature miniature : miniatures) {
-            miniature.startWarmingUp();
-        }
+        miniatures.forEach(miniature -> miniature.warmingUp = true);
     }
 
     void clear() {
-        removeIf(node -> true);
+        miniatures.forEach(Miniature::clear);
+        fills.forgetKeys();
     }
 
     void setMaximum(long newMaximum) {
         double shrinkage = (double) maximum / Math.max(newMaximum, 1);
         maximum = newMaximum;
-        resize();
+        setThreshold(threshold);
         if (shrinkage >= 2) {
             raiseRate(shrinkage);
         } else if (shrinkage < 1) {
@@ -120,66 +104,64 @@ final class Simulation {
         }
     }
 
-    /** Applies queued events until either limit is reached, and returns the {@linkplain WorkBudget work} they took. */
-    int applyQueued(MessagePassingQueue<Event> queue, int maxEvents, int maxWork) {
-        int total = 0;
+    /** Applies the events queued so far, until their {@linkplain WorkBudget work} reaches a limit. Returns the work. */
+    int applyQueued(MessagePassingQueue<Event> queue, int maxWork) {
+        work = 0;
         Event event;
-        for (int left = maxEvents; left > 0 && total < maxWork && (event = queue.relaxedPoll()) != null; left--) {
-            total += apply(event);
-        }
-        return total;
-    }
-
-    private int apply(Event event) {
-        work = 1;
-        // The rate may have been lowered since the event was queued.
-        if (KeyHashes.positionOf(event.id()) >= threshold) {
-            return work;
-        }
-        advanceTo(event.now());
-        long evictions = largest.evictions();
-        switch (event.type()) {
-            case HIT, MISS, USE -> read(event);
-            case SET, SET_IF_ABSENT, UPDATE, RENEW -> write(event);
-            case REMOVE -> remove(event.id());
-            case CLEAR_TAG -> removeIf(node -> node.hasTag(event.tags()[0]));
-        }
-        while (bytes() > MAX_BYTES) {
-            lowerRate();
-        }
-        // The entries have become heavier than those for which the rate was chosen.
-        if (largest.evictions() != evictions && bytes() < MAX_BYTES / 4) {
-            raiseRate(2);
+        for (int left = queue.size(); left > 0 && work < maxWork && (event = queue.relaxedPoll()) != null; left--) {
+            work++;
+            try {
+                apply(event);
+            } catch (Throwable keyOrHeapFailed) {
+                // The estimates go without the rest of this event.
+            }
         }
         return work;
     }
 
-    private void advanceTo(long reading) {
-        if (reading == lastReading || reading == Time.UNREAD) {
+    private void apply(Event event) {
+        // The rate may have been lowered since the event was queued.
+        if (event.type() != Event.Type.CLEAR_TAG && position(event.key()) >= threshold) {
             return;
         }
-        now += lastReading == Time.UNREAD ? 0 : reading - lastReading;
-        lastReading = reading;
-        for (Miniature miniature : miniatures) {
-            miniature.advanceTo(now);
+        advanceTo(event.now());
+        Miniature largest = miniatures.get(MINIATURES - 1);
+        long overflows = largest.overflows;
+        switch (event.type()) {
+            case HIT, MISS, USE -> read(event);
+            case SET, SET_IF_ABSENT, UPDATE, RENEW -> write(event);
+            case REMOVE -> miniatures.forEach(miniature -> miniature.remove(event.key()));
+            case CLEAR_TAG -> removeIf((key, item) -> item.tags().contains(event.key()));
+        }
+        if (bytes() > MAX_BYTES) {
+            fitInMemory();
+        } else if (largest.overflows != overflows && bytes() < MAX_BYTES / 4) {
+            // The entries have become heavier than those for which the rate was chosen.
+            raiseRate(2);
+        }
+    }
+
+    private void advanceTo(long reading) {
+        if (reading != lastReading && reading != Time.UNREAD) {
+            now += lastReading == Time.UNREAD ? 0 : reading - lastReading;
+            lastReading = reading;
+            miniatures.forEach(miniature -> miniature.advanceTo(now));
         }
     }
 
     private void read(Event event) {
         boolean realHit = event.type() != Event.Type.MISS;
-        int hits = 0;
-        MiniatureNode known = null;
+        boolean[] hits = new boolean[MINIATURES];
+        Item item = event.item();
         for (int index = 0; index < MINIATURES; index++) {
-            MiniatureNode node = miniatures[index].read(event.id());
-            if (node != null) {
-                hits |= 1 << index;
-                known = node;
-            }
+            Item found = miniatures.get(index).read(event.key());
+            hits[index] = found != null;
+            item = found == null ? item : found;
         }
         if (realHit) {
-            hits |= storeWhereMissed(event, hits, known);
+            storeWhereMissed(event.key(), item, hits);
         } else {
-            fills.recordMiss(event.id(), known != null);
+            fills.recordMiss(event.key(), !item.equals(Item.NONE));
         }
         if (event.type() != Event.Type.USE) {
             estimator.record(realHit, hits, samplingRate());
@@ -187,97 +169,81 @@ final class Simulation {
     }
 
     /**
-     * Stores a key that the real cache hit in the miniatures that missed it. Returns a bit for each of them that is
-     * warming up, whose miss counts as a hit because it may never have seen the key.
+     * Stores a key that the real cache hit in the miniatures that missed it. The miss of one that is warming up becomes
+     * a hit, because that miniature may never have seen the key.
      */
-    private int storeWhereMissed(Event hit, int hits, @Nullable MiniatureNode known) {
-        int warmingUp = 0;
+    private void storeWhereMissed(Object key, Item item, boolean[] hits) {
         for (int index = 0; index < MINIATURES; index++) {
-            Miniature miniature = miniatures[index];
-            if ((hits >> index & 1) == 1) {
-                continue;
+            Miniature miniature = miniatures.get(index);
+            if (!hits[index] && (miniature.warmingUp || fills.programFillsMisses())) {
+                hits[index] = miniature.warmingUp;
+                miniature.write(key, item, item.lifetime(), true);
+                work++;
             }
-            if (miniature.isWarmingUp()) {
-                warmingUp |= 1 << index;
-            } else if (!fills.programFillsMisses()) {
-                continue;
-            }
-            long lifetime = known == null ? hit.lifetime() : known.lifetime();
-            int[] tags = known == null ? KeyHashes.NO_TAGS : known.tags();
-            miniature.write(hit.id(), null, hit.weight(), Deadlines.end(now, lifetime), lifetime, tags);
-            work++;
         }
-        return warmingUp;
     }
 
     private void write(Event event) {
         Event.Type type = event.type();
-        boolean fill = type == Event.Type.SET && fills.recordWrite(event.id(), miniatures[0].size());
+        Item item = event.item();
+        boolean isFill = type == Event.Type.SET && fills.recordWrite(event.key(), miniatures.get(0).size);
         for (Miniature miniature : miniatures) {
-            MiniatureNode old = miniature.find(event.id());
-            boolean skip = old == null
-                    ? type == Event.Type.RENEW
-                    : type == Event.Type.SET_IF_ABSENT || (fill && event.lifetime() > 0 && !isRefreshDue(old));
-            if (skip) {
-                continue;
-            }
-            long endOfLife = type == Event.Type.UPDATE && old != null
-                    ? Math.min(old.endOfLife(), Deadlines.end(now, event.limit()))
-                    : Deadlines.end(now, event.lifetime());
-            long lifetime = type == Event.Type.SET || old == null ? event.lifetime() : old.lifetime();
-            miniature.write(event.id(), old, event.weight(), endOfLife, lifetime, event.tags());
-            work += old == null ? 1 : 0;
-        }
-    }
-
-    /** A hit on such a node would have reloaded the key, as the real cache's miss did. */
-    private boolean isRefreshDue(MiniatureNode node) {
-        return node.endOfLife() != Deadlines.NEVER
-                && node.lifetime() - Deadlines.until(node.endOfLife(), now) >= options.refreshDelay(node.lifetime());
-    }
-
-    private void remove(long id) {
-        for (Miniature miniature : miniatures) {
-            MiniatureNode node = miniature.find(id);
-            if (node != null) {
-                miniature.remove(node);
+            Snapshot<Object, Item> old = miniature.peek(event.key());
+            if (old == null && type != Event.Type.RENEW) {
+                miniature.write(event.key(), item, item.lifetime(), true);
+                work++;
+            } else if (old != null && (type == Event.Type.UPDATE || type == Event.Type.RENEW)) {
+                long left = miniature.timeLeft(old);
+                long ttl = type == Event.Type.UPDATE ? Math.min(left, event.limit()) : item.lifetime();
+                miniature.write(event.key(), new Item(item.weight(), old.value().lifetime(), item.tags()), ttl, false);
+            } else if (old != null
+                    && type == Event.Type.SET
+                    && (!isFill || item.lifetime() <= 0 || miniature.isRefreshDue(old))) {
+                miniature.write(event.key(), item, item.lifetime(), false);
             }
         }
     }
 
-    private void removeIf(Predicate<MiniatureNode> test) {
+    private void removeIf(BiPredicate<Object, Item> test) {
         for (Miniature miniature : miniatures) {
-            work += miniature.size() / VISITS_PER_UNIT;
+            work += (int) miniature.size / VISITS_PER_UNIT;
             miniature.removeIf(test);
         }
     }
 
-    private int bytes() {
-        int bytes = 0;
+    /** Returns no less than the memory that grows with the sample, apart from the keys and tags themselves. */
+    long bytes() {
+        long bytes = 0;
         for (Miniature miniature : miniatures) {
             bytes += miniature.bytes();
         }
         return bytes;
     }
 
-    /** The keys that stay in the sample keep their history, so this loses nothing but precision. */
-    private void lowerRate() {
-        threshold = threshold * 7 / 8;
-        removeIf(node -> KeyHashes.positionOf(node.id) >= threshold);
-        resize();
+    /**
+     * Counts the tags anew, and then lowers the rate until there is memory to spare. The keys that stay in the sample
+     * keep their history, so this loses nothing but precision.
+     */
+    private void fitInMemory() {
+        removeIf((key, item) -> false);
+        while (bytes() > MAX_BYTES / 16 * 15 && threshold > 1) {
+            long lower = threshold * 7 / 8;
+            removeIf((key, item) -> position(key) >= lower);
+            setThreshold(lower);
+        }
     }
 
     private void raiseRate(double factor) {
-        if (threshold < KeyHashes.POSITIONS) {
-            threshold = (long) Math.min(KeyHashes.POSITIONS, Math.max(threshold, 1) * factor);
-            resize();
+        if (threshold < POSITIONS) {
+            setThreshold((long) Math.min(POSITIONS, threshold * factor));
             startWarmingUp();
         }
     }
 
-    private void resize() {
+    private void setThreshold(long newThreshold) {
+        threshold = newThreshold;
         for (int index = 0; index < MINIATURES; index++) {
-            miniatures[index].resize(maximumOf(index, maximum), samplingRate());
+            miniatures.get(index).setCapacity(Math.round(Estimator.maximumOf(index, maximum) * samplingRate()));
         }
     }
 }

@@ -4,140 +4,178 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
+import dev.lapse.engine.store.Reader;
+import dev.lapse.engine.store.Snapshot;
+import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.StoreObserver;
+import dev.lapse.engine.store.Write;
+import dev.lapse.engine.store.WriteResult;
 import java.util.Collections;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import org.jctools.queues.atomic.MpscAtomicArrayQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the calls on one cache, and gives its estimates. Any thread that holds no lock of the cache.
+ * Observes one cache's store, and gives its estimates. Any thread that holds no lock of the cache.
  *
  * <p>A call on a sampled key queues an {@link Event}. The caller that finds a batch of them applies it, unless another
  * thread is doing so. Such calls never wait: if the queue is full, they drop their events until it has been emptied.
- * Only {@link #hitRates}, {@link #setMaximum} and {@link #clear} wait for the lock, under which no user's code runs.
+ * Only {@link #hitRates}, {@link #onNewMaximum} and clearing the cache wait for the lock. The only code of the user's
+ * that runs under the lock is that which hashes and compares keys and tags.
+ *
+ * <p>If a key, a tag or the clock fails, or memory runs out, the estimates go without that call.
  */
-public final class Sizing {
+public final class Sizing<K, V> implements StoreObserver<K, V> {
     private static final int QUEUE_SIZE = 1024;
     private static final int BATCH = 32;
 
-    /** The most events that one call on a key applies. */
-    private static final int MAX_BATCH = 128;
+    /** A call on a key stops applying events after this much {@linkplain WorkBudget work}. */
+    private static final int MAX_BATCH_WORK = 512;
 
-    /** Such a call also stops after this much {@linkplain WorkBudget work}, which one tag clear can exceed. */
-    private static final int MAX_BATCH_WORK = 1024;
-
+    private final Supplier<Store<K, V>> store;
     private final Time time;
-    private final Simulation.Options options;
     private final RequestCounter counter = new RequestCounter();
     private final MpscAtomicArrayQueue<Event> queue = new MpscAtomicArrayQueue<>(QUEUE_SIZE);
     private final ReentrantLock lock = new ReentrantLock();
     private final WorkBudget budget;
 
     @GuardedBy("lock")
-    private final Estimator estimator = new Estimator(counter, Simulation.MINIATURES);
-
-    /** Null during a change, and after one that failed. */
-    @GuardedBy("lock")
-    private @Nullable Simulation simulation;
+    private final Estimator estimator = new Estimator(counter);
 
     @GuardedBy("lock")
-    private long maximum;
+    private final Simulation simulation;
 
-    /** A key is sampled if its position is below this threshold, which is 0 during a pause. */
-    private volatile long threshold = KeyHashes.POSITIONS;
+    /** The simulation's threshold for sampling a key, or 0 during a pause. */
+    private volatile long threshold = Simulation.POSITIONS;
 
     private volatile boolean overflowed;
 
     /** Until a value has a deadline, no event needs to read the clock. */
     private volatile boolean timed;
 
-    public Sizing(Settings<?, ?> settings, Time time) {
-        this.time = time;
-        options = Simulation.Options.of(settings);
-        maximum = settings.maximum();
-        simulation = new Simulation(options, maximum, estimator);
+    /** Takes a supplier of the observed store, because that is created after its observer. */
+    public Sizing(Settings<K, V> settings, Supplier<Store<K, V>> store) {
+        this.store = store;
+        time = new Time(settings);
+        simulation = new Simulation(settings, estimator);
         timed = settings.idleTimeout != null;
-        LongSupplier nanoTime = settings.sizingNanoTime;
-        budget = new WorkBudget(nanoTime == null ? System::nanoTime : nanoTime);
+        budget = new WorkBudget(settings.sizingNanoTime == null ? System::nanoTime : settings.sizingNanoTime);
     }
 
-    /** Counts a request, whether its key is sampled or not. */
-    public void countRequest(boolean hit) {
+    @Override
+    public void onRead(K key, boolean hit) {
         if (counter.count(hit) && isPaused() && budget.isPauseOver()) {
-            tryResume();
-        }
-    }
-
-    /** Tells whether the calls on a key must be recorded. */
-    public boolean isSampled(Object key) {
-        long below = threshold;
-        return below != 0 && KeyHashes.position(key) < below;
-    }
-
-    /** Records a call that found an entry with the given weight and end of life. */
-    public void recordHit(Event.Type type, Object key, long weight, long endOfLife) {
-        long now = now();
-        long left = timeUntil(endOfLife, now);
-        add(new Event(type, KeyHashes.id(key), now, weight, left, left, KeyHashes.NO_TAGS));
-    }
-
-    public void recordMiss(Object key) {
-        add(new Event(Event.Type.MISS, KeyHashes.id(key), now(), 0, 0, 0, KeyHashes.NO_TAGS));
-    }
-
-    /** Records a write whose lifetime ends after a TTL or at a deadline, whichever comes first. */
-    public void recordWrite(Event.Type type, Object key, long weight, long ttl, long deadline, Set<?> tags) {
-        if (!timed && Math.min(ttl, deadline) != Deadlines.NEVER) {
-            timed = true;
-        }
-        long now = now();
-        long limit = timeUntil(deadline, now);
-        add(new Event(type, KeyHashes.id(key), now, weight, Math.min(ttl, limit), limit, KeyHashes.ofTags(tags)));
-    }
-
-    public void recordRemoval(Object key) {
-        add(new Event(Event.Type.REMOVE, KeyHashes.id(key), Time.UNREAD, 0, 0, 0, KeyHashes.NO_TAGS));
-    }
-
-    public void clearTag(Object tag) {
-        if (!isPaused()) {
-            add(new Event(Event.Type.CLEAR_TAG, 0, Time.UNREAD, 0, 0, 0, KeyHashes.ofTags(Set.of(tag))));
-            // The event takes as long as a whole batch of others.
             tryApply();
+        }
+        record(hit ? Event.Type.HIT : Event.Type.MISS, key);
+    }
+
+    @Override
+    public void onUse(K key) {
+        record(Event.Type.USE, key);
+    }
+
+    @Override
+    public void onRemove(K key) {
+        record(Event.Type.REMOVE, key);
+    }
+
+    private void record(Event.Type type, K key) {
+        try {
+            if (!isSampled(key)) {
+                return;
+            }
+            long now = now();
+            if (type == Event.Type.MISS || type == Event.Type.REMOVE) {
+                add(new Event(type, key, now, Item.NONE, 0));
+                return;
+            }
+            Snapshot<K, V> hit = peek(key);
+            if (hit != null) {
+                Item item = new Item(hit.weight(), Miniature.timeUntil(hit.endOfLife(time), now), Set.of());
+                // The cache keeps its own instance of the key alive anyway.
+                add(new Event(type, hit.key(), now, item, 0));
+            }
+        } catch (Throwable ignored) {
+            // See the class comment.
+        }
+    }
+
+    /** A value that was too heavy to keep counts as written, since a larger cache may have kept it. */
+    @Override
+    public void onWrite(Write<K, V> write, WriteResult result, boolean expectedValue, boolean isLoad) {
+        try {
+            if (!isSampled(write.key())) {
+                return;
+            }
+            Event.Type type = isLoad && expectedValue ? Event.Type.RENEW : typeOf(write);
+            if (result == WriteResult.NO_LIVE_VALUE) {
+                onRemove(write.key());
+            } else if (result != WriteResult.REJECTED) {
+                add(type, write);
+            } else if (type == Event.Type.SET && write.kind() != Write.Kind.COMPUTE && !expectedValue && !isLoad) {
+                // The key was present, but a smaller cache may have lacked it and stored the value.
+                add(Event.Type.SET_IF_ABSENT, write);
+            }
+        } catch (Throwable ignored) {
+            // See the class comment.
+        }
+    }
+
+    private Event.Type typeOf(Write<K, V> write) {
+        if (write.kind() == Write.Kind.MOVE_DEADLINE) {
+            return Event.Type.RENEW;
+        }
+        Snapshot<K, V> computed = write.kind() == Write.Kind.COMPUTE ? peek(write.key()) : null;
+        boolean keepsLimit = write.kind() == Write.Kind.UPDATE || (computed != null && computed.hasGivenLimit());
+        return keepsLimit ? Event.Type.UPDATE : Event.Type.SET;
+    }
+
+    @Override
+    public void onClear(@Nullable Object tag) {
+        try {
+            if (tag == null) {
+                clear();
+            } else if (!isPaused()) {
+                add(new Event(Event.Type.CLEAR_TAG, tag, Time.UNREAD, Item.NONE, 0));
+                // The event takes as long as a whole batch of others.
+                tryApply();
+            }
+        } catch (Throwable ignored) {
+            // See the class comment.
         }
     }
 
     /** Empties the miniatures, even during a pause. */
-    public void clear() {
+    private void clear() {
         lock.lock();
         try {
-            change(current -> {
-                current.clear();
-                if (isPaused()) {
-                    current.startWarmingUp();
-                }
-            });
+            apply(Integer.MAX_VALUE);
+            simulation.clear();
+            if (isPaused()) {
+                simulation.startWarmingUp();
+            }
         } finally {
             lock.unlock();
         }
     }
 
-    /** Follows the cache's maximum, which is read under the lock so that racing changes end with the last. */
-    public void setMaximum(LongSupplier current) {
+    /** Follows the store's maximum, which is read under the lock so that racing changes end with the last. */
+    public void onNewMaximum() {
         lock.lock();
         try {
-            long newMaximum = current.getAsLong();
-            if (newMaximum != maximum) {
-                maximum = newMaximum;
-                change(resized -> resized.setMaximum(newMaximum));
+            long maximum = store.get().maximum();
+            if (maximum != simulation.maximum) {
+                apply(Integer.MAX_VALUE);
                 estimator.restart();
-                resume();
+                simulation.setMaximum(maximum);
+                sample();
             }
+        } catch (Throwable ignored) {
+            // See the class comment.
         } finally {
             lock.unlock();
         }
@@ -147,28 +185,44 @@ public final class Sizing {
     public SortedMap<Long, Double> hitRates() {
         lock.lock();
         try {
-            apply(QUEUE_SIZE, Integer.MAX_VALUE);
-            double[] rates = estimator.hitRates();
-            SortedMap<Long, Double> byMaximum = new TreeMap<>();
-            for (int index = 0; index < Simulation.MINIATURES; index++) {
-                byMaximum.put(Simulation.maximumOf(index, maximum), rates[index]);
-            }
-            byMaximum.put(maximum, rates[Simulation.MINIATURES]);
-            return Collections.unmodifiableSortedMap(byMaximum);
+            apply(Integer.MAX_VALUE);
+            return Collections.unmodifiableSortedMap(estimator.hitRates(simulation.maximum));
         } finally {
             lock.unlock();
         }
+    }
+
+    private boolean isPaused() {
+        return threshold == 0;
+    }
+
+    private boolean isSampled(K key) {
+        long below = threshold;
+        return below != 0 && Simulation.position(key) < below;
+    }
+
+    private @Nullable Snapshot<K, V> peek(K key) {
+        return store.get().reader.snapshot(key, Reader.Mode.PEEK);
     }
 
     private long now() {
         return timed ? time.now() : Time.UNREAD;
     }
 
-    private static long timeUntil(long deadline, long now) {
-        if (deadline == Deadlines.NEVER) {
-            return deadline;
+    private void add(Event.Type type, Write<K, V> write) {
+        long ttl = Deadlines.NEVER;
+        long deadline = time.deadlineAt(write.ownExpiry());
+        switch (write.kind()) {
+            case SET_INSTANT, MOVE_DEADLINE -> deadline = Math.min(deadline, time.deadlineAt(write.limit()));
+            case SET_DEADLINE -> deadline = Math.min(deadline, write.limit());
+            default -> ttl = write.limit();
         }
-        return Deadlines.isExpired(deadline, now) ? 0 : Deadlines.until(deadline, now);
+        if (!timed && Math.min(ttl, deadline) != Deadlines.NEVER) {
+            timed = true;
+        }
+        long now = now();
+        long limit = Miniature.timeUntil(deadline, now);
+        add(new Event(type, write.key(), now, new Item(write.weight(), Math.min(ttl, limit), write.tags()), limit));
     }
 
     @SuppressWarnings("ThreadPriorityCheck")
@@ -191,84 +245,46 @@ public final class Sizing {
             return false;
         }
         try {
-            apply(MAX_BATCH, MAX_BATCH_WORK);
+            apply(MAX_BATCH_WORK);
+        } catch (Throwable ignored) {
+            // See the class comment.
         } finally {
             lock.unlock();
         }
         return true;
     }
 
-    /** Applies queued events, and pauses if they have used up the budget. */
+    /** Applies queued events, and begins or ends a pause as the budget says. */
     @GuardedBy("lock")
-    private void apply(int maxEvents, int maxWork) {
-        Simulation current = takeSimulation();
+    private void apply(int maxWork) {
         budget.startBatch();
-        int work = current.applyQueued(queue, maxEvents, maxWork);
-        simulation = current;
+        int work = simulation.applyQueued(queue, maxWork);
         if (overflowed && queue.isEmpty()) {
             overflowed = false;
         }
         if (isPaused()) {
-            return;
-        }
-        if (budget.endBatch(work)) {
-            if (!budget.payForBlock(current.samplingRate())) {
-                estimator.pause();
-                threshold = 0;
-                return;
+            // The estimator ignores requests until the next block has ended, so that the miniatures can catch up.
+            if (queue.isEmpty() && budget.isPauseOver()) {
+                sample();
             }
+        } else if (!budget.endBatch(work)) {
+            sample();
+        } else if (budget.payForBlock(simulation.samplingRate())) {
             estimator.startPeriod();
-        }
-        if (threshold != current.threshold()) {
-            threshold = current.threshold();
-        }
-    }
-
-    private boolean isPaused() {
-        return threshold == 0;
-    }
-
-    /** The estimator goes on ignoring requests until the next block has ended, so that the miniatures can catch up. */
-    private void tryResume() {
-        if (lock.tryLock()) {
-            try {
-                resume();
-            } finally {
-                lock.unlock();
-            }
+        } else {
+            estimator.pause();
+            threshold = 0;
         }
     }
 
+    /** Samples keys at the simulation's rate, which ends any pause. */
     @GuardedBy("lock")
-    private void resume() {
+    private void sample() {
         if (isPaused()) {
-            change(current -> {
-                current.skipTime();
-                threshold = current.threshold();
-            });
+            simulation.skipTime();
         }
-    }
-
-    /** Makes a change to the simulation, after the events that are queued. */
-    @GuardedBy("lock")
-    private void change(Consumer<Simulation> change) {
-        apply(QUEUE_SIZE, Integer.MAX_VALUE);
-        Simulation current = takeSimulation();
-        change.accept(current);
-        simulation = current;
-    }
-
-    /**
-     * The caller puts the simulation back once it has changed it. If the change throws, the next caller starts anew.
-     */
-    @GuardedBy("lock")
-    private Simulation takeSimulation() {
-        Simulation current = simulation;
-        simulation = null;
-        if (current == null) {
-            current = new Simulation(options, maximum, estimator);
-            current.startWarmingUp();
+        if (threshold != simulation.threshold) {
+            threshold = simulation.threshold;
         }
-        return current;
     }
 }

@@ -21,8 +21,8 @@ final class BulkRemoval<K, V> {
     }
 
     void run() {
-        if (store.sizing != null) {
-            store.sizing.recordClear(tag);
+        if (store.observer != null) {
+            store.observer.onClear(tag);
         }
         try {
             for (Segment<K, V> segment : store.segments.all) {
@@ -93,7 +93,7 @@ final class BulkRemoval<K, V> {
     /** The time only decides the notifications' causes, so a clock that throws must not keep the cache from closing. */
     private long now() {
         try {
-            return store.now();
+            return store.time.now(Time.UNREAD);
         } catch (RuntimeException clockFailed) {
             if (!store.isClosed()) {
                 throw clockFailed;

@@ -74,6 +74,11 @@ public final class Reader<K, V> {
 
     /** As {@link #get(Object, Mode)}, with the value's deadline. */
     public @Nullable Snapshot<K, V> snapshot(K key, Mode mode) {
+        return snapshot(key, mode, Time.UNREAD);
+    }
+
+    /** As {@link #get(Object, Mode, long)}, with the value's deadline. */
+    public @Nullable Snapshot<K, V> snapshot(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
         Entry<K, V> entry = segments.map(index).get(key);
         while (entry != null) {
@@ -82,7 +87,7 @@ public final class Reader<K, V> {
                 entry = successor(index, key, entry);
                 continue;
             }
-            long now = timeFor(seen.deadline(), mode, Time.UNREAD);
+            long now = timeFor(seen.deadline(), mode, callerTime);
             if (isHit(index, entry, seen.deadline(), now, mode)) {
                 return extendsDeadline(mode)
                         ? new Snapshot<>(

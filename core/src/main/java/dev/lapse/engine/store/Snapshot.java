@@ -31,6 +31,20 @@ public final class Snapshot<K, V> {
         return deadline;
     }
 
+    public long weight() {
+        return entry.weight();
+    }
+
+    /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
+    public long endOfLife(Time time) {
+        return entry.endOfLife(time);
+    }
+
+    /** Tells whether a caller gave the entry a TTL or an instant, in place of the default TTL. */
+    public boolean hasGivenLimit() {
+        return entry.hasGivenLimit();
+    }
+
     /** Tells whether the entry is still in the cache and has not expired. */
     public boolean isLive(long now, Time time) {
         return !entry.hasLeft() && !Deadlines.isExpired(entry.deadline(time), now);

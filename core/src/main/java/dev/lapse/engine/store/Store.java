@@ -10,12 +10,10 @@ import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.policy.EvictionPolicy;
-import dev.lapse.engine.sizing.Sizing;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -44,19 +42,19 @@ public final class Store<K, V> {
     /** One table for each segment; null in a store that does not release its values. */
     final @Nullable List<ReleaseTable<K, V>> releases;
 
-    /** Null in a store that does not estimate other sizes. */
-    final @Nullable SizingRecorder<K, V> sizing;
+    final @Nullable StoreObserver<K, V> observer;
 
     /** The reaper holds this weakly. */
     private final BackgroundExpiry<K, V> expiry = new BackgroundExpiry<>(this);
 
     /** Creates an empty store that has no loads. */
     public Store(Settings<K, V> settings) {
-        this(settings, List.of());
+        this(settings, List.of(), null);
     }
 
     /** Creates an empty store, with a load tracker for each of its {@linkplain Settings#segmentCount segments}. */
-    public Store(Settings<K, V> settings, List<? extends LoadTracker<K, V>> loads) {
+    public Store(
+            Settings<K, V> settings, List<? extends LoadTracker<K, V>> loads, @Nullable StoreObserver<K, V> observer) {
         time = new Time(settings);
         options = new WriteOptions<>(settings);
         removals = new RemovalDispatcher<>(settings);
@@ -85,48 +83,38 @@ public final class Store<K, V> {
                 : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
                         .limit(count)
                         .toList();
-        sizing = settings.recordSizing
-                ? new SizingRecorder<>(new Sizing(settings, time), segments, capacity, time)
-                : null;
+        this.observer = observer;
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
     }
 
     /** Counts a user's request as a hit, or as a miss if it found null. Returns what it found. */
     public <T> @Nullable T recordRead(K key, @Nullable T found) {
-        if (sizing != null) {
-            sizing.recordRead(key, found != null);
+        if (observer != null) {
+            observer.onRead(key, found != null);
         }
         return Stats.recordRead(stats, found);
     }
 
     /** Records that a call has used a key's entry without counting as a request. */
     public void recordUse(K key) {
-        if (sizing != null) {
-            sizing.recordUse(key);
+        if (observer != null) {
+            observer.onUse(key);
         }
     }
 
     /** Records that a user's function asked to remove a key that was absent. A larger cache may have held it. */
     public void recordRemovalOfAbsentKey(K key) {
-        if (sizing != null) {
-            sizing.recordRemoval(key);
+        if (observer != null) {
+            observer.onRemove(key);
         }
-    }
-
-    /** Returns the estimated hit rates by maximum. */
-    public SortedMap<Long, Double> sizing() {
-        if (sizing == null) {
-            throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
-        }
-        return sizing.sizing.hitRates();
     }
 
     /** Removes a key and returns its live value. */
     public @Nullable V remove(K key, long callerTime) {
         V value = segments.of(key).removeKey(key, callerTime);
-        if (sizing != null) {
-            sizing.recordRemoval(key);
+        if (observer != null) {
+            observer.onRemove(key);
         }
         removals.afterWrite();
         return value;
@@ -182,10 +170,6 @@ public final class Store<K, V> {
         } catch (Throwable failure) {
             capacity.restoreMaximum(maximum, old);
             throw failure;
-        } finally {
-            if (sizing != null) {
-                sizing.recordNewMaximum();
-            }
         }
     }
 

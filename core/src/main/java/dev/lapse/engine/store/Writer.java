@@ -30,7 +30,7 @@ public final class Writer<K, V> {
     private final @Nullable Evictor<K, V> evictor;
     private final RemovalDispatcher<K, V> removals;
     private final @Nullable Stats stats;
-    private final @Nullable SizingRecorder<K, V> sizing;
+    private final @Nullable StoreObserver<K, V> observer;
     private final @Nullable ReaperTask reaperTask;
     private final @Nullable List<ReleaseTable<K, V>> releases;
     private volatile boolean closed;
@@ -46,7 +46,7 @@ public final class Writer<K, V> {
         evictor = store.evictor;
         removals = store.removals;
         stats = store.stats;
-        sizing = store.sizing;
+        observer = store.observer;
         reaperTask = store.reaperTask;
         releases = store.releases;
     }
@@ -95,8 +95,8 @@ public final class Writer<K, V> {
     public WriteResult removeIf(K key, @Nullable V expected) {
         WriteResult result =
                 apply(segments.of(key), options.prepare(key, null, null), Precondition.holds(expected), Time.UNREAD);
-        if (sizing != null && expected != null && result != WriteResult.REJECTED) {
-            sizing.recordRemoval(key);
+        if (observer != null && expected != null && result != WriteResult.REJECTED) {
+            observer.onRemove(key);
         }
         return result;
     }
@@ -104,8 +104,8 @@ public final class Writer<K, V> {
     /** As {@link #writeIf}, for a load's result. */
     public WriteResult writeLoaded(int segmentIndex, Write<K, V> write, Precondition<V> precondition) {
         WriteResult result = apply(segments.all[segmentIndex], write, precondition, Time.UNREAD);
-        if (sizing != null) {
-            sizing.recordLoad(result, write, precondition.expected() != null);
+        if (observer != null) {
+            observer.onWrite(write, result, precondition.expected() != null, true);
         }
         return recordInStats(write.kind(), result);
     }
@@ -134,8 +134,12 @@ public final class Writer<K, V> {
             Write<K, V> write = new Write<>(kind, key, value, limit, ownExpiry, weight, tags, lease);
             result = writeUnderLock(index, write, precondition, now);
         }
-        if (sizing != null) {
-            sizing.recordWrite(result, new Write<>(kind, key, value, limit, ownExpiry, weight, tags, null), expected);
+        if (observer != null) {
+            observer.onWrite(
+                    new Write<>(kind, key, value, limit, ownExpiry, weight, tags, null),
+                    result,
+                    expected != null,
+                    false);
         }
         return recordInStats(kind, result);
     }

@@ -3,39 +3,62 @@ package dev.lapse.engine.sizing;
 import static dev.lapse.engine.base.Deadlines.NEVER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lapse.Eviction;
+import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jctools.queues.atomic.MpscAtomicArrayQueue;
 import org.junit.jupiter.api.Test;
 
 class SizingLimitsTest {
+    private final MpscAtomicArrayQueue<Event> queue = new MpscAtomicArrayQueue<>(1024);
+    private final Simulation simulation = withMaximum(1000);
+
+    private static Simulation withMaximum(long maximum) {
+        Settings<Object, Object> settings = new Settings<>();
+        settings.setMaximumSize(maximum);
+        return new Simulation(settings, new Estimator(new RequestCounter()));
+    }
+
+    private void apply(Event.Type type, int key, int tags) {
+        Set<Integer> set = IntStream.range(0, tags).boxed().collect(Collectors.toSet());
+        queue.add(new Event(type, key, Time.UNREAD, new Item(1, NEVER, set), NEVER));
+        simulation.applyQueued(queue, Integer.MAX_VALUE);
+    }
+
     @Test
     void batchEndsOnceItsWorkPassesTheLimit() {
-        Simulation simulation = new Simulation(
-                new Simulation.Options(Eviction.LRU, NEVER, 0, NEVER),
-                1000,
-                new Estimator(new RequestCounter(), Simulation.MINIATURES));
-        MpscAtomicArrayQueue<Event> queue = new MpscAtomicArrayQueue<>(1024);
         for (int key = 0; key < 1000; key++) {
-            queue.add(new Event(Event.Type.SET, KeyHashes.id(key), Time.UNREAD, 1, NEVER, NEVER, KeyHashes.NO_TAGS));
+            apply(Event.Type.SET, key, 0);
         }
-        simulation.applyQueued(queue, 1000, Integer.MAX_VALUE);
         for (int tag = 0; tag < 10; tag++) {
-            queue.add(new Event(Event.Type.CLEAR_TAG, 0, Time.UNREAD, 0, 0, 0, new int[] {tag}));
+            queue.add(new Event(Event.Type.CLEAR_TAG, tag, Time.UNREAD, Item.NONE, 0));
         }
-        simulation.applyQueued(queue, 10, 100);
+        simulation.applyQueued(queue, 100);
         assertThat(queue.size()).isEqualTo(9);
     }
 
     @Test
     void tagsCountAsMemoryUntilTheirKeyLeaves() {
-        Miniature miniature = new Miniature(Eviction.LRU, NEVER);
-        miniature.resize(10, 1);
-        miniature.write(1, null, 1, NEVER, NEVER, new int[1]);
-        int withOneTag = miniature.bytes();
-        miniature.write(1, miniature.find(1), 1, NEVER, NEVER, new int[101]);
-        assertThat(miniature.bytes()).isEqualTo(withOneTag + 400);
-        miniature.removeIf(node -> true);
-        assertThat(miniature.bytes()).isZero();
+        apply(Event.Type.SET, 1, 1);
+        long withOneTag = simulation.bytes();
+        apply(Event.Type.SET, 1, 101);
+        assertThat(simulation.bytes()).isGreaterThan(withOneTag + 1600);
+        apply(Event.Type.CLEAR_TAG, 0, 0);
+        assertThat(simulation.bytes()).isZero();
+    }
+
+    @Test
+    void onlyTheTagsOfKeysThatAreHeldLowerTheRate() {
+        for (int write = 0; write < 1000; write++) {
+            apply(Event.Type.SET, 1, 100);
+        }
+        assertThat(simulation.samplingRate()).isOne();
+        for (int key = 0; key < 1000; key++) {
+            apply(Event.Type.SET, key, 100);
+        }
+        assertThat(simulation.samplingRate()).isLessThan(1);
+        assertThat(simulation.bytes()).isLessThan(2_000_000);
     }
 }

@@ -204,6 +204,74 @@ class SizingTest extends CacheFixture {
         assertThat(cache.sizing()).containsEntry(400L, 0.5);
     }
 
+    private record SameHash(int id) {
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof SameHash same && same.id == id;
+        }
+    }
+
+    @Test
+    void keysThatShareAHashCodeAreToldApart() {
+        Cache<SameHash, Integer> cache = sized(builder -> builder.maximumSize(100));
+        for (int request = 0; request < 600; request++) {
+            cache.get(new SameHash(request % 150), SameHash::id);
+        }
+        assertThat(cache.sizing())
+                .containsExactly(
+                        entry(25L, 0.0), entry(50L, 0.0), entry(100L, 0.0), entry(200L, 0.75), entry(400L, 0.75));
+    }
+
+    @Test
+    void tagsThatShareAHashCodeAreToldApart() {
+        Cache<Integer, Integer> cache =
+                sized(builder -> builder.maximumSize(100).tags((key, value) -> List.of(new SameHash(key % 2))));
+        fill(cache, 0, 100);
+        cache.tagged(new SameHash(0)).clear();
+        assertThat(present(cache, 0, 100)).isEqualTo(50);
+        assertThat(cache.sizing()).containsEntry(400L, 0.5);
+    }
+
+    @Test
+    void sampleOfRecordKeysWithFewHashCodesIsEstimated() {
+        record Key(int user, int page) {}
+        Cache<Key, String> cache = sized(builder -> builder.maximumSize(2000));
+        SplittableRandom random = new SplittableRandom(1);
+        for (int request = 0; request < 200_000; request++) {
+            cache.get(new Key(random.nextInt(200), random.nextInt(200)), key -> "page");
+        }
+        assertThat(cache.sizing())
+                .allSatisfy((maximum, rate) -> assertThat(rate).isCloseTo(maximum / 40_000.0, within(0.015)));
+    }
+
+    @Test
+    void keyThatFailsWhileItsEventIsQueuedSpoilsNoOtherKey() {
+        AtomicInteger divisor = new AtomicInteger(1);
+        Object key = new Object() {
+            @Override
+            public int hashCode() {
+                return 1 / divisor.get();
+            }
+
+            @Override
+            public boolean equals(Object other) {
+                return this == other;
+            }
+        };
+        Cache<Object, String> cache = sized(builder -> builder.maximumSize(1));
+        cache.set("a", "value");
+        cache.remove(key);
+        divisor.set(0);
+        cache.set("b", "value");
+        assertThat(cache.get("a")).isNull();
+        assertThat(cache.sizing()).containsEntry(2L, 1.0);
+    }
+
     @Test
     void cacheWithNoDeadlinesStillReadsNoClock() {
         Cache<Integer, Integer> cache = sized(builder -> builder.maximumSize(10));
@@ -214,18 +282,35 @@ class SizingTest extends CacheFixture {
 
     @ParameterizedTest
     @EnumSource
-    void noKeyValueOrTagIsKeptAlive(Eviction eviction) {
+    void noValueIsKeptAlive(Eviction eviction) {
+        policy = eviction;
+        Cache<Object, Object> cache = sized(builder -> builder.maximumSize(100).tags((key, value) -> List.of(key)));
+        List<WeakReference<Object>> references = new ArrayList<>();
+        for (int i = 0; i < 301; i++) {
+            references.add(new WeakReference<>(cache.get(i, same -> new Object())));
+        }
+        // The larger miniatures still hold the keys that were evicted, and the last events are still queued.
+        cache.removeIf((key, value) -> true);
+        cache.cleanUp();
+        awaitCollection(references);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void clearLetsGoOfKeysAndTags(Eviction eviction) {
         policy = eviction;
         Cache<Object, Object> cache = sized(builder -> builder.maximumSize(100).tags((key, value) -> List.of(value)));
         List<WeakReference<Object>> references = new ArrayList<>();
         for (int i = 0; i < 301; i++) {
             Object key = new Object();
             references.add(new WeakReference<>(key));
-            references.add(new WeakReference<>(cache.get(key, same -> new Object())));
+            references.add(new WeakReference<>(i % 2 == 0 ? cache.get(key, same -> new Object()) : cache.get(key)));
         }
-        // The larger miniatures still hold the keys that were evicted, and the last events are still queued.
-        cache.removeIf((key, value) -> true);
-        cache.cleanUp();
+        cache.clear();
+        awaitCollection(references);
+    }
+
+    private static void awaitCollection(List<WeakReference<Object>> references) {
         soon().until(() -> {
             System.gc();
             return references.stream().allMatch(reference -> reference.refersTo(null));
