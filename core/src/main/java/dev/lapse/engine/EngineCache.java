@@ -15,6 +15,7 @@ import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import dev.lapse.engine.load.ReadThrough;
 import dev.lapse.engine.load.Source;
+import dev.lapse.engine.sizing.Sizing;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
@@ -42,6 +43,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     private final Reader<K, V> reader;
     private final Writer<K, V> writer;
     private final @Nullable Stats stats;
+    private final @Nullable Sizing<K, V> sizing;
     private final AtomicUpdates<K, V> updates;
     final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
@@ -52,7 +54,8 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     /** Creates an empty cache from settings that have a clock. */
     public EngineCache(Settings<K, V> settings) {
-        store = new Store<>(settings);
+        sizing = settings.recordSizing ? new Sizing<>(settings, this::store) : null;
+        store = new Store<>(settings, sizing);
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
@@ -247,7 +250,13 @@ public final class EngineCache<K, V> implements Cache<K, V> {
             throw new IllegalArgumentException("maximum must not be negative: " + maximum);
         }
         checkBounded("setMaximum");
-        store.setMaximum(maximum);
+        try {
+            store.setMaximum(maximum);
+        } finally {
+            if (sizing != null) {
+                sizing.onNewMaximum();
+            }
+        }
     }
 
     @Override
@@ -285,7 +294,10 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public SortedMap<Long, Double> sizing() {
-        throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
+        if (sizing == null) {
+            throw new IllegalStateException("sizing needs a cache that was built with recordSizing()");
+        }
+        return sizing.hitRates();
     }
 
     @Override

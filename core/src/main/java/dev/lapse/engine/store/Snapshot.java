@@ -31,6 +31,20 @@ public final class Snapshot<K, V> {
         return deadline;
     }
 
+    public long weight() {
+        return entry.weight();
+    }
+
+    /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
+    public long endOfLife(Time time) {
+        return entry.endOfLife(time);
+    }
+
+    /** Tells whether a caller gave the entry a TTL or an instant, in place of the default TTL. */
+    public boolean hasGivenLimit() {
+        return entry.hasGivenLimit();
+    }
+
     /** Returns null if the value has left and has no lease. The store must release its values. */
     public @Nullable ValueLease<K, V> tryLease() {
         return requireNonNull(entry.tracked()).tryLease();
