@@ -69,7 +69,7 @@ final class Model {
     private final ModelOptions options;
     private final Map<Integer, Entry> entries = new LinkedHashMap<>();
     private final Map<Integer, Load> validLoads = new HashMap<>();
-    private final Map<Load, RemovalCause> beatenLoads = new IdentityHashMap<>();
+    private final IdentityHashMap<Load, RemovalCause> beatenLoads = new IdentityHashMap<>();
     private final Map<Integer, Long> absentUntil = new HashMap<>();
     private final Queue<Refresh> queuedRefreshes = new ArrayDeque<>();
     private long now;

@@ -222,7 +222,7 @@ final class AtomicUpdates<K, V> {
             @Nullable V old,
             @Nullable UpdateLeases<K, V> leases) {
         ValueLease<K, V> lease = leases == null ? null : leases.forWrite(value, true);
-        return writer.writeIf(store.options.prepare(kind, key, value, limit, lease), old);
+        return writer.writeIf(kind, key, value, limit, old, lease);
     }
 
     void checkOpen(String operation) {

@@ -102,7 +102,8 @@ public final class ReaperTask extends WeakReference<Reapable> implements Compara
         long due = cache.nextDue();
         // A segment that stays locked, or a clock that stands still just short of a deadline, must not wake the reaper
         // every millisecond.
-        boolean isStuck = !more && due == dueBefore && (Deadlines.isExpired(due, now) || (!wokenUp && now == previousNow));
+        boolean isStuck =
+                !more && due == dueBefore && (Deadlines.isExpired(due, now) || (!wokenUp && now == previousNow));
         shortestDelay = isStuck ? Math.min(2 * shortestDelay, Reaper.TICK) : 1;
         previousNow = now;
         // The task outlasts the last timer by a tick, so that a cache that often empties does not often start a thread.

@@ -50,8 +50,8 @@ final class EntryFactory<K, V> {
     }
 
     /** A clock reading costs as much as several map lookups, so a value that gets no deadline does without. */
-    long readIfTimed(Write<K, V> write, long known) {
-        long earliest = Math.min(Math.min(write.limit(), write.ownExpiry()), Math.min(idleTimeout, refreshAfter));
+    long readIfTimed(long limit, long ownExpiry, long known) {
+        long earliest = Math.min(Math.min(limit, ownExpiry), Math.min(idleTimeout, refreshAfter));
         return earliest == Deadlines.NEVER ? known : time.ensureRead(known);
     }
 

@@ -16,6 +16,7 @@ final class InPlaceWriter<K, V> {
     private final Reader<K, V> reader;
     private final EntryFactory<K, V> entries;
     private final Time time;
+    private final Capacity capacity;
     private final RemovalDispatcher<K, V> removals;
 
     InPlaceWriter(Store<K, V> store, EntryFactory<K, V> entries) {
@@ -23,6 +24,7 @@ final class InPlaceWriter<K, V> {
         this.reader = store.reader;
         this.entries = entries;
         this.time = store.time;
+        this.capacity = store.capacity;
         this.removals = store.removals;
     }
 
@@ -45,7 +47,8 @@ final class InPlaceWriter<K, V> {
             @Nullable V expected,
             long start) {
         Entry<K, V> entry = segments.map(index).get(key);
-        if (entry == null || entry.hasLeft() || entry.weight() != weight) {
+        // A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value.
+        if (entry == null || entry.hasLeft() || entry.weight() != weight || (weight == 0 && !capacity.fits(0))) {
             return null;
         }
         long now = start;

@@ -39,7 +39,8 @@ final class LockedWriter<K, V> {
     /** Takes the time if it has been read, or else {@link Time#UNREAD}. */
     WriteResult write(int index, Write<K, V> write, @Nullable Precondition<K, V> precondition, long known) {
         Segment<K, V> segment = store.segments.all[index];
-        long now = precondition == null && evictor != null ? evictor.readIfAnyDeadline(known) : known;
+        // A conditional write must read the clock under the lock.
+        long now = precondition != null ? Time.UNREAD : evictor == null ? known : evictor.readIfAnyDeadline(known);
         WriteResult result = tryWrite(segment, write, precondition, now, null);
         if (result == null) {
             result = writeAfterFreeing(segment, write, precondition, now);
@@ -89,7 +90,7 @@ final class LockedWriter<K, V> {
                 return WriteResult.REJECTED;
             }
             Entry<K, V> old = segment.find(write.key());
-            long now = entries.readIfTimed(write, start);
+            long now = entries.readIfTimed(write.limit(), write.ownExpiry(), start);
             if (old instanceof TimedEntry) {
                 now = time.ensureRead(now);
             }

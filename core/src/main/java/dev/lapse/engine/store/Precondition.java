@@ -13,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 record Precondition<K, V>(
         @Nullable V expected, boolean takesValue, @Nullable Placeholder<K, V> claim, int testedFilters) {
 
+    static <K, V> Precondition<K, V> holds(@Nullable V expected) {
+        return new Precondition<>(expected, true, null, 0);
+    }
+
     boolean isMetBy(@Nullable V current) {
         return current == expected && (claim == null || (claim.isInForce() && claim.filterCount() == testedFilters));
     }

@@ -359,7 +359,6 @@ final class Segment<K, V> extends SegmentLock {
         }
     }
 
-
     /** Returns the entries that carry a tag, expired ones included. */
     List<Entry<K, V>> entriesWith(Object tag) {
         lock();

@@ -56,7 +56,7 @@ public record Write<K, V>(
 
         /** Returns the new value's {@link Entry#hasGivenLimit}. */
         boolean isGiven(@Nullable Entry<?, ?> old) {
-            return this == COMPUTE || this == UPDATE ? old != null && old.hasGivenLimit() : this != SET;
+            return (this == COMPUTE || this == UPDATE) ? (old != null && old.hasGivenLimit()) : this != SET;
         }
 
         /** Returns the new value's {@link Entry#ttlEnd}. */
@@ -77,11 +77,6 @@ public record Write<K, V>(
             }
             return limitIsInstant() ? limit : Deadlines.NEVER;
         }
-    }
-
-    /** A rare path takes a copy, so that the compiler need not allocate the original on the common path. */
-    Write<K, V> copy() {
-        return withLimit(kind, limit);
     }
 
     Write<K, V> withLimit(Kind newKind, long newLimit) {

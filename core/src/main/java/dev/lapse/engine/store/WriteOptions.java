@@ -47,15 +47,17 @@ public final class WriteOptions<K, V> {
     /** Returns a write of a value, or a removal if the value is null. */
     public Write<K, V> prepare(
             Write.Kind kind, K key, @Nullable V value, long limit, @Nullable ValueLease<K, V> lease) {
+        if (value == null) {
+            return new Write<>(kind, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of(), null);
+        }
+        long ownExpiry = ownExpiry(key, value);
         return new Write<>(
-                kind,
-                key,
-                value,
-                value == null ? Deadlines.NEVER : kind.limitIsTtl() ? withJitter(limit) : limit,
-                value == null ? Deadlines.NEVER : ownExpiry(key, value),
-                value == null ? 0 : weigh(key, value),
-                value == null ? Set.of() : tagsOf(key, value),
-                lease);
+                kind, key, value, withJitter(kind, limit), ownExpiry, weigh(key, value), tagsOf(key, value), lease);
+    }
+
+    /** Tells whether a value has nothing to {@link #prepare} but its weight. */
+    boolean hasOnlyWeights() {
+        return expiresAt == null && !needsNewEntries();
     }
 
     private long ownExpiry(K key, V value) {
@@ -64,14 +66,14 @@ public final class WriteOptions<K, V> {
     }
 
     /** Shortens a TTL at random, but not to zero. */
-    private long withJitter(long ttl) {
-        if (jitter == 0 || ttl <= 0 || ttl == Deadlines.NEVER) {
+    long withJitter(Write.Kind kind, long ttl) {
+        if (jitter == 0 || !kind.limitIsTtl() || ttl <= 0 || ttl == Deadlines.NEVER) {
             return ttl;
         }
         return Math.max(1, ttl - (long) (ttl * ThreadLocalRandom.current().nextDouble(jitter)));
     }
 
-    private long weigh(K key, V value) {
+    long weigh(K key, V value) {
         long weight = weigher == null ? 1 : weigher.applyAsLong(key, value);
         if (weight < 0) {
             throw new IllegalArgumentException("the weigher gave a negative weight: " + weight);

@@ -1,8 +1,10 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,87 +18,120 @@ public final class Writer<K, V> {
     private final InPlaceWriter<K, V> inPlace;
     private final LockedWriter<K, V> locked;
 
+    /** True if a value needs no {@link Write} unless it goes to the locked writer. */
+    private final boolean isPlain;
+
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         this.store = store;
         entries = new EntryFactory<>(settings, store.time, store.options);
         inPlace = new InPlaceWriter<>(store, entries);
         locked = new LockedWriter<>(settings, store, entries);
+        isPlain = store.options.hasOnlyWeights() && store.observer == null;
     }
 
     /** Stores a value whatever the key holds. The kind must not depend on the old entry. */
     public void set(Write.Kind kind, K key, V value, long limit, long callerTime) {
-        try (ValueLease<K, V> lease = store.track(key, value)) {
-            Write<K, V> write = store.options.prepare(kind, key, value, limit, lease);
-            int index = store.segments.indexOf(key);
-            long now = entries.readIfTimed(write, callerTime);
-            WriteResult result = tryOverwrite(index, write, value, null, now);
-            if (result == null) {
-                result = locked.write(index, write.copy(), null, now);
-            }
+        try {
+            WriteResult result = isPlain
+                    ? writePlain(kind, key, value, limit, null, callerTime)
+                    : setWithOptions(kind, key, value, limit, callerTime);
             if (result == WriteResult.REJECTED) {
                 store.discard(key, value, RemovalCause.REMOVED);
             }
-            if (lease != null) {
-                lease.takeOwnership();
-            }
-            record(write, result, false, false);
         } finally {
             store.removals.afterWrite();
         }
     }
 
     /**
-     * Writes, or removes, only if the key holds the expected instance, or is absent if that is null. Atomic. It runs no
-     * listener; the caller must call {@link RemovalDispatcher#afterWrite} later.
+     * Writes, or removes if the value is null, only if the key holds the expected instance, or is absent if that is
+     * null. Atomic. It runs no listener; the caller must call {@link RemovalDispatcher#afterWrite} later.
      */
+    public WriteResult writeIf(
+            Write.Kind kind,
+            K key,
+            @Nullable V value,
+            long limit,
+            @Nullable V expected,
+            @Nullable ValueLease<K, V> lease) {
+        return isPlain && value != null && expected != null
+                ? writePlain(kind, key, value, limit, expected, Time.UNREAD)
+                : writeIf(store.options.prepare(kind, key, value, limit, lease), expected);
+    }
+
+    /** The same, for a write that may be tried several times. */
     public WriteResult writeIf(Write<K, V> write, @Nullable V expected) {
-        V value = write.value();
-        if (value != null && expected != null) {
-            long now = entries.readIfTimed(write, Time.UNREAD);
-            WriteResult result = tryOverwrite(store.segments.indexOf(write.key()), write, value, expected, now);
-            if (result != null) {
-                return record(write, result, true, false);
-            }
-        }
-        return writeUnderLock(write.copy(), new Precondition<>(expected, true, null, 0));
+        return write(write, Precondition.holds(expected), Time.UNREAD);
     }
 
     /** As {@link #writeIf} for an absent key, but a value that cannot be stored stays the caller's. */
     public WriteResult offer(Write<K, V> write) {
-        return writeUnderLock(write, new Precondition<>(null, false, null, 0));
+        return write(write, new Precondition<>(null, false, null, 0), Time.UNREAD);
     }
 
-    /** A conditional write must read the clock under the lock. */
-    WriteResult writeUnderLock(Write<K, V> write, Precondition<K, V> precondition) {
-        WriteResult result = locked.write(store.segments.indexOf(write.key()), write, precondition, Time.UNREAD);
-        return record(write, result, precondition.expected() != null, precondition.claim() != null);
-    }
-
-    private @Nullable WriteResult tryOverwrite(int index, Write<K, V> write, V value, @Nullable V expected, long now) {
-        // A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value.
-        if (store.options.needsNewEntries() || (write.weight() == 0 && !store.capacity.fits(0))) {
-            return null;
+    /** An overwrite allocates nothing here. Takes the instance that the key must hold, or null for any. */
+    private WriteResult writePlain(Write.Kind kind, K key, V value, long given, @Nullable V expected, long callerTime) {
+        long limit = store.options.withJitter(kind, given);
+        long weight = store.options.weigh(key, value);
+        int index = store.segments.indexOf(key);
+        long now = entries.readIfTimed(limit, Deadlines.NEVER, callerTime);
+        WriteResult result =
+                inPlace.tryOverwrite(index, kind, key, value, limit, Deadlines.NEVER, weight, expected, now);
+        if (result == null) {
+            Write<K, V> write = new Write<>(kind, key, value, limit, Deadlines.NEVER, weight, Set.of(), null);
+            result = locked.write(index, write, expected == null ? null : Precondition.holds(expected), now);
         }
-        return inPlace.tryOverwrite(
-                index,
-                write.kind(),
-                write.key(),
-                value,
-                write.limit(),
-                write.ownExpiry(),
-                write.weight(),
-                expected,
-                now);
+        return count(kind, result);
     }
 
-    private WriteResult record(Write<K, V> write, WriteResult result, boolean expectedValue, boolean isLoad) {
-        if (store.stats != null && result == WriteResult.STORED && write.kind() != Write.Kind.MOVE_DEADLINE) {
-            store.stats.recordWrite();
+    private WriteResult setWithOptions(Write.Kind kind, K key, V value, long limit, long callerTime) {
+        try (ValueLease<K, V> lease = store.track(key, value)) {
+            WriteResult result = write(store.options.prepare(kind, key, value, limit, lease), null, callerTime);
+            if (lease != null) {
+                lease.takeOwnership();
+            }
+            return result;
+        }
+    }
+
+    /** The way of every write that is not plain. */
+    WriteResult write(Write<K, V> write, @Nullable Precondition<K, V> precondition, long callerTime) {
+        V value = write.value();
+        V expected = precondition == null ? null : precondition.expected();
+        boolean isLoad = precondition != null && precondition.claim() != null;
+        int index = store.segments.indexOf(write.key());
+        long now = callerTime;
+        WriteResult result = null;
+        if (value != null
+                && (precondition == null || expected != null)
+                && !isLoad
+                && !store.options.needsNewEntries()) {
+            now = entries.readIfTimed(write.limit(), write.ownExpiry(), callerTime);
+            result = inPlace.tryOverwrite(
+                    index,
+                    write.kind(),
+                    write.key(),
+                    value,
+                    write.limit(),
+                    write.ownExpiry(),
+                    write.weight(),
+                    expected,
+                    now);
+        }
+        if (result == null) {
+            result = locked.write(index, write, precondition, now);
         }
         // A caller that removes an absent key says itself whether it meant to.
-        if (store.observer != null && (write.value() != null || expectedValue || isLoad)) {
-            store.observer.onWrite(write.copy(), result, expectedValue, isLoad);
+        if (store.observer != null && (value != null || expected != null || isLoad)) {
+            store.observer.onWrite(write, result, expected != null, isLoad);
+        }
+        return count(write.kind(), result);
+    }
+
+    private WriteResult count(Write.Kind kind, WriteResult result) {
+        if (store.stats != null && result == WriteResult.STORED && kind != Write.Kind.MOVE_DEADLINE) {
+            store.stats.recordWrite();
         }
         return result;
     }
