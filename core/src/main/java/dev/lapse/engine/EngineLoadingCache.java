@@ -31,7 +31,7 @@ public final class EngineLoadingCache<K, V> implements LoadingCache<K, V> {
         reads = cache.loading;
         source = new LoaderSource<>(loader, cache.store().releasesValues());
         bulkSource = LoaderSource.forGetAll(loader, source);
-        executor = settings.executor == null ? new LimitedExecutor(Integer.MAX_VALUE)::executeOrRun : settings.executor;
+        executor = settings.executor == null ? new LimitedExecutor(Integer.MAX_VALUE, true) : settings.executor;
     }
 
     @Override

@@ -50,8 +50,8 @@
  *
  * <h2>Locks and waits</h2>
  *
- * A thread holds one segment's lock at a time. Under it, it may take an entry's lock or the monitor of a load or a
- * release table, never the reverse. The only code of the user's that runs under a lock is the clock and the {@code
+ * A thread holds one segment's lock at a time. Under it, it may take an entry's lock or the monitor of a load, of a
+ * release table or of the array of maps, never the reverse. The only code of the user's that runs under a lock is the clock and the {@code
  * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock.
  *
  * <p>A thread waits for the user's code on another thread only through {@code background.Waits}, which parks it and

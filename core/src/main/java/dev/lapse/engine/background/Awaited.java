@@ -15,6 +15,9 @@ public abstract class Awaited {
 
     /** A parked thread, or a callback. It waits for one piece of work at a time. */
     public abstract static class Waiter {
+        /** Null unless the waiter is in a list. A late removal must not take it out of the list of its next wait. */
+        private @Nullable Awaited work;
+
         private @Nullable Waiter previous;
         private @Nullable Waiter next;
 
@@ -40,6 +43,7 @@ public abstract class Awaited {
     }
 
     final synchronized void add(Waiter waiter, boolean inFront) {
+        waiter.work = this;
         Waiter head = first;
         link(head == null ? waiter : requireNonNull(head.previous), waiter);
         link(waiter, head == null ? waiter : head);
@@ -50,10 +54,11 @@ public abstract class Awaited {
 
     /** Returns false if the waiter has already been taken out. */
     public final synchronized boolean remove(Waiter waiter) {
-        Waiter next = waiter.next;
-        if (next == null) {
+        if (waiter.work != this) {
             return false;
         }
+        waiter.work = null;
+        Waiter next = requireNonNull(waiter.next);
         link(requireNonNull(waiter.previous), next);
         waiter.next = null;
         waiter.previous = null;

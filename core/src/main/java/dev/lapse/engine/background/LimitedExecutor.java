@@ -1,8 +1,8 @@
 package dev.lapse.engine.background;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.LinkedList;
-import java.util.Queue;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
@@ -15,17 +15,25 @@ public final class LimitedExecutor implements Executor {
     private static final int MAX_RUNNING = 16;
 
     private final int maxQueued;
+    private final boolean mayBeAwaited;
 
+    /** Replaced when it is empty, so that it takes no memory once a burst has passed. */
     @GuardedBy("this")
-    @SuppressWarnings("JdkObsolete") // An ArrayDeque would keep the memory of a burst.
-    private final Queue<Runnable> queue = new LinkedList<>();
+    private Set<Runnable> queue = new LinkedHashSet<>();
 
     @GuardedBy("this")
     private int running;
 
-    /** The executor rejects tasks while the given number are queued. */
-    public LimitedExecutor(int maxQueued) {
+    /**
+     * Creates an executor with no threads yet.
+     *
+     * @param maxQueued the executor rejects tasks while this many are queued
+     * @param mayBeAwaited true if a loader may wait for a task. A loader on a shared thread then runs the task itself
+     *     rather than queue it, as the task would never start if the loaders on all the other threads waited too.
+     */
+    public LimitedExecutor(int maxQueued, boolean mayBeAwaited) {
         this.maxQueued = maxQueued;
+        this.mayBeAwaited = mayBeAwaited;
     }
 
     /** Tells whether the calling thread belongs to a shared pool and is running a loader. */
@@ -35,17 +43,14 @@ public final class LimitedExecutor implements Executor {
 
     @Override
     public void execute(Runnable task) {
-        tryExecute(task, true);
-    }
-
-    /**
-     * As {@link #execute}, but a loader on a shared thread runs the task itself rather than queue it. That loader may
-     * wait for the task, which would never start if the loaders on all the other threads did the same.
-     */
-    public void executeOrRun(Runnable task) {
-        if (!tryExecute(task, !isSharedLoader())) {
+        if (!tryExecute(task, !(mayBeAwaited && isSharedLoader()))) {
             task.run();
         }
+    }
+
+    /** Drops a task that is still queued. */
+    public synchronized void remove(Runnable task) {
+        queue.remove(task);
     }
 
     private boolean tryExecute(Runnable task, boolean mayQueue) {
@@ -54,7 +59,10 @@ public final class LimitedExecutor implements Executor {
                 if (queue.size() >= maxQueued) {
                     throw new RejectedExecutionException(maxQueued + " loads are already waiting for a thread");
                 }
-                return mayQueue && queue.add(task);
+                if (mayQueue) {
+                    queue.add(task);
+                }
+                return mayQueue;
             }
             running++;
         }
@@ -81,10 +89,13 @@ public final class LimitedExecutor implements Executor {
     }
 
     private synchronized @Nullable Runnable next() {
-        Runnable task = queue.poll();
-        if (task == null) {
+        if (queue.isEmpty()) {
             running--;
+            queue = new LinkedHashSet<>();
+            return null;
         }
+        Runnable task = queue.iterator().next();
+        queue.remove(task);
         return task;
     }
 }

@@ -87,7 +87,6 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
         }
         request = own;
         own.starter = own.isAttempt ? this : null;
-        load.whenDone(this);
         if (own.isAttempt && executor == null) {
             new LoaderCall<>(loads, source, List.of(own)).runHere();
         } else if (own.isAttempt) {
@@ -95,6 +94,11 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
         } else if (queued != null && LimitedExecutor.isSharedLoader()) {
             // This loader may wait for the future, and so may those on all the other threads.
             queued.run();
+        }
+        // Waiting begins last, so that a load that has ended by now completes the future before this call returns.
+        load.whenDone(this);
+        if (own.hasResult() || caller.future.isDone()) {
+            load.wake(this);
         }
     }
 

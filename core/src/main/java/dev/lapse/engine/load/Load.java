@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One key's load, which callers share. It has one <i>attempt</i>, which is a call to a loader, and gets another if a
- * caller finds it overdue. The first value or absence ends the load for all. Any other result ends it only if no other
+ * caller finds it overdue. The first value, absence or timeout ends the load for all. Any other result ends it only if no other
  * attempt is running. Any thread.
  */
 final class Load<K, V> extends Awaited implements Placeholder.Claimant {
@@ -22,8 +22,6 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     final Placeholder<K, V> placeholder;
 
-    /** The thread that is running a loader, if any. */
-    volatile @Nullable Thread owner;
 
     /** The call that is to run this load, for as long as it waits for a thread. */
     volatile @Nullable LoaderCall<K, V> queued;
@@ -33,8 +31,8 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     private volatile @Nullable LoadResult<V> result;
 
-    @GuardedBy("this")
-    private int attempts = 1;
+    /** The newest attempt, which links to the older ones. */
+    private volatile LoadRequest<K, V> newestAttempt;
 
     @GuardedBy("this")
     private long waitMillis = FIRST_WAIT_MILLIS;
@@ -42,15 +40,14 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     @GuardedBy("this")
     private long overdueAt;
 
-    @GuardedBy("this")
-    private boolean isShared = true;
 
     /** The callers that want a lease on the value, with the lease once they have one. */
     @GuardedBy("this")
     private @Nullable Map<LoadRequest<K, V>, @Nullable ValueLease<K, V>> leases;
 
-    Load(K key, @Nullable Snapshot<K, V> refreshed, long now) {
-        placeholder = new Placeholder<>(key, this, refreshed);
+    Load(LoadRequest<K, V> firstAttempt, @Nullable Snapshot<K, V> refreshed, long now) {
+        newestAttempt = firstAttempt;
+        placeholder = new Placeholder<>(firstAttempt.key, this, refreshed);
         overdueAt = Deadlines.after(now, FIRST_WAIT_MILLIS);
     }
 
@@ -59,8 +56,13 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
         return result != null;
     }
 
+    /** Returns the thread of the newest attempt that is running its loader, if any. */
     @Override
     public @Nullable Thread owner() {
+        Thread owner = null;
+        for (LoadRequest<K, V> attempt = newestAttempt; attempt != null && owner == null; attempt = attempt.olderAttempt) {
+            owner = attempt.thread;
+        }
         return owner;
     }
 
@@ -69,36 +71,34 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
         return overdueAt;
     }
 
-    @Override
-    public synchronized void stopSharing() {
-        isShared = false;
-    }
 
     @Override
     public synchronized boolean mayGiveWay(long now) {
         boolean hasBeenOverdue = waitMillis > FIRST_WAIT_MILLIS || Deadlines.isExpired(overdueAt, now);
-        return isDone() || hasBeenOverdue || (isUnattended && !hasWaiters());
+        return isDone() || hasBeenOverdue || (isUnattended && !hasWaiters() && owner() == null);
     }
 
     /** Returns true if the caller is to run another attempt, rather than wait. */
-    synchronized boolean tryAddAttempt(long now) {
-        boolean isOverdue = Deadlines.isExpired(overdueAt, now);
-        if (isDone() || (isShared && !isOverdue)) {
+    synchronized boolean tryAddAttempt(LoadRequest<K, V> attempt, long now) {
+        if (isDone() || !Deadlines.isExpired(overdueAt, now)) {
             return false;
         }
-        if (isOverdue) {
-            waitMillis = Deadlines.after(waitMillis, waitMillis);
-            overdueAt = Deadlines.after(now, waitMillis);
-        }
-        isShared = true;
-        attempts++;
+        waitMillis = Deadlines.after(waitMillis, waitMillis);
+        overdueAt = Deadlines.after(now, waitMillis);
+        attempt.olderAttempt = newestAttempt;
+        newestAttempt = attempt;
         return true;
     }
 
-    /** Allocates nothing. If this ends the load, the caller must wake the waiters. */
+    /** Follows the end of an attempt. Allocates nothing. If this ends the load, the caller must wake the waiters. */
     @GuardedBy("this")
-    void endAttempt(LoadResult<V> outcome) {
-        if ((--attempts == 0 || outcome.isAnswer()) && result == null) {
+    void endAttempt(LoadResult<V> outcome, boolean endsLoad) {
+        for (LoadRequest<K, V> attempt = newestAttempt; attempt != null && !endsLoad; attempt = attempt.olderAttempt) {
+            if (!attempt.hasResult()) {
+                return;
+            }
+        }
+        if (result == null) {
             result = outcome;
         }
     }

@@ -1,5 +1,7 @@
 package dev.lapse.engine.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Deadlines;
@@ -32,6 +34,12 @@ public final class LoadRequest<K, V> {
     /** True if the caller will {@link #takeLease}. */
     boolean wantsLease;
 
+    /** The thread that is running the attempt's loader, for the search for cycles. */
+    volatile @Nullable Thread thread;
+
+    @Nullable
+    LoadRequest<K, V> olderAttempt;
+
     /** What the loader returned. */
     @Nullable
     V value;
@@ -59,7 +67,7 @@ public final class LoadRequest<K, V> {
         this.store = store;
         this.key = key;
         startedAt = store.now();
-        load = new Load<>(key, refreshed, startedAt);
+        load = new Load<>(this, refreshed, startedAt);
     }
 
     /** Claims the key after a miss, or joins its load. Returns false if the key has got an entry since the miss. */
@@ -101,9 +109,9 @@ public final class LoadRequest<K, V> {
         if (found != null && found.claimant == null) {
             result = LoadResult.of(null, Deadlines.NEVER);
         } else if (found != null) {
-            load = (Load<K, V>) found.claimant;
+            load = (Load<K, V>) requireNonNull(found.claimant);
             knownFilters = found.filterCount();
-            isAttempt = load.tryAddAttempt(startedAt);
+            isAttempt = load.tryAddAttempt(this, startedAt);
         }
         return found != null;
     }
@@ -130,7 +138,7 @@ public final class LoadRequest<K, V> {
 
     void setOwnResult(LoadResult<V> outcome) {
         ownResult = outcome;
-        leaveThread();
+        thread = null;
         // A waiter that loads the key again must find a value that was not stored ready for its release.
         if (ownLease != null) {
             ownLease.end();
@@ -144,27 +152,16 @@ public final class LoadRequest<K, V> {
     }
 
     void beforeLoader() {
-        takeThread();
+        thread = Thread.currentThread();
         knownFilters = load.placeholder.filterCount();
     }
 
-    /** Lets the search for cycles know that the load depends on the calling thread. */
-    void takeThread() {
-        if (load.owner == null) {
-            load.owner = Thread.currentThread();
-        }
-    }
 
-    void leaveThread() {
-        if (load.owner == Thread.currentThread()) {
-            load.owner = null;
-        }
-    }
 
     /** Leaves the load that the caller has joined, for an attempt that is neither shared nor stored. */
     void goAlone() {
         takeLease(null);
-        load = new Load<>(key, null, startedAt);
+        load = new Load<>(this, null, startedAt);
         isAttempt = true;
         if (wantsLease) {
             load.wantLease(this);
@@ -183,20 +180,20 @@ public final class LoadRequest<K, V> {
     }
 
     void checkNotOwnLoad() {
-        if (load.owner == Thread.currentThread() && !load.isDone()) {
+        if (load.owner() == Thread.currentThread() && !load.isDone()) {
             throw new IllegalStateException("a loader asked the cache to load a key that it is loading itself");
         }
     }
 
     /** Ends the attempt, unless there is none or it has ended. Allocates nothing, and runs none of the user's code. */
-    void end(LoadResult<V> outcome) {
+    void end(LoadResult<V> outcome, boolean endsLoad) {
         Load<K, V> own = load;
         synchronized (own) {
             if (!isAttempt || result != null) {
                 return;
             }
             result = outcome;
-            own.endAttempt(outcome);
+            own.endAttempt(outcome, endsLoad);
         }
         if (load.isDone()) {
             load.wakeThreads();
@@ -219,8 +216,8 @@ public final class LoadRequest<K, V> {
         if (result == null) {
             error = cause;
         }
-        leaveThread();
-        end(LoadResult.retry());
+        thread = null;
+        end(LoadResult.retry(), false);
     }
 
     /** As {@link #fail}, for an attempt that no {@link LoaderCall} has taken over. */
@@ -242,7 +239,7 @@ public final class LoadRequest<K, V> {
     /** Ends an attempt whose result could no longer be stored, and tells whether it did. */
     boolean abandonIfInvalidated() {
         if (!load.placeholder.isWanted(store.time)) {
-            end(LoadResult.retry());
+            end(LoadResult.retry(), false);
         }
         return hasResult();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.background.CallContext;
+import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Log;
@@ -35,6 +36,9 @@ final class LoaderCall<K, V> implements Runnable {
     /** What is to be logged, because a refresh may have no caller to throw it to. */
     private @Nullable Throwable refreshFailure;
 
+    /** The cache's own executor, if that is to run the call. */
+    private @Nullable LimitedExecutor queue;
+
     /** Null without a time limit. */
     private @Nullable Future<?> timer;
 
@@ -61,6 +65,7 @@ final class LoaderCall<K, V> implements Runnable {
     /** Has an executor call the loader. If the executor refuses, the attempts fail with what it threw. */
     void submit(Executor executor) {
         try {
+            queue = executor instanceof LimitedExecutor limited ? limited : null;
             startTimer();
             requests.get(0).load.queued = this;
             executor.execute(this);
@@ -109,7 +114,9 @@ final class LoaderCall<K, V> implements Runnable {
     }
 
     private synchronized boolean tryTake() {
-        requests.get(0).load.queued = null;
+        if (requests.get(0).load.queued == this) {
+            requests.get(0).load.queued = null;
+        }
         boolean wasFree = !isTaken && isInTime == null;
         isTaken = true;
         return wasFree;
@@ -143,7 +150,7 @@ final class LoaderCall<K, V> implements Runnable {
             return;
         }
         context.exit();
-        requests.get(0).leaveThread();
+        requests.get(0).thread = null;
         try {
             stage.whenComplete(this::onStageDone);
         } catch (Throwable error) {
@@ -158,7 +165,7 @@ final class LoaderCall<K, V> implements Runnable {
         try {
             context = CallContext.enterLoad(store.removals);
             requests.get(0).value = value;
-            requests.get(0).takeThread();
+            requests.get(0).thread = Thread.currentThread();
             boolean isWrapped = thrown instanceof CompletionException && thrown.getCause() != null;
             finish(requests, isWrapped ? requireNonNull(thrown).getCause() : thrown, false);
         } catch (Throwable error) {
@@ -185,7 +192,7 @@ final class LoaderCall<K, V> implements Runnable {
         if (inTime) {
             record(nanos, firstFailure);
             for (LoadRequest<K, V> request : wanted) {
-                request.end(request.ownResult());
+                request.end(request.ownResult(), request.ownResult().isAnswer());
             }
         }
     }
@@ -240,7 +247,10 @@ final class LoaderCall<K, V> implements Runnable {
             if (!requests.stream().allMatch(LoadRequest::hasResult)) {
                 LoadResult<V> result = LoadResult.failed(loads.timeoutException());
                 record(loads.timeoutNanos, result.failure());
-                requests.forEach(request -> request.end(result));
+                requests.forEach(request -> request.end(result, true));
+            }
+            if (queue != null) {
+                queue.remove(this);
             }
             loads.runAfterTimeout(callbacks);
         }

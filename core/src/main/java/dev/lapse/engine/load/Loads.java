@@ -37,7 +37,7 @@ final class Loads<K, V> {
                 settings.loadTimeout == null ? Waits.NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(settings.loadTimeout);
         afterTimeouts = settings.loadTimeout == null && settings.refreshWait.isZero()
                 ? null
-                : new LimitedExecutor(Integer.MAX_VALUE);
+                : new LimitedExecutor(Integer.MAX_VALUE, false);
     }
 
     /**
@@ -79,7 +79,7 @@ final class Loads<K, V> {
             request.checkNotOwnLoad();
         }
         try {
-            boolean hasOwner = load.owner != null || queued != null;
+            boolean hasOwner = load.owner() != null || queued != null;
             if ((hasOwner || !mayGoAlone) && Waits.await(load, mayGoAlone, Waits.NO_TIMEOUT) == Waits.Outcome.DONE) {
                 return request.result();
             }
@@ -105,7 +105,7 @@ final class Loads<K, V> {
                     Write.Kind.SET, request.key, request.value, store.options.defaultTtl, request.ownLease);
             LoadResult<V> result = LoadResult.of(request.value, write.ownExpiry());
             // The write is rejected if another filter comes after those that have been tested.
-            for (int tested = request.knownFilters; inTime; ) {
+            for (int tested = request.knownFilters; inTime && !written; ) {
                 Placeholder.Filter<K, V> newest = placeholder.filters();
                 isStale = anyMatches(newest, tested, write);
                 if (isStale) {
@@ -113,7 +113,7 @@ final class Loads<K, V> {
                 }
                 tested = newest == null ? 0 : newest.number();
                 written = store.claims.complete(placeholder, write, tested);
-                if (written || placeholder.filterCount() == tested) {
+                if (placeholder.filterCount() == tested) {
                     break;
                 }
             }

@@ -40,7 +40,7 @@ final class Refresher<K, V> {
         this.loads = loads;
         store = loads.store;
         int queued = (int) Math.max(MIN_QUEUED, Math.min(settings.maximum(), MAX_QUEUED));
-        executor = settings.executor == null ? new LimitedExecutor(queued) : settings.executor;
+        executor = settings.executor == null ? new LimitedExecutor(queued, false) : settings.executor;
         waitNanos = TimeUnit.NANOSECONDS.convert(settings.refreshWait);
     }
 

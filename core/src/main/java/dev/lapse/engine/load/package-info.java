@@ -6,8 +6,9 @@
  * <pre>
  * ReadThrough.tryLoad     begins a LoadRequest; AsyncRead, BulkReadThrough and Refresher do the same for their calls
  * store.Claims.claim      puts the Load's placeholder in the map, or returns the one that is there
- * LoaderCall.call         calls the loader, as a Source; a caller that has joined waits in Loads.await instead
- * Loads.store             has store.Claims.complete replace the placeholder with an entry
+ * LoaderCall.call         calls the loader through Source.call; a caller that has joined waits in Loads.await instead
+ * LoaderCall.finish       hands each value to Loads.store, which tests the filters and calls store.Claims.complete
+ * store.LockedWriter      checks in tryStoreIf that the placeholder is in force, and has Segment.put replace it
  * LoadRequest.end         wakes the waiters; afterEnd abandons the placeholder of a load that stored nothing
  * </pre>
  */

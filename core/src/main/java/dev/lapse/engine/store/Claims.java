@@ -42,7 +42,11 @@ public final class Claims<K, V> {
             Entry<K, V> present = segment.lookUp(own.key);
             if (present instanceof Placeholder<K, V> other) {
                 if (isCurrent(segment, other)) {
-                    return other;
+                    if (other.isShared || store.isClosed()) {
+                        return other;
+                    }
+                    segment.displace(other, own);
+                    return own;
                 }
                 segment.remove(other, RemovalCause.REMOVED, Time.UNREAD);
             } else if (present != null) {
@@ -177,7 +181,7 @@ public final class Claims<K, V> {
      * Keeps each running load whose value turns out to match a filter from being stored, and forgets which keys were
      * absent. The filter runs later, on the loading thread, with no lock.
      *
-     * @param stopsSharing true if later callers start attempts of their own, rather than wait to see whether a value
+     * @param stopsSharing true if later callers start loads of their own, rather than wait to see whether a value
      *     matches
      */
     @SuppressWarnings("GuardedBy") // The checker does not know that forEachLoad holds the lock.
@@ -186,9 +190,8 @@ public final class Claims<K, V> {
             load.addFilter(filter);
             if (load.filterCount() > MAX_FILTERS) {
                 abandonLocked(segment, load);
-            } else if (stopsSharing && load.refreshed == null) {
-                requireNonNull(load.claimant).stopSharing();
             }
+            load.isShared &= !stopsSharing;
         });
     }
 

@@ -33,6 +33,19 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     /** True once a read has found the refresh due, as opposed to a refresh that was only asked for. */
     boolean wasDue;
 
+    /** False once a tag has been cleared, after which the next caller starts a load of its own. */
+    boolean isShared = true;
+
+    /**
+     * The oldest load of the key that this one has displaced, which is still in force and ends with this one. Otherwise
+     * a key would never be stored if tags were cleared faster than it loads.
+     */
+    @Nullable
+    Placeholder<K, V> displaced;
+
+    /** False if the placeholder hangs from an entry or from a later placeholder. */
+    boolean hasPlaceInMap;
+
     private volatile @Nullable Filter<K, V> filters;
     private volatile @Nullable RemovalCause endedBy;
 
@@ -43,9 +56,6 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
         /** Returns when a caller may stop waiting for the attempts so far, and start another. */
         long nextAttemptAt();
-
-        /** Lets the next caller start another attempt at once. */
-        void stopSharing();
 
         /** Tells whether a segment that has too many loads may drop this one. */
         boolean mayGiveWay(long now);
@@ -66,6 +76,7 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
         super(key, null, deadline);
         this.claimant = claimant;
         this.refreshed = refreshed;
+        hasPlaceInMap = refreshed == null;
     }
 
     public K key() {

@@ -164,6 +164,20 @@ final class Segment<K, V> extends SegmentLock {
         schedule(placeholder, placeholder.storedDeadline(), now);
     }
 
+    /** Puts a load in force in place of another, of which the oldest can still be stored. */
+    @GuardedBy("this")
+    void displace(Placeholder<K, V> running, Placeholder<K, V> placeholder) {
+        map.replace(running, placeholder);
+        placeholders().add(placeholder);
+        Placeholder<K, V> older = running.displaced;
+        running.displaced = null;
+        running.hasPlaceInMap = false;
+        placeholder.displaced = older != null && older.isInForce() ? older : running;
+        if (placeholder.displaced != running) {
+            end(running, RemovalCause.REMOVED);
+        }
+    }
+
     @GuardedBy("this")
     private void addToMap(Entry<K, V> entry) {
         if (map.add(entry, mapSize()) instanceof Placeholder<K, V> replaced && replaced.isInForce()) {
@@ -175,6 +189,9 @@ final class Segment<K, V> extends SegmentLock {
     private void end(Placeholder<K, V> placeholder, RemovalCause cause) {
         placeholders().end(placeholder, cause);
         wheel.cancel(placeholder);
+        if (placeholder.displaced != null && placeholder.displaced.isInForce()) {
+            end(placeholder.displaced, cause);
+        }
         needsUpkeep |= placeholder.claimant == null;
     }
 
@@ -262,7 +279,7 @@ final class Segment<K, V> extends SegmentLock {
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
         if (entry instanceof Placeholder<K, V> placeholder) {
             end(placeholder, causeIfLive);
-            if (placeholder.refreshed == null) {
+            if (placeholder.hasPlaceInMap) {
                 map.remove(placeholder, removals.warnings);
             }
             return null;

@@ -89,8 +89,7 @@ class LoadingTest extends CacheFixture {
                 .isNull();
         source.complete("stale");
         assertThat(loader.result()).isEqualTo("stale");
-        // After a tag has been cleared, the later caller's attempt belongs to the same load, and has answered first.
-        assertThat(waiter.result()).isEqualTo(write.equals("tag") ? null : "stale");
+        assertThat(waiter.result()).isEqualTo("stale");
         assertThat(cache.get("a")).isNull();
     }
 

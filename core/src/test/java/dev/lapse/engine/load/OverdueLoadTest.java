@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -89,5 +90,34 @@ class OverdueLoadTest extends CacheFixture {
         attempts.forEach(attempt -> attempt.complete("stale"));
         assertThat(callers).allMatch(CompletableFuture::isDone);
         assertThat(cache.count()).isZero();
+    }
+
+    @Test
+    void cycleThroughTheSecondAttemptIsFoundAfterTheFirstHasFailed() throws Exception {
+        CompletableFuture<String> firstAnswer = new CompletableFuture<>();
+        CompletableFuture<Void> mayNest = new CompletableFuture<>();
+        Call<String> first = Call.blocked(() -> cache.get("a", key -> Call.await(firstAnswer)));
+        clock.now = MINUTE;
+        Call<String> second = Call.blocked(() -> cache.get("a", key -> {
+            mayNest.join();
+            return cache.get("b", same -> cache.get("a", this::mustNotLoad));
+        }));
+        firstAnswer.completeExceptionally(new IllegalArgumentException());
+        assertThat(first.failure()).isInstanceOf(IllegalArgumentException.class);
+        mayNest.complete(null);
+        assertThat(second.failure()).isInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
+    void callerAfterATagsClearHasALoadOfItsOwn() {
+        Cache<String, String> tagged = cache(b -> b.tags((key, value) -> List.of(value)));
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        CompletableFuture<String> before = tagged.getAsync("a", key -> slow);
+        tagged.tagged("other").clear();
+        CompletableFuture<String> after = tagged.getAsync("a", key -> new CompletableFuture<>());
+        slow.complete("1");
+        assertThat(before).isCompletedWithValue("1");
+        assertThat(after).isNotDone();
+        assertThat(tagged.get("a")).isEqualTo("1");
     }
 }

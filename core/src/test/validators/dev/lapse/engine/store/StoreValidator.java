@@ -98,7 +98,7 @@ public final class StoreValidator {
             Invariants.check(load.endedBy() == null, "a load that has ended is listed");
             Invariants.check(
                     load.refreshed == null
-                            ? inMap.remove(load)
+                            ? inMap.remove(load) || !load.hasPlaceInMap
                             : !load.refreshed.entry.hasLeft() && placeholders.refreshOf(load.refreshed.entry) == load,
                     "a load is listed but has no place");
         }
