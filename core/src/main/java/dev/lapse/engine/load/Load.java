@@ -22,7 +22,6 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     final Placeholder<K, V> placeholder;
 
-
     /** The call that is to run this load, for as long as it waits for a thread. */
     volatile @Nullable LoaderCall<K, V> queued;
 
@@ -39,7 +38,6 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     @GuardedBy("this")
     private long overdueAt;
-
 
     /** The callers that want a lease on the value, with the lease once they have one. */
     @GuardedBy("this")
@@ -60,7 +58,9 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     @Override
     public @Nullable Thread owner() {
         Thread owner = null;
-        for (LoadRequest<K, V> attempt = newestAttempt; attempt != null && owner == null; attempt = attempt.olderAttempt) {
+        for (LoadRequest<K, V> attempt = newestAttempt;
+                attempt != null && owner == null;
+                attempt = attempt.olderAttempt) {
             owner = attempt.thread;
         }
         return owner;
@@ -70,7 +70,6 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     public synchronized long nextAttemptAt() {
         return overdueAt;
     }
-
 
     @Override
     public synchronized boolean mayGiveWay(long now) {

@@ -156,8 +156,6 @@ public final class LoadRequest<K, V> {
         knownFilters = load.placeholder.filterCount();
     }
 
-
-
     /** Leaves the load that the caller has joined, for an attempt that is neither shared nor stored. */
     void goAlone() {
         takeLease(null);

@@ -177,7 +177,10 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** Tells whether this is an entry that has not left, or a placeholder in force. The segment must be locked. */
     final boolean isInMap() {
-        return content != null || (this instanceof Placeholder<K, V> placeholder && placeholder.isInForce() && placeholder.hasPlaceInMap);
+        return content != null
+                || (this instanceof Placeholder<K, V> placeholder
+                        && placeholder.isInForce()
+                        && placeholder.hasPlaceInMap);
     }
 
     final boolean hasLeft() {

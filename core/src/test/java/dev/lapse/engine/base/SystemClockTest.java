@@ -129,7 +129,7 @@ class SystemClockTest extends CacheFixture {
     @Test
     void stalledReadingsAndACoarseWallClockAreNoSteps() {
         for (int tick = 0; tick < 1000; tick++) {
-            stallInNextReading = tick % 2 * 500;
+            stallInNextReading = tick % 2 * 500L;
             system.now();
             nanos += 16_000_000;
             wall += 1;

@@ -166,9 +166,11 @@ class AsyncLoadingTest extends CacheFixture {
         CompletableFuture<String> last = cache.getAsync("0", key -> source);
         for (int link = 1; link < 40; link++) {
             CompletableFuture<String> before = last;
-            last = cache.getAsync("" + link, key -> before.thenApply(value -> cache.getAsync(
-                            "other" + key, same -> CompletableFuture.completedFuture(value))
-                    .getNow("not done")));
+            last = cache.getAsync(
+                    "" + link,
+                    key -> before.thenApply(
+                            value -> cache.getAsync("other" + key, same -> CompletableFuture.completedFuture(value))
+                                    .getNow("not done")));
         }
         source.complete("1");
         assertThat(last).isCompletedWithValue("1");
