@@ -172,7 +172,9 @@ final class LoaderCall<K, V> implements Runnable {
         boolean inTime = loads.timeoutNanos == Waits.NO_TIMEOUT || decideInTime(true);
         long nanos = nanoTimeForStats() - startedNanos;
         Throwable firstFailure = null;
-        for (LoadRequest<K, V> request : wanted) {
+        // An iterator could fail for lack of memory, and nothing would then release the loader's value.
+        for (int i = 0; i < wanted.size(); i++) {
+            LoadRequest<K, V> request = wanted.get(i);
             LoadResult<V> result;
             if (interrupted && (failure != null || request.value == null)) {
                 result = LoadResult.failedAlone(failure);
