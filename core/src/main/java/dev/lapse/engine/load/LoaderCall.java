@@ -219,11 +219,15 @@ final class LoaderCall<K, V> implements Runnable {
     private void runCallbacks() {
         Throwable unlogged = refreshFailure;
         refreshFailure = null;
-        if (unlogged != null) {
-            Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
-        }
-        for (int i = 0; i < requests.size(); i++) {
-            requests.get(i).afterEnd();
+        try {
+            if (unlogged != null) {
+                Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
+            }
+        } finally {
+            // Even the message is allocated at its first use.
+            for (int i = 0; i < requests.size(); i++) {
+                requests.get(i).afterEnd();
+            }
         }
         if (timer != null) {
             timer.cancel(false);
