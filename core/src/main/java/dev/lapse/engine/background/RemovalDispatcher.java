@@ -135,7 +135,7 @@ public final class RemovalDispatcher<K, V> {
 
     /**
      * As {@link #dispatch}, but leaves the user's executor to another thread, as it may block or run the task itself.
-     * It throws if memory runs out, so that the reaper tries again.
+     * It throws if memory runs out, so that the background thread tries again.
      */
     public void dispatchInBackground() {
         schedule(executor != null);
@@ -181,12 +181,12 @@ public final class RemovalDispatcher<K, V> {
         Task task = null;
         try {
             if (handsOff) {
-                SharedThreads.LISTENERS.execute(this::handOff);
+                SharedThreads.runOnListenerThread(this::handOff, this::dispatchInBackground);
                 return;
             }
             task = new Task(deliverer, SCHEDULED);
             if (!task.tryExecute()) {
-                SharedThreads.LISTENERS.execute(task);
+                SharedThreads.runOnListenerThread(task, this::dispatchInBackground);
             }
         } catch (Throwable notStarted) {
             if (task == null || !task.hasRun) {
@@ -201,7 +201,6 @@ public final class RemovalDispatcher<K, V> {
             dispatch();
         } finally {
             state.addAndGet(-HANDING_OFF);
-            dispatchInBackground();
         }
     }
 

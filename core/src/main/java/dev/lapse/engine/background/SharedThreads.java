@@ -13,7 +13,7 @@ public final class SharedThreads {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Each cache has at most one task here, so a listener that hangs takes one thread. */
-    static final Executor LISTENERS = newPool("lapse-listener");
+    private static final Executor LISTENERS = newPool("lapse-listener");
 
     /** A cache uses this pool through a {@link LimitedExecutor}. */
     static final Executor LOADERS = newPool("lapse-loader");
@@ -37,6 +37,17 @@ public final class SharedThreads {
      */
     public static Future<?> schedule(Runnable task, long delayNanos) {
         return TIMER.schedule(() -> runUntilMemorySuffices(task), delayNanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** Runs a task on the pool for listeners. Its thread then runs a sequel, again for as long as memory runs out. */
+    static void runOnListenerThread(Runnable task, Runnable sequel) {
+        LISTENERS.execute(() -> {
+            try {
+                task.run();
+            } finally {
+                runUntilMemorySuffices(sequel);
+            }
+        });
     }
 
     /** Returns a pool that starts a thread whenever none is idle, so that no task waits behind one that hangs. */
