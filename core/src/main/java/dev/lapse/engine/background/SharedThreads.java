@@ -27,6 +27,7 @@ public final class SharedThreads {
         TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
         TIMER.allowCoreThreadTimeOut(true);
         TIMER.setRemoveOnCancelPolicy(true);
+        linkWaits();
     }
 
     private SharedThreads() {}
@@ -48,6 +49,19 @@ public final class SharedThreads {
                 runUntilMemorySuffices(sequel);
             }
         });
+    }
+
+    /**
+     * Code allocates when it first runs. A pool's thread that failed half way through its wait for a task would lose
+     * that task, and one that failed to pause would stop retrying.
+     */
+    private static void linkWaits() {
+        LockSupport.parkNanos(0);
+        try {
+            new SynchronousQueue<>().poll(1, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException forTheCaller) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Returns a pool that starts a thread whenever none is idle, so that no task waits behind one that hangs. */
