@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
  * value's release. Any thread that holds no lock; several may deliver at once.
  */
 final class Deliverer<K, V> {
+    static {
+        // The shared pool may first be needed when a user's executor meets a full heap, which would break it for good.
+        SharedThreads.initialize();
+    }
+
     final NotificationBuffer<K, V> buffer = new NotificationBuffer<>();
     final @Nullable RemovalListener<? super K, ? super V> listener;
 

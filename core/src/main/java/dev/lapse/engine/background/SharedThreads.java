@@ -32,6 +32,9 @@ public final class SharedThreads {
 
     private SharedThreads() {}
 
+    /** Runs this class's initializer, which starts no thread. */
+    static void initialize() {}
+
     /**
      * Runs a task after a delay, on a thread that all caches share, and again for as long as it runs out of memory. The
      * task must not block or run the user's code.
