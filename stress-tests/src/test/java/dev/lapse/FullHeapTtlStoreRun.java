@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A child JVM of {@link OutOfMemoryTest}, which makes each call of a full {@link TtlStore} on a full heap. The first
- * rounds also find the JVM cold.
+ * A child JVM of {@link OutOfMemoryTest}, which makes each call of a full {@link TtlStore} on a full heap, after
+ * making it once on a free one.
  */
 public final class FullHeapTtlStoreRun {
     private static final int MAXIMUM = 10;
@@ -35,6 +35,7 @@ public final class FullHeapTtlStoreRun {
         FullHeap.prepare();
         int threw = 0;
         for (int call = 0; call < CALLS.size(); call++) {
+            CALLS.get(call).accept(fullStore());
             for (int free = 0;
                     free < MOST_FREE_BYTES;
                     free += OutOfMemoryRun.THOROUGH ? FullHeap.STEP : 2 * FullHeap.STEP + free) {

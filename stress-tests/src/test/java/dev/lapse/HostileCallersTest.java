@@ -19,7 +19,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Listeners that throw, block or call back, and callers that are interrupted or stall. */
 class HostileCallersTest {
     private static final int BACKLOG = 4096;
-    private static final int LISTENER_THREADS = 128;
+    private static final int BLOCKED_LISTENERS = 256;
 
     @RegisterExtension
     final LogCapture log = new LogCapture();
@@ -81,17 +81,18 @@ class HostileCallersTest {
     }
 
     @Test
-    void blockedListenersTakeOneThreadEachUpToALimitAndDoNotStopTheReaper() {
-        for (int i = 0; i < 2 * LISTENER_THREADS; i++) {
+    void blockedListenersTakeOneThreadEachAndDoNotStopTheReaper() {
+        for (int i = 0; i < BLOCKED_LISTENERS; i++) {
             fill(cache(1, (key, value, cause) -> block()), 3);
-            int blocked = Math.min(i + 1, LISTENER_THREADS);
+            int blocked = i + 1;
             Threads.await().pollInterval(Duration.ofMillis(1)).until(() -> gate.getQueueLength() == blocked);
         }
         clock.now = 100;
         Threads.await()
                 .until(() ->
                         caches.stream().allMatch(cache -> StoreValidator.validate(CacheFixture.store(cache)) == 0));
-        assertThat(Threads.threadsNamed("lapse-listener")).isEqualTo(LISTENER_THREADS);
+        // Any idle thread ends within a second.
+        Threads.await().until(() -> Threads.threadsNamed("lapse-listener") == BLOCKED_LISTENERS);
     }
 
     @Test
@@ -101,18 +102,21 @@ class HostileCallersTest {
             blocked.incrementAndGet();
             block();
         });
+        // The size of the backlog is exact only while no thread is taking from it.
+        fill(cache, 11);
+        Threads.await().until(() -> blocked.get() == 1);
         AtomicInteger written = new AtomicInteger();
         Thread writer = new Thread(() -> {
             while (written.incrementAndGet() < 100_000) {
-                cache.set(written.get(), 0);
+                cache.set(-written.get(), 0);
             }
         });
         writer.start();
         Threads.await().until(() -> blocked.get() == 2);
-        assertThat(written.get()).isLessThanOrEqualTo(10 + BACKLOG + 2);
+        assertThat(written.get()).isLessThanOrEqualTo(BACKLOG + 1);
         assertThat(cache.count()).isEqualTo(10);
         clock.now = 100;
-        assertThat(cache.get(written.get())).isNull();
+        assertThat(cache.get(-written.get())).isNull();
         assertThat(cache.count()).isZero();
         gate.release();
         Threads.await().until(() -> !writer.isAlive());

@@ -99,7 +99,7 @@ class HostileClockTest {
     @Test
     void clockThatThrowsAtAnyReadingOfACountLeavesNoLockHeld() {
         AtomicInteger readingsLeft = new AtomicInteger(-1);
-        // Each reading expires one more entry, which drives the count to its last resort of holding every lock.
+        // Each reading expires one more entry, so the count keeps taking locks and starting again.
         Runnable tickOrFail = () -> {
             now.incrementAndGet();
             if (readingsLeft.decrementAndGet() == 0) {

@@ -230,6 +230,12 @@ final class OutOfMemoryFixture implements InstantSource {
         cache.remove(PRESENT);
     }
 
+    /** Makes the call, and lets any load that it has started end. */
+    void callOnFreeHeap() {
+        call.step.accept(this);
+        awaitLoads();
+    }
+
     /** Makes the call while the heap has the given number of free bytes. Returns false if the call threw. */
     boolean callOnFullHeap(int freeBytes) {
         if (call.fillsHeapInFunction()) {
@@ -258,14 +264,18 @@ final class OutOfMemoryFixture implements InstantSource {
         return contents();
     }
 
-    /** Returns the contents after a call that had all the memory it needed. */
+    /** Makes the call with all the memory it needs, and returns the contents. */
     Map<Integer, Entry<Integer, Instant>> contentsAfterSuccess() {
+        callOnFreeHeap();
+        return contents();
+    }
+
+    private void awaitLoads() {
         completeStage();
         await(() -> futures.stream().allMatch(CompletableFuture::isDone), "a caller's future never completes");
         if (call.isRefresh() && call != OutOfMemoryCall.REFRESH_FAILS) {
             await(() -> cache.peek(PRESENT) == offered, "the refresh stores nothing");
         }
-        return contents();
     }
 
     Store<Integer, Value> store() {

@@ -10,17 +10,14 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The child JVM of {@link OutOfMemoryTest}. Its arguments are "warm" or "cold", a configuration, and the calls. It
+ * The child JVM of {@link OutOfMemoryTest}. Its arguments are "warm" or "second", a configuration, and the calls. It
  * prints the first broken promise of each call, and exits with 1 if there was any.
  */
 public final class OutOfMemoryRun {
     static final boolean THOROUGH = Boolean.getBoolean("oom.thorough");
 
-    /** Enough to load any class and link any call site. */
-    private static final int MOST_COLD_BYTES = 128 << 10;
-
-    /** Enough to log the first warning too. */
-    private static final int MOST_LOGGING_BYTES = 2 << 20;
+    /** Enough to load any class and link any call site that only a failure needs. */
+    private static final int MOST_LINKING_BYTES = 128 << 10;
 
     /** More than a call needs at one time, unless it logs a warning. */
     private static final int MOST_WARM_BYTES = 4096;
@@ -44,7 +41,7 @@ public final class OutOfMemoryRun {
     public static void main(String[] arguments) {
         FullHeap.prepare();
         startWatchdog(Thread.currentThread());
-        boolean cold = arguments[0].equals("cold");
+        boolean second = arguments[0].equals("second");
         OutOfMemoryConfiguration configuration = OutOfMemoryConfiguration.valueOf(arguments[1]);
         if (configuration == OutOfMemoryConfiguration.BACKGROUND_THREADS) {
             // This thread could fill the heap just after another has found enough memory to set up the JDK's logging.
@@ -54,7 +51,7 @@ public final class OutOfMemoryRun {
         int threw = 0;
         for (int i = 2; i < arguments.length; i++) {
             OutOfMemoryRun run = new OutOfMemoryRun(configuration, OutOfMemoryCall.valueOf(arguments[i]));
-            passed &= cold ? run.cold() : run.warm();
+            passed &= second ? run.second() : run.warm();
             threw += run.threw;
             System.out.println(List.of(run.call, "rounds", run.rounds, "threw", run.threw));
         }
@@ -89,11 +86,11 @@ public final class OutOfMemoryRun {
         }
     }
 
-    /** Makes the call for the first time. The checks come last, as they would load and link what the call needs. */
-    private boolean cold() {
+    /** Makes the call once with a free heap, and no other. The checks come last, as they would link more code. */
+    private boolean second() {
+        new OutOfMemoryFixture(configuration, call).callOnFreeHeap();
         List<Round> played = new ArrayList<>();
-        int most = call == OutOfMemoryCall.REFRESH_FAILS ? MOST_LOGGING_BYTES : MOST_COLD_BYTES;
-        for (int free = 0; free < most; free += 2 * FullHeap.STEP + (THOROUGH ? free / 4 : free)) {
+        for (int free = 0; free < MOST_LINKING_BYTES; free += 2 * FullHeap.STEP + (THOROUGH ? free / 4 : free)) {
             played.add(play(new OutOfMemoryFixture(configuration, call), free));
         }
         learnContents();
@@ -110,9 +107,7 @@ public final class OutOfMemoryRun {
 
     private void learnContents() {
         before = new OutOfMemoryFixture(configuration, call).contentsWithoutCall();
-        OutOfMemoryFixture fixture = new OutOfMemoryFixture(configuration, call);
-        call.step.accept(fixture);
-        after = fixture.contentsAfterSuccess();
+        after = new OutOfMemoryFixture(configuration, call).contentsAfterSuccess();
     }
 
     private long allocatedByCall() {

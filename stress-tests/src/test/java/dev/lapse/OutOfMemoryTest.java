@@ -37,7 +37,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * A passing {@link OutOfMemoryError} damages nothing. A child JVM fills its heap, frees a few more bytes in each round,
  * makes a call, frees the heap and checks the cache. By default each call runs in one configuration, and the free bytes
- * double. With {@code -Doom.thorough} each runs in all, in the smallest steps, and first in a JVM of its own.
+ * double. With {@code -Doom.thorough} each runs in all, in the smallest steps, and also in a JVM of its own.
  */
 class OutOfMemoryTest {
     /** Every collection marks the classes in use, so leaving out {@code java.logging} saves much time. */
@@ -69,7 +69,7 @@ class OutOfMemoryTest {
         return possible.get(call.ordinal() % possible.size());
     }
 
-    static Stream<Arguments> firstCalls() {
+    static Stream<Arguments> secondCalls() {
         Stream<Arguments> chosen = Stream.of(
                 arguments(BACKGROUND_THREADS, List.of(FIRST_INSERT, LOADING_GET_ALL, FORCED_REFRESH)),
                 arguments(BACKGROUND_THREADS, List.of(LOADING_GET_ASYNC)),
@@ -81,13 +81,13 @@ class OutOfMemoryTest {
         return THOROUGH ? Stream.concat(chosen, each) : chosen;
     }
 
-    /** The first call of a kind also loads classes, runs their initializers and links call sites. */
+    /** One call with a free heap does not load or link the code that only a failure needs. */
     @ParameterizedTest
-    @MethodSource("firstCalls")
+    @MethodSource("secondCalls")
     @Tag("long")
-    void firstCallInAJvmTakesEffectOrDoesNot(OutOfMemoryConfiguration configuration, List<OutOfMemoryCall> calls)
+    void secondCallInAJvmTakesEffectOrDoesNot(OutOfMemoryConfiguration configuration, List<OutOfMemoryCall> calls)
             throws Exception {
-        List<String> arguments = new ArrayList<>(List.of("cold", configuration.name()));
+        List<String> arguments = new ArrayList<>(List.of("second", configuration.name()));
         calls.forEach(call -> arguments.add(call.name()));
         run(calls.contains(REFRESH_FAILS) ? List.of() : NO_LOGGING, OutOfMemoryRun.class, arguments);
     }
