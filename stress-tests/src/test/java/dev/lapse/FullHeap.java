@@ -47,6 +47,12 @@ final class FullHeap {
      * Uses up the errors that the JVM has allocated in advance, each of which frees a stack trace when it is dropped.
      */
     static void prepare() {
+        // A pool's thread may die of the full heap. Printing that could fail a class initializer that the run needs.
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> {
+            if (!(failure instanceof OutOfMemoryError)) {
+                failure.printStackTrace(System.out);
+            }
+        });
         for (int i = 0; i < PREALLOCATED_ERRORS; i++) {
             fill(0);
             free();
