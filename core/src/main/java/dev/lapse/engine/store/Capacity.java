@@ -17,6 +17,11 @@ import java.util.function.DoubleSupplier;
 final class Capacity implements DoubleSupplier {
     static final int USED = 7;
 
+    static {
+        // Linking this call allocates, and it may first be needed to release the capacity of a write that had no memory.
+        new AtomicLongArray(1).addAndGet(0, 0);
+    }
+
     private volatile long maximum;
 
     /** False in a cache with no maximum, whose writers then share no counter. */
