@@ -1,9 +1,7 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.engine.background.Awaited;
-import dev.lapse.engine.base.VarHandles;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +10,11 @@ import org.jspecify.annotations.Nullable;
  * then, writing the value again cancels the release. Any thread.
  */
 public final class TrackedValue<K, V> extends Awaited implements Runnable {
-    private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
+    /** A {@code VarHandle} allocates at each call's first use, which may be to release a value that had no memory. */
+    @SuppressWarnings("rawtypes") // A class literal has no type arguments.
+    private static final AtomicIntegerFieldUpdater<TrackedValue> USERS =
+            AtomicIntegerFieldUpdater.newUpdater(TrackedValue.class, "users");
+
     private static final int RELEASE_BEGUN = -1;
 
     final ReleaseTable.KeyValues<K, V> ofKey;
@@ -61,7 +63,7 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
 
     /** Returns true if that was the last user. The caller must then see to it that the release runs. */
     boolean removeUser() {
-        boolean wasLast = (int) USERS.getAndAdd(this, -1) == 1;
+        boolean wasLast = USERS.getAndAdd(this, -1) == 1;
         if (wasLast) {
             table.listAsDue(this);
         }
