@@ -13,7 +13,7 @@ public final class SharedThreads {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     /** Each cache has at most one task here, so a listener that hangs takes one thread. */
-    static final Executor LISTENERS = newPool("lapse-listener");
+    private static final Executor LISTENERS = newPool("lapse-listener");
 
     /** A cache uses this pool through a {@link LimitedExecutor}. */
     static final Executor LOADERS = newPool("lapse-loader");
@@ -27,9 +27,13 @@ public final class SharedThreads {
         TIMER.setKeepAliveTime(1, TimeUnit.SECONDS);
         TIMER.allowCoreThreadTimeOut(true);
         TIMER.setRemoveOnCancelPolicy(true);
+        linkWaits();
     }
 
     private SharedThreads() {}
+
+    /** Runs this class's initializer, which starts no thread. */
+    static void initialize() {}
 
     /**
      * Runs a task after a delay, on a thread that all caches share, and again for as long as it runs out of memory. The
@@ -37,6 +41,30 @@ public final class SharedThreads {
      */
     public static Future<?> schedule(Runnable task, long delayNanos) {
         return TIMER.schedule(() -> runUntilMemorySuffices(task), delayNanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** Runs a task on the pool for listeners. Its thread then runs a sequel, again for as long as memory runs out. */
+    static void runOnListenerThread(Runnable task, Runnable sequel) {
+        LISTENERS.execute(() -> {
+            try {
+                task.run();
+            } finally {
+                runUntilMemorySuffices(sequel);
+            }
+        });
+    }
+
+    /**
+     * Code allocates when it first runs. A pool's thread that failed half way through its wait for a task would lose
+     * that task, and one that failed to pause would stop retrying.
+     */
+    private static void linkWaits() {
+        LockSupport.parkNanos(0);
+        try {
+            new SynchronousQueue<>().poll(1, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException forTheCaller) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Returns a pool that starts a thread whenever none is idle, so that no task waits behind one that hangs. */

@@ -179,7 +179,9 @@ final class LoaderCall<K, V> implements Runnable {
         boolean inTime = loads.timeoutNanos == Waits.NO_TIMEOUT || decideInTime(true);
         long nanos = nanoTimeForStats() - startedNanos;
         Throwable firstFailure = null;
-        for (LoadRequest<K, V> request : wanted) {
+        // An iterator could fail for lack of memory, and nothing would then release the loader's value.
+        for (int i = 0; i < wanted.size(); i++) {
+            LoadRequest<K, V> request = wanted.get(i);
             LoadResult<V> result;
             if (interrupted && (failure != null || request.value == null)) {
                 result = LoadResult.failedAlone(failure);
@@ -224,11 +226,15 @@ final class LoaderCall<K, V> implements Runnable {
     private void runCallbacks() {
         Throwable unlogged = refreshFailure;
         refreshFailure = null;
-        if (unlogged != null) {
-            Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
-        }
-        for (int i = 0; i < requests.size(); i++) {
-            requests.get(i).afterEnd();
+        try {
+            if (unlogged != null) {
+                Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
+            }
+        } finally {
+            // Even the message is allocated at its first use.
+            for (int i = 0; i < requests.size(); i++) {
+                requests.get(i).afterEnd();
+            }
         }
         if (timer != null) {
             timer.cancel(false);
