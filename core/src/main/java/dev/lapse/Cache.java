@@ -98,10 +98,10 @@ public interface Cache<K, V> extends AutoCloseable {
      *       could not be stored.
      *   <li>A write or removal of the key, or a {@code clear}, invalidates the load without waiting for it. The callers
      *       that were already waiting get the result, but the result is not stored and later callers do not share it.
-     *   <li>Callers wait for as long as the load takes, unless the cache has a {@link CacheBuilder#loadTimeout}. A caller
-     *       that finds the load still running after a minute on the cache's clock starts another attempt, and that
-     *       interval doubles each time. The first value or absence ends the load for all. While another attempt runs, a
-     *       failure reaches only the caller that started its attempt.
+     *   <li>Callers wait for as long as the load takes, unless the cache has a {@link CacheBuilder#loadTimeout}. A
+     *       caller that finds the load still running after a minute on the cache's clock starts another attempt, and
+     *       that interval doubles each time. The first value or absence ends the load for all. While another attempt
+     *       runs, a failure reaches only the caller that started its attempt.
      * </ul>
      *
      * @param key the key to look up
@@ -160,9 +160,9 @@ public interface Cache<K, V> extends AutoCloseable {
      * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
      *
      * <p>The loader is called on the calling thread and should return at once. Each caller gets its own future, so
-     * cancelling the future affects no other caller. The load goes on, and its result is stored. The thread that finishes the load completes the future, so
-     * run any callback that may block on an executor. If a loading thread is interrupted, the loader of a waiting call
-     * takes over on that thread.
+     * cancelling the future affects no other caller. The load goes on, and its result is stored. The thread that
+     * finishes the load completes the future, so run any callback that may block on an executor. If a loading thread is
+     * interrupted, the loader of a waiting call takes over on that thread.
      *
      * @param key the key to look up
      * @param loader starts computing the value of a missing key
@@ -399,12 +399,13 @@ public interface Cache<K, V> extends AutoCloseable {
      *   <li>{@code put} and {@code putIfAbsent} start a new lifetime of the default TTL. Unlike
      *       {@code setIfAbsent}, {@code putIfAbsent} cannot report that its value could not be stored.
      *   <li>{@code computeIfAbsent} is a {@linkplain #get(Object, Function) load}.
-     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge}, {@code replace}, {@code replaceAll} and an entry's
-     *       {@code setValue} start the default TTL again, unless the entry was given a TTL or an instant of its own,
-     *       which they keep. The new value's {@linkplain CacheBuilder#expiresAt own expiry} replaces the old value's.
+     *   <li>{@code compute}, {@code computeIfPresent}, {@code merge}, {@code replace}, {@code replaceAll} and an
+     *       entry's {@code setValue} start the default TTL again, unless the entry was given a TTL or an instant of its
+     *       own, which they keep. The new value's {@linkplain CacheBuilder#expiresAt own expiry} replaces the old
+     *       value's.
      *   <li>{@code compute}, {@code computeIfPresent}, {@code merge} and {@code replaceAll} run one at a time for each
-     *       key, so the function may have side effects. No other call waits for the function. It runs again only if the key is
-     *       meanwhile written by another kind of call, is removed or evicted, or expires.
+     *       key, so the function may have side effects. No other call waits for the function. It runs again only if the
+     *       key is meanwhile written by another kind of call, is removed or evicted, or expires.
      *   <li>Such a function may compute other keys. If threads would then wait for each other for ever, one of them
      *       goes on without waiting, which counts as a write, so the others run again, nested calls included. A
      *       function that keeps computing its own key gets an {@link IllegalStateException}.
@@ -429,8 +430,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * this method, it only removes the entries.
      *
      * @throws java.util.concurrent.CompletionException if this thread is interrupted while it waits for a notification
-     *     or a release
-     *     that is running on another thread
+     *     or a release that is running on another thread
      */
     void cleanUp();
 
@@ -439,13 +439,12 @@ public interface Cache<K, V> extends AutoCloseable {
 
     /**
      * Clears the cache permanently and stops its background work. Afterwards reads miss, {@code set} stores nothing,
-     * and a loader's result is returned without being stored, so the order of a shutdown does not matter. Only
-     * {@code setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a
-     * rate limit cannot let everything through. The listener is notified of the cleared values, and of those that come
-     * later, but this method does
-     * not wait for the notifications. To wait for them, call {@link #cleanUp}, or shut down the cache's {@linkplain
-     * CacheBuilder#executor executor} and await its termination. If that executor is too busy to take them, they run on
-     * the calling thread.
+     * and a loader's result is returned without being stored, so the order of a shutdown does not matter. Only {@code
+     * setIfAbsent}, {@code update} and their equivalents in {@link #asMap} throw, so that a nonce check or a rate limit
+     * cannot let everything through. The listener is notified of the cleared values, and of those that come later, but
+     * this method does not wait for the notifications. To wait for them, call {@link #cleanUp}, or shut down the
+     * cache's {@linkplain CacheBuilder#executor executor} and await its termination. If that executor is too busy to
+     * take them, they run on the calling thread.
      *
      * <p>Closing twice is harmless. So is never closing: a cache that nothing refers to is garbage collected, but its
      * values are then not {@linkplain CacheBuilder#onRelease released}.

@@ -329,11 +329,10 @@ public final class CacheBuilder<K, V> {
 
     /**
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
-     * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}.
-     * {@code get}, {@code getAll}, {@code getAsync}, {@code entry}, and the map view's {@code get} and
-     * {@code computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest},
-     * {@link LoadingCache#refresh} and iteration work, but
-     * a value that they return may be released at any moment.
+     * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}. {@code
+     * get}, {@code getAll}, {@code getAsync}, {@code entry}, and the map view's {@code get} and {@code computeIfAbsent}
+     * throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest}, {@link
+     * LoadingCache#refresh} and iteration work, but a value that they return may be released at any moment.
      *
      * <ul>
      *   <li>A value that was never stored is released too: one that lost to a write, was too heavy, had already
@@ -408,8 +407,8 @@ public final class CacheBuilder<K, V> {
      * Makes the cache estimate the hit rates that {@link Cache#sizing} returns. The cache must have a maximum, or
      * else {@code build} throws {@link IllegalStateException}.
      *
-     * <p>The estimates keep a sample of the keys alive, with their tags, even when those are not in the cache. They keep
-     * no value alive. Apart from those keys and tags, they take at most 2 MB whatever the maximum.
+     * <p>The estimates keep a sample of the keys alive, with their tags, even when those are not in the cache. They
+     * keep no value alive. Apart from those keys and tags, they take at most 2 MB whatever the maximum.
      *
      * @return this builder
      */
@@ -424,8 +423,8 @@ public final class CacheBuilder<K, V> {
      * notifications go to the default pool, and a refresh is tried again later.
      *
      * <p>By default all caches share two pools of daemon threads, one for listeners and one for loaders. Their threads
-     * start on demand and end when idle. One cache can take only a few, and can always get them, so a listener or loader
-     * that hangs does not hold up other caches.
+     * start on demand and end when idle. One cache can take only a few, and can always get them, so a listener or
+     * loader that hangs does not hold up other caches.
      *
      * <p><b>Implementation note:</b> a cache takes at most 1 thread for its listener, 16 for refreshes and 16 for
      * asynchronous loads. A thread ends after an idle second.

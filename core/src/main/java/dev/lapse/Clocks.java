@@ -18,8 +18,9 @@ public final class Clocks {
     /**
      * Returns a clock that is not affected by changes to the wall clock. The clock starts at the wall clock's time when
      * first used, and then follows {@link System#nanoTime()}, so a TTL lasts its full length even if the wall clock is
-     * set forward, which on the default clock counts as time that has passed. In return the clock can drift from the wall clock, and may stand still while the machine is suspended.
-     * Prefer the default clock for deadlines that come from timestamps.
+     * set forward, which on the default clock counts as time that has passed. In return the clock can drift from the
+     * wall clock, and may stand still while the machine is suspended. Prefer the default clock for deadlines that come
+     * from timestamps.
      *
      * @return the shared monotonic clock
      */

@@ -35,9 +35,9 @@ public interface CoarseClock {
      * thread stalls, or the wall clock jumps ahead, by more than the guard. A suspend or a very long pause can cause
      * that, and the error lasts until the thread next runs. {@link Cache#count} stays exact.
      *
-     * <p>A hit within about one guard, or a second, of the entry's deadline reads the wall clock, so choose a guard well above your
-     * longest pause and well below your lifetimes. The first reading starts the clock's daemon thread, which ends after
-     * some seconds without a reading. Caches may share one clock, and so one thread.
+     * <p>A hit within about one guard, or a second, of the entry's deadline reads the wall clock, so choose a guard
+     * well above your longest pause and well below your lifetimes. The first reading starts the clock's daemon thread,
+     * which ends after some seconds without a reading. Caches may share one clock, and so one thread.
      *
      * <p><b>Implementation note:</b> the thread publishes the time plus the guard every tenth of the guard, but at most
      * once a millisecond and at least once a second.

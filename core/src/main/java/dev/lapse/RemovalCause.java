@@ -8,7 +8,9 @@ public enum RemovalCause {
      */
     EXPIRED,
 
-    /** The entry was live, and was evicted to keep the cache within its maximum. Or the value was too heavy to store. */
+    /**
+     * The entry was live, and was evicted to keep the cache within its maximum. Or the value was too heavy to store.
+     */
     EVICTED,
 
     /**

@@ -2,10 +2,11 @@ package dev.lapse;
 
 /**
  * A listener that is notified once for each value that leaves a cache, and for each value that the cache was given or
- * has loaded but could not store. {@link RemovalCause} lists the cases. There is no notification for a live value
- * that is written again, for an unstored instance that its key holds anyway, or for a value that a conditional write turned down: one for which {@code setIfAbsent} returned
- * false, a {@code putIfAbsent} or {@code replace} whose condition failed, or the result of a function that had to run
- * again. Nor is there one for a value that the listener writes in vain while it is told of another such value.
+ * has loaded but could not store. {@link RemovalCause} lists the cases. There is no notification for a live value that
+ * is written again, for an unstored instance that its key holds anyway, or for a value that a conditional write turned
+ * down: one for which {@code setIfAbsent} returned false, a {@code putIfAbsent} or {@code replace} whose condition
+ * failed, or the result of a function that had to run again. Nor is there one for a value that the listener writes in
+ * vain while it is told of another such value.
  *
  * <pre>{@code
  * Cache<String, String> cache = Cache.<String, String>builder()
@@ -18,11 +19,10 @@ package dev.lapse;
  * before they return, which keeps memory bounded. A listener must therefore be thread-safe, and cannot rely on the
  * order of notifications.
  *
- * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load of the same cache.
- * When it runs on a caller's thread, its blocking reads do not wait for a load that this caller might have to finish,
- * but call their own loaders. A listener that blocks
- * holds up its own cache's notifications, and in the end that cache's writers, but no other cache. An exception from a
- * listener is logged and otherwise ignored.
+ * <p>A listener may call the cache. It never runs on a thread that is in the middle of a load of the same cache. When
+ * it runs on a caller's thread, its blocking reads do not wait for a load that this caller might have to finish, but
+ * call their own loaders. A listener that blocks holds up its own cache's notifications, and in the end that cache's
+ * writers, but no other cache. An exception from a listener is logged and otherwise ignored.
  *
  * <p><b>Implementation note:</b> writers start to deliver when more than 4,096 notifications are waiting, or 256
  * with {@link CacheBuilder#onRelease}.

@@ -28,8 +28,8 @@
  *       each value that leaves or could not be stored. With {@link dev.lapse.CacheBuilder#onRelease}, each such value
  *       is released exactly once, after its last {@link dev.lapse.Lease} has been closed.
  *   <li><b>No global lock, and bounded work.</b> A read of a live entry waits for no lock, and other calls hold one
- *       segment's lock at a time. A waiter parks until it is woken. A wait costs the same however many others wait,
- *       and no call is kept busy for as long as other threads make work for it, except an update that keeps losing a race.
+ *       segment's lock at a time. A waiter parks until it is woken. A wait costs the same however many others wait, and
+ *       no call is kept busy for as long as other threads make work for it, except an update that keeps losing a race.
  *   <li><b>Your code runs outside the locks, and cannot deadlock the cache.</b> Listeners, loaders and releasers may
  *       call any method of any cache. Only the clock, and the {@code hashCode}, {@code equals} and {@code compareTo} of
  *       keys and tags, run under a lock, and must not call the cache.

@@ -26,7 +26,6 @@ final class AtomicUpdates<K, V> {
     private final Reader<K, V> reader;
     private final Writer<K, V> writer;
     private final long defaultTtl;
-    private final Write.Kind updateKind;
 
     /** Created by the first {@link #compute}. */
     private volatile @Nullable KeyLocks keyLocks;
@@ -40,8 +39,7 @@ final class AtomicUpdates<K, V> {
         V apply(F function, K key, @Nullable V old, @Nullable V argument);
     }
 
-    AtomicUpdates(Store<K, V> store, boolean renewOnUpdate) {
-        updateKind = renewOnUpdate ? Write.Kind.COMPUTE : Write.Kind.UPDATE;
+    AtomicUpdates(Store<K, V> store) {
         this.store = store;
         reader = store.reader;
         writer = store.writer;
@@ -60,18 +58,9 @@ final class AtomicUpdates<K, V> {
         }
     }
 
-    @Nullable
-    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return update(key, function, updateKind, defaultTtl);
-    }
 
-    /** An update that starts a new lifetime. */
-    @Nullable
-    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, long ttl) {
-        return update(key, function, Write.Kind.SET_TTL, ttl);
-    }
 
-    private @Nullable V update(
+    @Nullable V update(
             K key, Function<? super @Nullable V, ? extends @Nullable V> function, Write.Kind kind, long ttl) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {

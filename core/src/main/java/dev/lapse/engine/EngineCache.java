@@ -48,6 +48,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
     private final long defaultTtl;
+    private final Write.Kind updateKind;
     private final CacheSettings settings;
 
     private record ValueAndDeadline<V>(V value, Instant deadline) implements CacheEntry<V> {}
@@ -59,7 +60,8 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
-        updates = new AtomicUpdates<>(store, settings.renewOnUpdate);
+        updates = new AtomicUpdates<>(store);
+        updateKind = settings.renewOnUpdate ? Write.Kind.COMPUTE : Write.Kind.UPDATE;
         loading = new ReadThrough<>(settings, store);
         map = new MapView<>(this, store, updates);
         defaultTtl = store.options.defaultTtl;
@@ -198,12 +200,12 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function) {
-        return updates.update(Keys.check(key), requireNonNull(function, "function"));
+        return updates.update(Keys.check(key), requireNonNull(function, "function"), updateKind, defaultTtl);
     }
 
     @Override
     public @Nullable V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Duration ttl) {
-        return updates.update(Keys.check(key), requireNonNull(function, "function"), millis(ttl));
+        return updates.update(Keys.check(key), requireNonNull(function, "function"), Write.Kind.SET_TTL, millis(ttl));
     }
 
     @Override

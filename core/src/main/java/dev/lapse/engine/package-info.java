@@ -51,8 +51,9 @@
  * <h2>Locks and waits</h2>
  *
  * A thread holds one segment's lock at a time. Under it, it may take an entry's lock or the monitor of a load, of a
- * release table or of the array of maps, never the reverse. The only code of the user's that runs under a lock is the clock and the {@code
- * hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a lock.
+ * release table or of the array of maps, never the reverse. The only code of the user's that runs under a lock is the
+ * clock and the {@code hashCode}, {@code equals} and {@code compareTo} of keys and tags. Nothing is logged under a
+ * lock.
  *
  * <p>A thread waits for the user's code on another thread only through {@code background.Waits}, which parks it and
  * finds cycles. That includes {@code KeyLocks}, which guard no data. Sizing has a lock of its own, under which it uses

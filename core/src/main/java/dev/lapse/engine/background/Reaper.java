@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The reaper sleeps until the earliest deadline of any cache. A clock may jump, so it also wakes at a tick, once a
  * second. Its schedule is on the {@link SystemClock}, so one reading then serves all the caches on that clock. Only a
- * cache with a clock of its own has its {@link ReaperTask} run at each tick. The thread ends when no task is left, and the next wake-up starts
- * another.
+ * cache with a clock of its own has its {@link ReaperTask} run at each tick. The thread ends when no task is left, and
+ * the next wake-up starts another.
  */
 final class Reaper implements Runnable {
     /** Milliseconds between ticks. */

@@ -85,8 +85,8 @@ public final class RemovalDispatcher<K, V> {
     }
 
     /**
-     * As {@link #prepare}, for a value that could not be stored. Returns null if the listener wrote that value in answer
-     * to just such a notification, because it would go on like that for ever.
+     * As {@link #prepare}, for a value that could not be stored. Returns null if the listener wrote that value in
+     * answer to just such a notification, because it would go on like that for ever.
      */
     public @Nullable Notification<K, V> prepareUnstored() {
         CallContext enclosing = deliverer == null ? null : CallContext.outermost(this);
@@ -268,7 +268,7 @@ public final class RemovalDispatcher<K, V> {
                 return true;
             } catch (Throwable rejection) {
                 if (!hasRun && bit != CLOSING && !isShutDown()) {
-                    warnings.logOnce(Warnings.Kind.EXECUTOR_REFUSED, rejection);
+                    warnings.logRefusal(rejection);
                 }
                 return hasRun;
             } finally {

@@ -177,7 +177,8 @@ final class BulkReadThrough<K, V> {
     }
 
     /**
-     * Runs this call's own attempts before it waits for any other, so that overlapping calls cannot wait for each other.
+     * Runs this call's own attempts before it waits for any other, so that overlapping calls cannot wait for each
+     * other.
      */
     private void loadTogether(List<K> missing, List<K> privateKeys) {
         // Sized in advance, so that a request that has claimed its key cannot fail to be listed.

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One key's load, which callers share. It has one <i>attempt</i>, which is a call to a loader, and gets another if a
- * caller finds it overdue. The first value, absence or timeout ends the load for all. Any other result ends it only if no other
- * attempt is running. Any thread.
+ * caller finds it overdue. The first value, absence or timeout ends the load for all. Any other result ends it only if
+ * no other attempt is running. Any thread.
  */
 final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     /** How long callers wait for the first attempt before they start a second. Each further wait is twice as long. */

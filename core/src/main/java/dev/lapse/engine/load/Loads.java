@@ -21,7 +21,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The steps that every kind of load of one cache shares, before and after its loader. Any thread that holds no lock. */
+/**
+ * The steps that every kind of load of one cache shares, before and after its loader. Any thread that holds no lock.
+ */
 final class Loads<K, V> {
     final Store<K, V> store;
 

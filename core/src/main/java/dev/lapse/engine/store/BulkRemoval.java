@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One removal of all entries, or of all with a tag. It works in batches, and running loads do not store such an entry
- * afterwards: clearing removes their placeholders too, and clearing a tag gives them a filter first. For one thread that holds no lock.
+ * afterwards: clearing removes their placeholders too, and clearing a tag gives them a filter first. For one thread
+ * that holds no lock.
  */
 final class BulkRemoval<K, V> {
     private final Store<K, V> store;

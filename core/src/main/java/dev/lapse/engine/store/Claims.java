@@ -45,7 +45,7 @@ public final class Claims<K, V> {
                     if (other.isShared || store.isClosed()) {
                         return other;
                     }
-                    segment.displace(other, own);
+                    segment.placeholders().displace(other, own);
                     return own;
                 }
                 segment.remove(other, RemovalCause.REMOVED, Time.UNREAD);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * InstantEntry          56      deadline, instant
  * WeightedTimedEntry    56      weight, deadline
  * CompactRefreshEntry   56      deadline, refresh
- * UntimedRefreshEntry   64      refresh
+ * FullRefreshEntry      64      refresh
  * ExtendedEntry         112     all of these, tags and release
  * </pre>
  */
@@ -79,9 +79,8 @@ final class EntryFactory<K, V> {
         }
         if (entry == null) {
             ExtendedEntry<K, V> extended =
-                    new ExtendedEntry<>(key, value, deadline, instant, givenInstant, write.weight());
+                    new ExtendedEntry<>(key, value, deadline, refreshAt, instant, givenInstant, write.weight());
             extended.setLifetime(ttlEnd, lifetime(kind, old, endOfLife, now));
-            extended.scheduleRefresh(refreshAt, 0);
             ValueLease<K, V> lease = write.lease();
             extended.tracked = lease == null ? null : lease.tracked;
             entry = extended;
@@ -108,7 +107,7 @@ final class EntryFactory<K, V> {
             return null;
         }
         if (deadline == Deadlines.NEVER) {
-            return new UntimedRefreshEntry<>(key, value, refreshAt);
+            return new FullRefreshEntry<>(key, value, deadline, refreshAt);
         }
         return !refreshNeedsLifetime && CompactRefreshEntry.canHold(refreshAt, deadline)
                 ? new CompactRefreshEntry<>(key, value, deadline, refreshAt)

@@ -38,8 +38,8 @@ final class EntryMap<K, V> {
     }
 
     /**
-     * Adds the entry of a key that has none, and returns any placeholder that it replaces. If this throws, the entry may be in the map and the caller must make it
-     * leave.
+     * Adds the entry of a key that has none, and returns any placeholder that it replaces. If this throws, the entry
+     * may be in the map and the caller must make it leave.
      *
      * @param size the number of entries before this one
      */
@@ -71,7 +71,7 @@ final class EntryMap<K, V> {
             if (map.remove(entry.key, entry)) {
                 return;
             }
-            warnings.post(Warnings.Kind.KEY_CHANGED);
+            warnings.postChangedKey();
         } catch (OutOfMemoryError noMemory) {
             // Removing one of many keys with the same hash allocates, and can leave the map's tree of them half
             // changed.

@@ -3,7 +3,7 @@ package dev.lapse.engine.store;
 import org.jspecify.annotations.Nullable;
 
 /** An entry with the fields of every option, for the combinations that have no smaller class. */
-final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
+final class ExtendedEntry<K, V> extends FullRefreshEntry<K, V> {
     private final long weight;
 
     /** Under an idle timeout this never changes. Otherwise it changes, and is read, under the entry's lock. */
@@ -15,8 +15,6 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     /** The length of the whole lifetime, which an update does not restart. */
     private long lifetime;
 
-    private volatile long refreshAt;
-    private long retryDelay;
 
     /** This field and the next are set before the entry is published. */
     TagIndex.@Nullable Link<K, V> tags;
@@ -24,8 +22,8 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
     @Nullable
     TrackedValue<K, V> tracked;
 
-    ExtendedEntry(K key, V value, long deadline, long instant, long givenInstant, long weight) {
-        super(key, value, deadline);
+    ExtendedEntry(K key, V value, long deadline, long refreshAt, long instant, long givenInstant, long weight) {
+        super(key, value, deadline, refreshAt);
         this.instant = instant;
         this.givenInstant = givenInstant;
         this.weight = weight;
@@ -61,19 +59,6 @@ final class ExtendedEntry<K, V> extends RefreshableEntry<K, V> {
         return weight;
     }
 
-    @Override
-    long storedRefreshAt() {
-        return refreshAt;
-    }
 
-    @Override
-    long retryDelay() {
-        return retryDelay;
-    }
 
-    @Override
-    void scheduleRefresh(long refreshAt, long retryDelay) {
-        this.retryDelay = retryDelay;
-        this.refreshAt = refreshAt;
-    }
 }

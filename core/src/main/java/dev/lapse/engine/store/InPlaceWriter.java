@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Overwrites a live entry without its segment's lock. That is safe when the weight and the tags stay the same and the
- * deadline does not get earlier, because the count, the capacity and the wheel then need no change. Any thread that holds no lock.
+ * deadline does not get earlier, because the count, the capacity and the wheel then need no change. Any thread that
+ * holds no lock.
  */
 final class InPlaceWriter<K, V> {
     private final Segments<K, V> segments;

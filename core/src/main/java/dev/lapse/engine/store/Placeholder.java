@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Holds a key's place while it loads or, with a deadline, marks it as absent. It is in the segment's map like an entry
- * but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The placeholder
- * of a refresh is not in the map, and ends when the entry that it refreshes leaves.
+ * but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
+ * placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
  *
  * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
  */
@@ -102,7 +102,9 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
         return endedBy;
     }
 
-    /** Tells whether a value could still be stored: nothing has ended the placeholder, or the entry that it refreshes. */
+    /**
+     * Tells whether a value could still be stored: nothing has ended the placeholder, or the entry that it refreshes.
+     */
     public boolean isWanted(Time time) {
         return endedBy == null
                 && (refreshed == null || !Deadlines.isExpired(refreshed.entry.deadline(time), time.now()));

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.ShrinkingMap;
+import dev.lapse.engine.timer.TimerWheel;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,14 @@ final class Placeholders<K, V> {
 
     /** The running refreshes by their entries, which have no field to spare. Null until the first refresh. */
     private @Nullable ShrinkingMap<Entry<K, V>, Placeholder<K, V>> refreshes;
+
+    private final EntryMap<K, V> map;
+    private final TimerWheel<TimedEntry<K, V>> wheel;
+
+    Placeholders(EntryMap<K, V> map, TimerWheel<TimedEntry<K, V>> wheel) {
+        this.map = map;
+        this.wheel = wheel;
+    }
 
     /** A circular list. */
     static final class Chain<K, V> {
@@ -75,6 +84,19 @@ final class Placeholders<K, V> {
         chainOf(placeholder).add(placeholder);
     }
 
+    /** Puts a load in force in place of another. Of the loads that have been displaced, the oldest stays in force. */
+    void displace(Placeholder<K, V> running, Placeholder<K, V> placeholder) {
+        map.replace(running, placeholder);
+        add(placeholder);
+        Placeholder<K, V> older = running.displaced;
+        running.displaced = null;
+        running.hasPlaceInMap = false;
+        placeholder.displaced = older != null && older.isInForce() ? older : running;
+        if (placeholder.displaced != running) {
+            end(running, RemovalCause.REMOVED);
+        }
+    }
+
     /** Returns an entry's running refresh. */
     @Nullable
     Placeholder<K, V> refreshOf(Entry<K, V> entry) {
@@ -82,10 +104,14 @@ final class Placeholders<K, V> {
         return found != null && found.isInForce() ? found : null;
     }
 
-    /** Ends a placeholder that is in force. */
+    /** Ends a placeholder that is in force. The caller sees to its place in the map. */
     void end(Placeholder<K, V> placeholder, RemovalCause cause) {
         chainOf(placeholder).remove(placeholder);
         placeholder.end(cause);
+        wheel.cancel(placeholder);
+        if (placeholder.displaced != null && placeholder.displaced.isInForce()) {
+            end(placeholder.displaced, cause);
+        }
         if (refreshes != null && placeholder.refreshed != null) {
             refreshes.remove(placeholder.refreshed.entry);
         }

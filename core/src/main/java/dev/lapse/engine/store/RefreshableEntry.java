@@ -10,7 +10,7 @@ import dev.lapse.engine.base.Time;
  * under the segment's lock, which invalidates the refresh.
  */
 abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
-        permits CompactRefreshEntry, UntimedRefreshEntry, ExtendedEntry {
+        permits CompactRefreshEntry, FullRefreshEntry {
     /** The delay before a failed refresh is first tried again. Each further delay is twice as long. */
     private static final long FIRST_RETRY_MILLIS = 1000;
 

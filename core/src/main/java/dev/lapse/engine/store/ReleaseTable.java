@@ -160,7 +160,9 @@ public final class ReleaseTable<K, V> {
         }
     }
 
-    /** Both lists are short: one has a value for each releasing thread, and the other one key's share of the backlog. */
+    /**
+     * Both lists are short: one has a value for each releasing thread, and the other one key's share of the backlog.
+     */
     synchronized void forget(TrackedValue<K, V> released) {
         KeyValues<K, V> values = released.ofKey;
         firstRunning = firstRunning == released ? released.nextRunning : firstRunning;

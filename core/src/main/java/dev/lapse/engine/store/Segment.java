@@ -15,9 +15,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index and placeholders in step under one lock,
- * which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link #takeOut} unless
- * {@code put} replaces it. Each allocates what it needs before it changes anything, so a full heap does no damage.
+ * One stripe of the cache. It keeps a map, a timing wheel, an eviction order and any tag index and placeholders in step
+ * under one lock, which is the segment itself. Every entry arrives through {@link #put}, and leaves through {@link
+ * #takeOut} unless {@code put} replaces it. Each allocates what it needs before it changes anything, so a full heap
+ * does no damage.
  *
  * <p>Any thread. A method that is not marked as guarded takes the lock if it needs it, so its caller must not hold it.
  */
@@ -150,7 +151,7 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     Placeholders<K, V> placeholders() {
         if (placeholders == null) {
-            placeholders = new Placeholders<>();
+            placeholders = new Placeholders<>(map, wheel);
         }
         return placeholders;
     }
@@ -164,36 +165,14 @@ final class Segment<K, V> extends SegmentLock {
         schedule(placeholder, placeholder.storedDeadline(), now);
     }
 
-    /** Puts a load in force in place of another, of which the oldest can still be stored. */
-    @GuardedBy("this")
-    void displace(Placeholder<K, V> running, Placeholder<K, V> placeholder) {
-        map.replace(running, placeholder);
-        placeholders().add(placeholder);
-        Placeholder<K, V> older = running.displaced;
-        running.displaced = null;
-        running.hasPlaceInMap = false;
-        placeholder.displaced = older != null && older.isInForce() ? older : running;
-        if (placeholder.displaced != running) {
-            end(running, RemovalCause.REMOVED);
-        }
-    }
 
     @GuardedBy("this")
     private void addToMap(Entry<K, V> entry) {
         if (map.add(entry, mapSize()) instanceof Placeholder<K, V> replaced && replaced.isInForce()) {
-            end(replaced, RemovalCause.REPLACED);
+            placeholders().end(replaced, RemovalCause.REPLACED);
         }
     }
 
-    @GuardedBy("this")
-    private void end(Placeholder<K, V> placeholder, RemovalCause cause) {
-        placeholders().end(placeholder, cause);
-        wheel.cancel(placeholder);
-        if (placeholder.displaced != null && placeholder.displaced.isInForce()) {
-            end(placeholder.displaced, cause);
-        }
-        needsUpkeep |= placeholder.claimant == null;
-    }
 
     @GuardedBy("this")
     private int mapSize() {
@@ -278,7 +257,8 @@ final class Segment<K, V> extends SegmentLock {
     @Nullable
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
         if (entry instanceof Placeholder<K, V> placeholder) {
-            end(placeholder, causeIfLive);
+            placeholders().end(placeholder, causeIfLive);
+            needsUpkeep |= placeholder.claimant == null;
             if (placeholder.hasPlaceInMap) {
                 map.remove(placeholder, removals.warnings);
             }
@@ -347,7 +327,9 @@ final class Segment<K, V> extends SegmentLock {
         return now;
     }
 
-    /** Takes whether to wait for an in-place writer. If not, that writer's entry ends the batch, and counts as the last. */
+    /**
+     * Takes whether to wait for an in-place writer. If not, that writer's entry ends the batch, and counts as the last.
+     */
     @GuardedBy("this")
     private boolean expireBatchLocked(long now, int most, boolean mayWait) {
         TimedEntry<K, V> entry = wheel.peek(now);
@@ -412,7 +394,7 @@ final class Segment<K, V> extends SegmentLock {
         untag(entry);
         Placeholder<K, V> refresh = placeholders == null ? null : placeholders.refreshOf(entry);
         if (refresh != null) {
-            end(refresh, cause == RemovalCause.REPLACED ? cause : RemovalCause.REMOVED);
+            placeholders().end(refresh, cause == RemovalCause.REPLACED ? cause : RemovalCause.REMOVED);
         }
         if (stats != null) {
             stats.recordRemoval(cause, entry.weight());

@@ -1,7 +1,7 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.engine.background.Awaited;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +10,6 @@ import org.jspecify.annotations.Nullable;
  * then, writing the value again cancels the release. Any thread.
  */
 public final class TrackedValue<K, V> extends Awaited implements Runnable {
-    /** A {@code VarHandle} allocates at each call's first use, which may be to release a value that had no memory. */
-    @SuppressWarnings("rawtypes") // A class literal has no type arguments.
-    private static final AtomicIntegerFieldUpdater<TrackedValue> USERS =
-            AtomicIntegerFieldUpdater.newUpdater(TrackedValue.class, "users");
-
     private static final int RELEASE_BEGUN = -1;
 
     final ReleaseTable.KeyValues<K, V> ofKey;
@@ -30,7 +25,8 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
     boolean isListedAsDue;
 
     private final ReleaseTable<K, V> table;
-    private volatile int users = 1;
+    /** Not a {@code VarHandle}, whose calls allocate at their first use, which may be when the heap is full. */
+    private final AtomicInteger users = new AtomicInteger(1);
 
     /** False while the value still belongs to a caller whose write may be turned down. */
     private volatile boolean owned;
@@ -53,8 +49,8 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
 
     /** Adds a user if there are at least the given number, which may be 0. */
     boolean tryAddUser(int atLeast) {
-        for (int seen = users; seen >= atLeast; seen = users) {
-            if (USERS.compareAndSet(this, seen, seen + 1)) {
+        for (int seen = users.get(); seen >= atLeast; seen = users.get()) {
+            if (users.compareAndSet(seen, seen + 1)) {
                 return true;
             }
         }
@@ -63,7 +59,7 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
 
     /** Returns true if that was the last user. The caller must then see to it that the release runs. */
     boolean removeUser() {
-        boolean wasLast = USERS.getAndAdd(this, -1) == 1;
+        boolean wasLast = users.getAndDecrement() == 1;
         if (wasLast) {
             table.listAsDue(this);
         }
@@ -76,13 +72,13 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
 
     /** Tells whether the release is due or running. */
     boolean isBeingReleased() {
-        return users <= 0 && !done;
+        return users.get() <= 0 && !done;
     }
 
     /** Releases the value, unless it has a user or another thread has begun to. The caller holds no lock. */
     @Override
     public void run() {
-        if (!USERS.compareAndSet(this, 0, RELEASE_BEGUN)) {
+        if (!users.compareAndSet(0, RELEASE_BEGUN)) {
             return;
         }
         try {
@@ -101,7 +97,7 @@ public final class TrackedValue<K, V> extends Awaited implements Runnable {
     /** A value whose release has been cancelled counts as done, as there is nothing to wait for. */
     @Override
     public boolean isDone() {
-        return users != RELEASE_BEGUN || done;
+        return users.get() != RELEASE_BEGUN || done;
     }
 
     @Override

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  * the first thread of a queue competes for the lock, and only it is woken by a release. So a wait costs the same
  * however many threads wait.
  *
- * <p>A wait looks for a cycle once, when it begins: a lock passes only to a running thread, so only a new wait can close
- * a cycle. Core has such a check too, but exports it from neither its module nor its OSGi bundle. Neither check sees
- * the other's waits, so a cycle through both one of these locks and a load of a plain Lapse cache is not found.
+ * <p>A wait looks for a cycle once, when it begins: a lock passes only to a running thread, so only a new wait can
+ * close a cycle. Core has such a check too, but exports it from neither its module nor its OSGi bundle. Neither check
+ * sees the other's waits, so a cycle through both one of these locks and a load of a plain Lapse cache is not found.
  */
 final class EntryLocks {
     private static final int STRIPE_BITS = 6;
