@@ -215,9 +215,9 @@ final class Segment<K, V> extends SegmentLock {
                 map.replace(old, entry);
             }
         } catch (Throwable keyOrHeapFailed) {
-            // The map may have linked the entry before a comparison of keys threw.
-            entry.take();
             untag(entry);
+            // The map may have linked the entry before a comparison of keys threw. This allocates at its first use.
+            entry.take();
             throw keyOrHeapFailed;
         }
         reservation.spend(entry.weight());
