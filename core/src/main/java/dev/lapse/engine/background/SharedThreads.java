@@ -55,13 +55,15 @@ public final class SharedThreads {
     }
 
     /**
-     * Code allocates when it first runs. A pool's thread that failed half way through its wait for a task would lose
-     * that task, and one that failed to pause would stop retrying.
+     * Code allocates when it first runs, and a pool's thread may first wait when the heap is full. It would then lose a
+     * task, stop retrying, or leave a class of the JDK unusable.
      */
     private static void linkWaits() {
-        LockSupport.parkNanos(0);
+        // The timer converts each delay in this way, which initializes a class.
+        LockSupport.parkNanos(TimeUnit.NANOSECONDS.convert(0, TimeUnit.NANOSECONDS));
         try {
             new SynchronousQueue<>().poll(1, TimeUnit.NANOSECONDS);
+            TIMER.getQueue().poll(1, TimeUnit.NANOSECONDS);
         } catch (InterruptedException forTheCaller) {
             Thread.currentThread().interrupt();
         }
