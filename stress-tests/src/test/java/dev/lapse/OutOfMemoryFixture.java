@@ -230,10 +230,22 @@ final class OutOfMemoryFixture implements InstantSource {
         cache.remove(PRESENT);
     }
 
-    /** Makes the call, and lets any load that it has started end. */
+    /** Makes the call, and lets the work that it has started end. */
     void callOnFreeHeap() {
         call.step.accept(this);
         awaitLoads();
+        await(OutOfMemoryFixture::areSharedThreadsIdle, "a shared thread never rests");
+    }
+
+    private static boolean areSharedThreadsIdle() {
+        Thread[] threads = new Thread[64];
+        int count = Thread.currentThread().getThreadGroup().getParent().enumerate(threads);
+        for (int i = 0; i < count; i++) {
+            if (threads[i].getName().startsWith("lapse-") && threads[i].getState() == Thread.State.RUNNABLE) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Makes the call while the heap has the given number of free bytes. Returns false if the call threw. */

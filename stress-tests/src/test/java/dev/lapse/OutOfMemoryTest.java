@@ -7,9 +7,11 @@ import static dev.lapse.OutOfMemoryCall.LOADING_GET_ALL;
 import static dev.lapse.OutOfMemoryCall.LOADING_GET_ASYNC;
 import static dev.lapse.OutOfMemoryCall.LOWER_MAXIMUM;
 import static dev.lapse.OutOfMemoryCall.MAP_COMPUTE_AFTER_FUNCTION;
+import static dev.lapse.OutOfMemoryCall.OVERWRITE_EXPIRED;
 import static dev.lapse.OutOfMemoryCall.REFRESH_FAILS;
 import static dev.lapse.OutOfMemoryCall.REFRESH_STAGE_COMPLETES;
 import static dev.lapse.OutOfMemoryCall.REMOVE_IF;
+import static dev.lapse.OutOfMemoryCall.UPDATE_AFTER_FUNCTION;
 import static dev.lapse.OutOfMemoryConfiguration.ADAPTIVE_WEIGHTS_AND_TAGS;
 import static dev.lapse.OutOfMemoryConfiguration.BACKGROUND_THREADS;
 import static dev.lapse.OutOfMemoryConfiguration.LISTENER_AND_STATS;
@@ -75,7 +77,9 @@ class OutOfMemoryTest {
                 arguments(BACKGROUND_THREADS, List.of(LOADING_GET_ASYNC)),
                 arguments(LISTENER_AND_STATS, List.of(MAP_COMPUTE_AFTER_FUNCTION, LOWER_MAXIMUM, REMOVE_IF, HOTTEST)),
                 arguments(REFRESH_WAIT, List.of(REFRESH_STAGE_COMPLETES)),
-                arguments(ADAPTIVE_WEIGHTS_AND_TAGS, List.of(REFRESH_FAILS)));
+                arguments(REFRESH_WAIT, List.of(UPDATE_AFTER_FUNCTION)),
+                arguments(LISTENER_AND_STATS, List.of(OVERWRITE_EXPIRED)),
+                arguments(ADAPTIVE_WEIGHTS_AND_TAGS, List.of(FIRST_INSERT, REFRESH_FAILS)));
         Stream<Arguments> each =
                 Arrays.stream(OutOfMemoryCall.values()).map(call -> arguments(sampleFor(call), List.of(call)));
         return THOROUGH ? Stream.concat(chosen, each) : chosen;

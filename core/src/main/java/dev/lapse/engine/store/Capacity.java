@@ -18,7 +18,8 @@ final class Capacity implements DoubleSupplier {
     static final int USED = 7;
 
     static {
-        // Linking this call allocates, and it may first be needed to release the capacity of a write that had no memory.
+        // Linking this call allocates, and it may first be needed to release the capacity of a write that had no
+        // memory.
         new AtomicLongArray(1).addAndGet(0, 0);
     }
 
