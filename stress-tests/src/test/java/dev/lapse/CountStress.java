@@ -150,4 +150,41 @@ public final class CountStress {
             r.r1 = fixture.count();
         }
     }
+
+    /**
+     * A run of inserts spoils the counter's own attempts, so that it posts its request and the writer answers. Result:
+     * the number of counts that do not lie between the inserts before and after them.
+     */
+    @JCStressTest
+    @State
+    @Outcome(id = "0", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "An answer was not from the time of its call")
+    public static class WriterAnswersACount {
+        private static final int INSERTS = 32;
+
+        private final CacheFixture fixture = new CacheFixture();
+        private volatile int inserted;
+
+        @Actor
+        public void writer() {
+            for (int key = 1; key <= INSERTS; key++) {
+                fixture.set(key, 1, 100);
+                inserted = key;
+            }
+        }
+
+        @Actor
+        public void counter(I_Result r) {
+            int wrong = 0;
+            // The limit keeps the counter from waiting for a writer that has no core.
+            for (int counts = 0; counts < 16 * INSERTS && inserted < INSERTS; counts++) {
+                int before = inserted;
+                int count = fixture.count();
+                if (count < before || count > inserted + 1) {
+                    wrong++;
+                }
+            }
+            r.r1 = wrong;
+        }
+    }
 }

@@ -20,6 +20,8 @@ class LoadLincheckTest {
     public static class Model extends SequentialModel {
         public void load(int key) {}
 
+        public void loadAfterAMinute(int key) {}
+
         public void changeAndRemove(int key) {}
 
         public void changeAndClear() {}
@@ -38,6 +40,13 @@ class LoadLincheckTest {
         @Operation
         public void load(int key) {
             fixture.cache.get(KEYS[key], same -> source.get());
+        }
+
+        /** Starts another attempt if the key is loading. */
+        @Operation
+        public void loadAfterAMinute(int key) {
+            fixture.at(60_000);
+            load(key);
         }
 
         @Operation
@@ -81,6 +90,11 @@ class LoadLincheckTest {
     @Test
     void twoLoadsRaceARemoval() {
         scenarios.check("| load 0 | load 0 | changeAndRemove 0 |");
+    }
+
+    @Test
+    void twoAttemptsOfOneLoadRaceARemoval() {
+        scenarios.check("| load 0 | loadAfterAMinute 0 | changeAndRemove 0 |");
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
+import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.store.Store;
 import java.lang.reflect.Method;
@@ -99,7 +100,7 @@ final class Scenarios {
                 .verifier(CountingVerifier.class)
                 .minimizeFailedScenario(false)
                 .addGuarantee(forClasses(Backoff.class.getName()).allMethods().ignore())
-                .addGuarantee(forClasses("dev.lapse.engine.load.NestingGuard")
+                .addGuarantee(forClasses(CallContext.class.getName())
                         .methods("checkStack")
                         .ignore())
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())

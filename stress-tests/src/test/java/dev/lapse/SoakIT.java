@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Every operation from many threads, on a real clock with the real reaper. The soak has its own JVM and a small heap.
  */
 class SoakIT implements InstantSource {
-    /** Seven here, and two in {@link LeaseSoakIT}. */
-    private static final int CONFIGURATIONS = 9;
+    /** Seven here, two in {@link LeaseSoakIT} and one in {@link CrowdSoakIT}. */
+    private static final int CONFIGURATIONS = 10;
 
     static final long NANOS_PER_CONFIGURATION =
             TimeUnit.SECONDS.toNanos(Long.getLong("soak.seconds", 18)) / CONFIGURATIONS;

@@ -7,6 +7,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
 import org.awaitility.Awaitility;
@@ -27,6 +28,14 @@ final class Threads {
             }
         } finally {
             pool.shutdownNow();
+        }
+    }
+
+    /** Keeps the core busy for a random time. */
+    static void spinUpTo(long nanos) {
+        long end = System.nanoTime() + ThreadLocalRandom.current().nextLong(nanos);
+        while (System.nanoTime() - end < 0) {
+            Thread.onSpinWait();
         }
     }
 
