@@ -65,13 +65,9 @@ final class CacheFixture implements InstantSource {
                 .orElseThrow();
     }
 
-    static CacheFixture bounded(long maximum, Eviction policy) {
-        return new CacheFixture(builder -> builder.maximumSize(maximum).eviction(policy));
-    }
-
     /** For jcstress, which builds a great many fixtures for each test, so that every test covers both policies. */
     static CacheFixture bounded(long maximum) {
-        return bounded(maximum, eitherPolicy());
+        return new CacheFixture(builder -> builder.maximumSize(maximum).eviction(eitherPolicy()));
     }
 
     static Eviction eitherPolicy() {
@@ -81,6 +77,14 @@ final class CacheFixture implements InstantSource {
     /** Every entry carries {@link #TAG}. */
     static CacheFixture tagged() {
         return new CacheFixture(builder -> builder.tags((key, value) -> List.of(TAG)));
+    }
+
+    /** For Lincheck. Two callers that deliver at once can leave the rest to a shared thread, which it cannot control. */
+    static CacheFixture withoutListener(UnaryOperator<CacheBuilder<Integer, Integer>> options) {
+        return new CacheFixture(builder -> {
+            builder.settings.listener = null;
+            return options.apply(builder);
+        });
     }
 
     static int orZero(Integer value) {
@@ -123,8 +127,14 @@ final class CacheFixture implements InstantSource {
         store.reap(now);
     }
 
-    /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
+    /** As {@link #delivered}, after waiting for any notification that a caller has left to a shared thread. */
     String notifications() {
+        store.removals.flush();
+        return delivered();
+    }
+
+    /** Validates the structure and returns the notifications, sorted, as in "1 REPLACED; 2 EXPIRED", or "none". */
+    String delivered() {
         StoreValidator.validate(store);
         return notifications.isEmpty()
                 ? "none"

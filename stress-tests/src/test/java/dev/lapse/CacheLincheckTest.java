@@ -23,7 +23,8 @@ class CacheLincheckTest {
     @Param(name = "deadline", gen = IntGen.class, conf = "1:3")
     public static class Subject {
         /** Bounded, so that the eviction order and the capacity accounting run, but never full. */
-        private final CacheFixture fixture = CacheFixture.bounded(10, Eviction.LRU);
+        private final CacheFixture fixture =
+                CacheFixture.withoutListener(builder -> builder.maximumSize(10).eviction(Eviction.LRU));
 
         @Operation
         public synchronized void tick() {

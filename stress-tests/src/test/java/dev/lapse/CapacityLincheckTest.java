@@ -30,7 +30,8 @@ class CapacityLincheckTest {
     }
 
     public static class Subject {
-        private final CacheFixture fixture = CacheFixture.bounded(1, policy());
+        private final CacheFixture fixture =
+                CacheFixture.withoutListener(builder -> builder.maximumSize(1).eviction(policy()));
 
         Eviction policy() {
             return Eviction.LRU;

@@ -34,12 +34,15 @@ class CrowdSoakIT {
     void everyWaiterIsWokenAndGetsTheRightAnswer() throws Exception {
         long end = System.nanoTime() + SoakIT.NANOS_PER_CONFIGURATION;
         ExecutorService threads = VIRTUAL
-                ? (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null)
+                ? (ExecutorService) Executors.class
+                        .getMethod("newVirtualThreadPerTaskExecutor")
+                        .invoke(null)
                 : Executors.newFixedThreadPool(THREADS);
         int rounds = 0;
         try {
             do {
-                try (Cache<String, Integer> cache = Cache.<String, Integer>builder().build()) {
+                try (Cache<String, Integer> cache =
+                        Cache.<String, Integer>builder().build()) {
                     new Round(cache).run(threads);
                 }
                 rounds++;
@@ -47,7 +50,8 @@ class CrowdSoakIT {
         } finally {
             threads.shutdownNow();
         }
-        System.out.printf("crowd soak, %,d %s threads: %,d rounds%n", THREADS, VIRTUAL ? "virtual" : "platform", rounds);
+        System.out.printf(
+                "crowd soak, %,d %s threads: %,d rounds%n", THREADS, VIRTUAL ? "virtual" : "platform", rounds);
     }
 
     /** Nothing leaves the cache during a round, so each count has known bounds and each key loads once. */
@@ -114,7 +118,9 @@ class CrowdSoakIT {
                     letOthersRun();
                 }
                 functionRuns[counter] = runs + 1;
-                assertThat(old).as("a counter, against the runs of its functions").isEqualTo(runs);
+                assertThat(old)
+                        .as("a counter, against the runs of its functions")
+                        .isEqualTo(runs);
                 return old + 1;
             });
         }

@@ -3,6 +3,7 @@ package dev.lapse;
 import static dev.lapse.Scenarios.KEYS;
 
 import dev.lapse.engine.store.StoreValidator;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
@@ -34,7 +35,8 @@ class LoadLincheckTest {
     }
 
     public static class Subject {
-        private final CacheFixture fixture = CacheFixture.tagged();
+        private final CacheFixture fixture =
+                CacheFixture.withoutListener(builder -> builder.tags((key, value) -> List.of(CacheFixture.TAG)));
         private final AtomicInteger source = new AtomicInteger(1);
 
         @Operation

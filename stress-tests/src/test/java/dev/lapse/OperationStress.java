@@ -271,7 +271,7 @@ public final class OperationStress {
         @Arbiter
         public void after(L_Result r) {
             tasks.forEach(Runnable::run);
-            r.r1 = fixture.notifications();
+            r.r1 = fixture.delivered();
         }
     }
 }
