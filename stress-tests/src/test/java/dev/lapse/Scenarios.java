@@ -5,7 +5,7 @@ import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.f
 
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.StoreValidator;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
@@ -105,7 +105,7 @@ final class Scenarios {
                         .ignore())
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())
                 .addGuarantee(
-                        forClasses(Store.class.getName()).methods("validate").ignore());
+                        forClasses(StoreValidator.class.getName()).allMethods().ignore());
     }
 
     private List<Actor> calls(String text) {
