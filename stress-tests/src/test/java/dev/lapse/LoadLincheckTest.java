@@ -3,6 +3,7 @@ package dev.lapse;
 import static dev.lapse.Scenarios.KEYS;
 
 import dev.lapse.engine.store.StoreValidator;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
@@ -20,6 +21,8 @@ class LoadLincheckTest {
     public static class Model extends SequentialModel {
         public void load(int key) {}
 
+        public void loadAfterAMinute(int key) {}
+
         public void changeAndRemove(int key) {}
 
         public void changeAndClear() {}
@@ -32,12 +35,20 @@ class LoadLincheckTest {
     }
 
     public static class Subject {
-        private final CacheFixture fixture = CacheFixture.tagged();
+        private final CacheFixture fixture =
+                CacheFixture.withoutListener(builder -> builder.tags((key, value) -> List.of(CacheFixture.TAG)));
         private final AtomicInteger source = new AtomicInteger(1);
 
         @Operation
         public void load(int key) {
             fixture.cache.get(KEYS[key], same -> source.get());
+        }
+
+        /** Starts another attempt if the key is loading. */
+        @Operation
+        public void loadAfterAMinute(int key) {
+            fixture.at(60_000);
+            load(key);
         }
 
         @Operation
@@ -81,6 +92,11 @@ class LoadLincheckTest {
     @Test
     void twoLoadsRaceARemoval() {
         scenarios.check("| load 0 | load 0 | changeAndRemove 0 |");
+    }
+
+    @Test
+    void twoAttemptsOfOneLoadRaceARemoval() {
+        scenarios.check("| load 0 | loadAfterAMinute 0 | changeAndRemove 0 |");
     }
 
     @Test

@@ -3,8 +3,9 @@ package dev.lapse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jetbrains.lincheck.datastructures.ManagedStrategyGuaranteeKt.forClasses;
 
+import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.StoreValidator;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
@@ -99,12 +100,12 @@ final class Scenarios {
                 .verifier(CountingVerifier.class)
                 .minimizeFailedScenario(false)
                 .addGuarantee(forClasses(Backoff.class.getName()).allMethods().ignore())
-                .addGuarantee(forClasses("dev.lapse.engine.load.NestingGuard")
+                .addGuarantee(forClasses(CallContext.class.getName())
                         .methods("checkStack")
                         .ignore())
                 .addGuarantee(forClasses(Set.class.getName()).methods("copyOf").ignore())
                 .addGuarantee(
-                        forClasses(Store.class.getName()).methods("validate").ignore());
+                        forClasses(StoreValidator.class.getName()).allMethods().ignore());
     }
 
     private List<Actor> calls(String text) {
