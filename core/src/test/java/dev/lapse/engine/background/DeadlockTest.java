@@ -71,7 +71,7 @@ class DeadlockTest extends CacheFixture {
 
     @Test
     void sameThreadListenerHasRunWhenItsCallReturnsInsideTheLoaderOfAnotherCache() {
-        Cache<String, String> outer = unbounded();
+        Cache<String, String> outer = cache(CacheFixture::withoutListener);
         cache = cache(b -> b.executor(Runnable::run)
                 .onRemoval((key, value, cause) -> notifications.add(outer.get("o", same -> "own"))));
         cache.set("a", "1");
