@@ -47,6 +47,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     private final AtomicUpdates<K, V> updates;
     final ReadThrough<K, V> loading;
     private final MapView<K, V> map;
+    private final boolean releasesValues;
     private final long defaultTtl;
     private final Write.Kind updateKind;
     private final CacheSettings settings;
@@ -60,6 +61,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         reader = store.reader;
         writer = store.writer;
         stats = store.stats;
+        releasesValues = store.releasesValues();
         updates = new AtomicUpdates<>(store);
         updateKind = settings.renewOnUpdate ? Write.Kind.COMPUTE : Write.Kind.UPDATE;
         loading = new ReadThrough<>(settings, store);
@@ -79,7 +81,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     /** Refuses a read whose value could be released while the caller uses it. */
     void checkNoLeaseNeeded(String method) {
-        if (store.releasesValues()) {
+        if (releasesValues) {
             throw new IllegalStateException(
                     method + " cannot be used on a cache with onRelease, because the value could"
                             + " be released while it is in use; call lease instead");
@@ -89,7 +91,9 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable V get(K key) {
         checkNoLeaseNeeded("get");
-        return store.recordRead(key, reader.get(Keys.check(key), Reader.Mode.USE));
+        V value = reader.get(requireNonNull(key, "key"), Reader.Mode.USE);
+        // An array is never a hit, so only a miss need check for one.
+        return store.recordRead(value == null ? Keys.check(key) : key, value);
     }
 
     @Override

@@ -15,10 +15,11 @@ public final class CallContext {
     /** About 10 KB of stack when fully compiled, and up to 35 KB before that. */
     private static final int PROBE_FRAMES = 128;
 
-    /** Null between calls, so that a pooled thread holds no class of ours. */
-    private static final ThreadLocal<@Nullable CallContext> INNERMOST = new ThreadLocal<>();
+    /** Holds the innermost context, and nothing between calls, so that a pooled thread holds no class of ours. */
+    private static final ThreadLocal<@Nullable Object[]> INNERMOST = ThreadLocal.withInitial(() -> new Object[1]);
 
-    private final @Nullable CallContext outer = INNERMOST.get();
+    private final @Nullable Object[] holder = INNERMOST.get();
+    private final @Nullable CallContext outer = (CallContext) holder[0];
     private final int depth = outer == null ? 1 : outer.depth + 1;
     private final boolean inCallersListener;
 
@@ -40,7 +41,7 @@ public final class CallContext {
         this.cache = cache;
         this.isDelivery = isDelivery;
         inCallersListener = inCaller || (outer != null && outer.inCallersListener);
-        INNERMOST.set(this);
+        holder[0] = this;
     }
 
     /** Begins a load. The caller must {@link #exit}. */
@@ -49,13 +50,17 @@ public final class CallContext {
     }
 
     public void exit() {
-        INNERMOST.set(outer);
+        holder[0] = outer;
+    }
+
+    private static @Nullable CallContext innermost() {
+        return (CallContext) INNERMOST.get()[0];
     }
 
     /** Returns the calling thread's outermost context on a cache, or null if it has none. */
     static @Nullable CallContext outermost(RemovalDispatcher<?, ?> cache) {
         CallContext found = null;
-        for (CallContext context = INNERMOST.get(); context != null; context = context.outer) {
+        for (CallContext context = innermost(); context != null; context = context.outer) {
             found = context.cache == cache ? context : found;
         }
         return found;
@@ -66,17 +71,17 @@ public final class CallContext {
      * work that made that call cannot go on until the listener returns.
      */
     public static boolean isInCallersListener() {
-        CallContext context = INNERMOST.get();
+        CallContext context = innermost();
         return context != null && context.inCallersListener;
     }
 
     static boolean isInLoad() {
-        CallContext context = INNERMOST.get();
+        CallContext context = innermost();
         return context != null && context.cache != null && !context.isDelivery;
     }
 
     public static boolean isDeep() {
-        CallContext context = INNERMOST.get();
+        CallContext context = innermost();
         return context != null && context.depth >= DEEP;
     }
 

@@ -142,6 +142,12 @@ public final class RemovalDispatcher<K, V> {
     }
 
     private void afterCall(long writes) {
+        if (deliverer != null || warnings.isPending()) {
+            deliverOrSchedule(writes);
+        }
+    }
+
+    private void deliverOrSchedule(long writes) {
         try {
             schedule(false);
             if (writes > 0

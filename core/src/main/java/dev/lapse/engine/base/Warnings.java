@@ -25,6 +25,10 @@ public final class Warnings {
         pending = true;
     }
 
+    public boolean isPending() {
+        return pending;
+    }
+
     /** Logs what has been posted. The caller holds no lock. */
     public void logPending() {
         if (pending) {

@@ -31,7 +31,8 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     private volatile @Nullable LoadResult<V> result;
 
     /** The newest attempt, which links to the older ones. */
-    private volatile LoadRequest<K, V> newestAttempt;
+    @GuardedBy("this")
+    private LoadRequest<K, V> newestAttempt;
 
     @GuardedBy("this")
     private long waitMillis = FIRST_WAIT_MILLIS;
@@ -56,7 +57,7 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     /** Returns the thread of the newest attempt that is running its loader, if any. */
     @Override
-    public @Nullable Thread owner() {
+    public synchronized @Nullable Thread owner() {
         Thread owner = null;
         for (LoadRequest<K, V> attempt = newestAttempt;
                 attempt != null && owner == null;

@@ -34,8 +34,12 @@ public final class LoadRequest<K, V> {
     /** True if the caller will {@link #takeLease}. */
     boolean wantsLease;
 
-    /** The thread that is running the attempt's loader, for the search for cycles. */
-    volatile @Nullable Thread thread;
+    /**
+     * The thread that is running the attempt's loader. It need not be volatile: the search for cycles relies on it only
+     * after it has seen that thread's later entry in {@link Waits}.
+     */
+    @Nullable
+    Thread thread;
 
     @Nullable
     LoadRequest<K, V> olderAttempt;
@@ -59,8 +63,8 @@ public final class LoadRequest<K, V> {
 
     private final long startedAt;
 
-    /** How the attempt has ended, or the answer that a caller has got without one. */
-    private volatile @Nullable LoadResult<V> result;
+    /** How the attempt has ended, which is set under the load's monitor, or the answer that a caller has got without one. */
+    private @Nullable LoadResult<V> result;
 
     /** Takes the entry and value to refresh, or null after a miss. */
     LoadRequest(Store<K, V> store, K key, @Nullable Snapshot<K, V> refreshed) {

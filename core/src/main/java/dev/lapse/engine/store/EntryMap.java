@@ -48,7 +48,10 @@ final class EntryMap<K, V> {
         if (size >= replaceAt) {
             copy(size);
         }
-        peak = Math.max(peak, size + 1);
+        // An unconditional store would take this object's cache line from the other cores.
+        if (size >= peak) {
+            peak = size + 1;
+        }
         try {
             return map.put(entry.key, entry);
         } catch (OutOfMemoryError noMemory) {

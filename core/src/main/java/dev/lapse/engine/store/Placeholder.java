@@ -47,7 +47,9 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     boolean hasPlaceInMap;
 
     private volatile @Nullable Filter<K, V> filters;
-    private volatile @Nullable RemovalCause endedBy;
+
+    /** A thread that has not held the lock since may still see null, which costs it only needless work. */
+    private @Nullable RemovalCause endedBy;
 
     /** What the store needs to know of a load. The store calls these methods under a lock. */
     public interface Claimant {

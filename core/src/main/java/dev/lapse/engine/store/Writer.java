@@ -1,8 +1,10 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.RemovalCause;
+import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +16,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Writer<K, V> {
     private final Store<K, V> store;
+    private final WriteOptions<K, V> options;
+    private final Segments<K, V> segments;
+    private final RemovalDispatcher<K, V> removals;
+    private final @Nullable Stats stats;
     private final EntryFactory<K, V> entries;
     private final InPlaceWriter<K, V> inPlace;
     private final LockedWriter<K, V> locked;
@@ -24,10 +30,14 @@ public final class Writer<K, V> {
     /** Takes its collaborators from a store that has created them. */
     Writer(Settings<K, V> settings, Store<K, V> store) {
         this.store = store;
+        options = store.options;
+        segments = store.segments;
+        removals = store.removals;
+        stats = store.stats;
         entries = new EntryFactory<>(settings, store.time, store.options);
         inPlace = new InPlaceWriter<>(store, entries);
         locked = new LockedWriter<>(settings, store, entries);
-        isPlain = store.options.hasOnlyWeights() && store.observer == null;
+        isPlain = options.hasOnlyWeights() && store.observer == null;
     }
 
     /** Stores a value whatever the key holds. The kind must not depend on the old entry. */
@@ -40,7 +50,7 @@ public final class Writer<K, V> {
                 store.discard(key, value, RemovalCause.REMOVED);
             }
         } finally {
-            store.removals.afterWrite();
+            removals.afterWrite();
         }
     }
 
@@ -57,7 +67,7 @@ public final class Writer<K, V> {
             @Nullable ValueLease<K, V> lease) {
         return isPlain && value != null && expected != null
                 ? writePlain(kind, key, value, limit, expected, Time.UNREAD)
-                : writeIf(store.options.prepare(kind, key, value, limit, lease), expected);
+                : writeIf(options.prepare(kind, key, value, limit, lease), expected);
     }
 
     /** The same, for a write that may be tried several times. */
@@ -72,9 +82,9 @@ public final class Writer<K, V> {
 
     /** An overwrite allocates nothing here. Takes the instance that the key must hold, or null for any. */
     private WriteResult writePlain(Write.Kind kind, K key, V value, long given, @Nullable V expected, long callerTime) {
-        long limit = store.options.withJitter(kind, given);
-        long weight = store.options.weigh(key, value);
-        int index = store.segments.indexOf(key);
+        long limit = options.withJitter(kind, given);
+        long weight = options.weigh(key, value);
+        int index = segments.indexOf(key);
         long now = entries.readIfTimed(limit, Deadlines.NEVER, callerTime);
         WriteResult result =
                 inPlace.tryOverwrite(index, kind, key, value, limit, Deadlines.NEVER, weight, expected, now);
@@ -87,7 +97,7 @@ public final class Writer<K, V> {
 
     private WriteResult setWithOptions(Write.Kind kind, K key, V value, long limit, long callerTime) {
         try (ValueLease<K, V> lease = store.track(key, value)) {
-            WriteResult result = write(store.options.prepare(kind, key, value, limit, lease), null, callerTime);
+            WriteResult result = write(options.prepare(kind, key, value, limit, lease), null, callerTime);
             if (lease != null) {
                 lease.takeOwnership();
             }
@@ -100,13 +110,13 @@ public final class Writer<K, V> {
         V value = write.value();
         V expected = precondition == null ? null : precondition.expected();
         boolean isLoad = precondition != null && precondition.claim() != null;
-        int index = store.segments.indexOf(write.key());
+        int index = segments.indexOf(write.key());
         long now = callerTime;
         WriteResult result = null;
         if (value != null
                 && (precondition == null || expected != null)
                 && !isLoad
-                && !store.options.needsNewEntries()) {
+                && !options.needsNewEntries()) {
             now = entries.readIfTimed(write.limit(), write.ownExpiry(), callerTime);
             result = inPlace.tryOverwrite(
                     index,
@@ -130,8 +140,8 @@ public final class Writer<K, V> {
     }
 
     private WriteResult count(Write.Kind kind, WriteResult result) {
-        if (store.stats != null && result == WriteResult.STORED && kind != Write.Kind.MOVE_DEADLINE) {
-            store.stats.recordWrite();
+        if (stats != null && result == WriteResult.STORED && kind != Write.Kind.MOVE_DEADLINE) {
+            stats.recordWrite();
         }
         return result;
     }
