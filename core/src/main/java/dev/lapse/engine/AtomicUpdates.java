@@ -58,10 +58,8 @@ final class AtomicUpdates<K, V> {
         }
     }
 
-
-
-    @Nullable V update(
-            K key, Function<? super @Nullable V, ? extends @Nullable V> function, Write.Kind kind, long ttl) {
+    @Nullable
+    V update(K key, Function<? super @Nullable V, ? extends @Nullable V> function, Write.Kind kind, long ttl) {
         checkOpen("update");
         try (UpdateLeases<K, V> leases = UpdateLeases.of(store, key)) {
             return remap(key, function, null, (f, k, old, none) -> f.apply(old), false, kind, ttl, leases, null);

@@ -15,7 +15,6 @@ final class ExtendedEntry<K, V> extends FullRefreshEntry<K, V> {
     /** The length of the whole lifetime, which an update does not restart. */
     private long lifetime;
 
-
     /** This field and the next are set before the entry is published. */
     TagIndex.@Nullable Link<K, V> tags;
 
@@ -58,7 +57,4 @@ final class ExtendedEntry<K, V> extends FullRefreshEntry<K, V> {
     long weight() {
         return weight;
     }
-
-
-
 }

@@ -9,8 +9,7 @@ import dev.lapse.engine.base.Time;
  * <p>Once a refresh has begun, the entry is not overwritten in place: a write replaces it
  * under the segment's lock, which invalidates the refresh.
  */
-abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V>
-        permits CompactRefreshEntry, FullRefreshEntry {
+abstract sealed class RefreshableEntry<K, V> extends TimedEntry<K, V> permits CompactRefreshEntry, FullRefreshEntry {
     /** The delay before a failed refresh is first tried again. Each further delay is twice as long. */
     private static final long FIRST_RETRY_MILLIS = 1000;
 

@@ -165,14 +165,12 @@ final class Segment<K, V> extends SegmentLock {
         schedule(placeholder, placeholder.storedDeadline(), now);
     }
 
-
     @GuardedBy("this")
     private void addToMap(Entry<K, V> entry) {
         if (map.add(entry, mapSize()) instanceof Placeholder<K, V> replaced && replaced.isInForce()) {
             placeholders().end(replaced, RemovalCause.REPLACED);
         }
     }
-
 
     @GuardedBy("this")
     private int mapSize() {

@@ -113,10 +113,7 @@ public final class Writer<K, V> {
         int index = segments.indexOf(write.key());
         long now = callerTime;
         WriteResult result = null;
-        if (value != null
-                && (precondition == null || expected != null)
-                && !isLoad
-                && !options.needsNewEntries()) {
+        if (value != null && (precondition == null || expected != null) && !isLoad && !options.needsNewEntries()) {
             now = entries.readIfTimed(write.limit(), write.ownExpiry(), callerTime);
             result = inPlace.tryOverwrite(
                     index,
