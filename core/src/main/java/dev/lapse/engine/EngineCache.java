@@ -117,10 +117,16 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable CacheEntry<V> entry(K key) {
         checkNoLeaseNeeded("entry");
-        // A reading notices a step of the wall clock, which must not come between the deadline and its instant.
-        store.now();
-        Snapshot<K, V> seen = store.recordRead(key, reader.snapshot(Keys.check(key), Reader.Mode.USE));
-        return seen == null ? null : new ValueAndDeadline<>(seen.value(), store.time.instantOf(seen.deadline()));
+        while (true) {
+            long offset = store.time.offset();
+            Snapshot<K, V> seen = reader.snapshot(Keys.check(key), Reader.Mode.USE);
+            CacheEntry<V> entry =
+                    seen == null ? null : new ValueAndDeadline<>(seen.value(), store.time.instantOf(seen.deadline()));
+            // A step of the wall clock must not come between the deadline and its instant.
+            if (store.time.offset() == offset) {
+                return store.recordRead(key, entry);
+            }
+        }
     }
 
     @Override

@@ -57,6 +57,11 @@ public final class Time {
         return system == null;
     }
 
+    /** Returns how far the wall clock has been seen to be set back in all. */
+    public long offset() {
+        return system == null ? 0 : system.offset();
+    }
+
     /** Returns the deadline that an instant stands for. It gets later if the wall clock is set back. */
     public long deadlineAt(long instant) {
         return system == null ? instant : Deadlines.after(instant, system.offset());
@@ -67,7 +72,7 @@ public final class Time {
         if (deadline == Deadlines.NEVER) {
             return Instant.MAX;
         }
-        return Instant.ofEpochMilli(system == null ? deadline : deadline - system.offset());
+        return Instant.ofEpochMilli(deadline - offset());
     }
 
     /** Reads the clock, or returns the caller's time if the store has no clock. */
