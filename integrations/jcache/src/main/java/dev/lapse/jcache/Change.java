@@ -111,10 +111,7 @@ final class Change<K, V> implements AutoCloseable {
         }
     }
 
-    /**
-     * If the key's last value has expired, its event must be queued before the event for the next value. Inside a
-     * loader of another Lapse cache, {@code cleanUp} cannot wait for that.
-     */
+    /** If the key's last value has expired, its event must be queued before the event for the next value. */
     private void awaitExpiryEvents() {
         boolean interrupted = Thread.interrupted();
         while (true) {

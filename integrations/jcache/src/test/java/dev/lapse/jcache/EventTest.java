@@ -25,6 +25,7 @@ import javax.cache.expiry.CreatedExpiryPolicy;
 import javax.cache.expiry.ExpiryPolicy;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EventTest extends ManagerFixture {
@@ -95,8 +96,9 @@ class EventTest extends ManagerFixture {
 
     /** The listener keeps a copy of the cache, against which each event must make sense. */
     @ParameterizedTest
-    @ValueSource(booleans = {true, false})
-    void eachKeysEventsArriveInOrderWhileWritesRaceWithExpiry(boolean synchronous) throws Exception {
+    @CsvSource({"true, false", "false, false", "true, true"})
+    void eachKeysEventsArriveInOrderWhileWritesRaceWithExpiry(boolean synchronous, boolean insideLoader)
+            throws Exception {
         Cache<Integer, Integer> cache = cache(c -> c.setExpiryPolicyFactory(
                 CreatedExpiryPolicy.factoryOf(new javax.cache.expiry.Duration(TimeUnit.MILLISECONDS, 1))));
         Map<Integer, Integer> copy = new ConcurrentHashMap<>();
@@ -109,11 +111,17 @@ class EventTest extends ManagerFixture {
             }
             expirations.addAndGet(event.getEventType() == EventType.EXPIRED ? 1 : 0);
         });
+        dev.lapse.Cache<Integer, Integer> other = dev.lapse.Cache.builder().build();
         onThreads(4, thread -> {
             Random random = new Random(thread);
             for (int value = thread; expirations.get() < 3000 && events.isEmpty(); value += 4) {
                 if (random.nextInt(100) == 0) {
                     cache.remove(random.nextInt(8));
+                } else if (insideLoader) {
+                    other.get(value, loaded -> {
+                        cache.put(random.nextInt(8), loaded);
+                        return null;
+                    });
                 } else {
                     cache.put(random.nextInt(8), value);
                 }
