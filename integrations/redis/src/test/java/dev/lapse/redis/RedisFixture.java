@@ -144,7 +144,7 @@ abstract class RedisFixture {
         thread.start();
         eventually()
                 .until(() -> Arrays.stream(thread.getStackTrace())
-                        .anyMatch(frame -> frame.getClassName().matches("dev\\.lapse\\.engine\\.(.*\\.)?Load")
+                        .anyMatch(frame -> frame.getClassName().endsWith(".Waits")
                                 || frame.getClassName().endsWith("LinkedBlockingQueue")));
         return result;
     }

@@ -24,7 +24,7 @@ class WriteThroughTest extends TwoCachesFixture {
         String loaded = cacheA.get("a", key -> {
             callers.forEach(Thread::start);
             eventually()
-                    .until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.TIMED_WAITING));
+                    .until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.WAITING));
             assertThat(cacheA.get("a")).isNull();
             return "first";
         });
