@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.engine.EngineCache;
 import dev.lapse.engine.EngineLoadingCache;
 import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.load.LoaderSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -39,6 +40,17 @@ public final class CacheBuilder<K, V> {
 
     CacheBuilder() {
         settings.clock = InstantSource.system();
+    }
+
+    /**
+     * Sets the name by which the cache's log messages refer to it. Names need not be unique.
+     *
+     * @param name the name
+     * @return this builder
+     */
+    public CacheBuilder<K, V> name(String name) {
+        settings.name = requireNonNull(name, "name");
+        return this;
     }
 
     /**
@@ -123,10 +135,11 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Shortens each TTL by a random amount, so that entries written together do not expire together. With a fraction of
-     * 0.2, a TTL of ten minutes becomes eight to ten minutes. Deadlines given as instants are not changed.
+     * Shortens each TTL, and each wait for a refresh, by a random amount, so that entries written together neither
+     * expire nor are refreshed together. With a fraction of 0.2, ten minutes become eight to ten minutes. Deadlines
+     * given as instants are not changed.
      *
-     * @param fraction the largest part of a TTL that may be taken off
+     * @param fraction the largest part of a TTL or wait that may be taken off
      * @return this builder
      * @throws IllegalArgumentException if {@code fraction} is not from 0 to 1
      */
@@ -145,8 +158,8 @@ public final class CacheBuilder<K, V> {
      * <p>Absent markers are not entries: they are never counted or listed, and they evict nothing. A cache keeps a
      * bounded number of markers and drops the oldest first.
      *
-     * <p><b>Implementation note:</b> a cache keeps about as many markers as its maximum size, and at least 4,096.
-     * Without a maximum size it keeps at most 65,536.
+     * <p><b>Implementation note:</b> a cache keeps about as many markers as its maximum size or, with a maximum
+     * weight, as it has entries, and at least 4,096. With no maximum it keeps about 65,536.
      *
      * @param absentTtl how long to remember an absent key; with zero, the default, no markers are kept
      * @return this builder
@@ -158,10 +171,35 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
+     * Makes the cache remember for the given time that a load failed, so that a source that is down is not called for
+     * every read. Until then, a read of that key with a loader gets the same exception without calling the loader.
+     * Writing or removing the key, or {@link LoadingCache#refresh}, ends that at once.
+     *
+     * <p>An exception from the loader is remembered, and so is a {@link #loadTimeout}. An {@link Error}, an interrupt
+     * and an executor's refusal are not. Nor is the failure of a refresh, after which the old value stays. Remembered
+     * failures are not entries: they are never counted or listed, and they evict nothing. {@link
+     * CacheStats#cachedFailures} counts the reads that get one.
+     *
+     * <p><b>Implementation note:</b> a cache remembers about 4,096 failures, and drops the oldest first.
+     *
+     * @param failureTtl how long to remember a failure; with zero, the default, none is remembered
+     * @return this builder
+     * @throws IllegalArgumentException if {@code failureTtl} is negative
+     */
+    public CacheBuilder<K, V> failureTtl(Duration failureTtl) {
+        settings.failureTtl = notNegative(failureTtl, "failureTtl");
+        return this;
+    }
+
+    /**
      * Makes the cache reload an entry in the background once the given time has passed since it was loaded or set.
-     * After that point, the first read with a loader returns the current value and starts that loader on the
-     * {@link #executor}. A {@link LoadingCache} calls {@link Loader#reload}. An entry that nobody reads is not
-     * refreshed. The map view's {@code compute} and {@code merge} restart an entry's age. {@link Cache#update(Object,
+     * After that point, the first read with a loader returns the current value and starts that loader: on the
+     * {@link #executor} if it blocks, and on the calling thread if it returns a future. If the refresh ends on the
+     * calling thread before the read does, the read returns the new value. A {@link LoadingCache} calls {@link
+     * Loader#reload}. An entry that nobody reads is not refreshed, and a refresh is no use of the entry for an {@link
+     * #idleTimeout} or for eviction.
+     *
+     * <p>The map view's {@code compute} and {@code merge} restart an entry's age. {@link Cache#update(Object,
      * java.util.function.Function) update} does not, unless it comes during the refresh and so takes its place.
      *
      * <p>The result is stored like the result of any load. If that would give the new value no deadline, the new value
@@ -330,7 +368,7 @@ public final class CacheBuilder<K, V> {
     /**
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
      * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}. {@code
-     * get}, {@code getAll}, {@code getAsync}, {@code entry}, and the map view's {@code get} and {@code computeIfAbsent}
+     * get}, {@code getAll}, their asynchronous forms, {@code entry}, and the map view's {@code get} and {@code computeIfAbsent}
      * throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest}, {@link
      * LoadingCache#refresh} and iteration work, but a value that they return may be released at any moment.
      *
@@ -418,8 +456,8 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the executor that runs the listener, releases, refreshes and the loads of {@link LoadingCache#getAsync}. It
-     * must either run each task or throw, and may run a task on the calling thread. If the executor throws,
+     * Sets the executor that runs the listener, releases, and the blocking loaders of refreshes and of {@link
+     * LoadingCache#getAsync}. It must either run each task or throw, and may run a task on the calling thread. If the executor throws,
      * notifications go to the default pool, and a refresh is tried again later.
      *
      * <p>By default all caches share two pools of daemon threads, one for listeners and one for loaders. Their threads
@@ -427,7 +465,9 @@ public final class CacheBuilder<K, V> {
      * loader that hangs does not hold up other caches.
      *
      * <p><b>Implementation note:</b> a cache takes at most 1 thread for its listener, 16 for refreshes and 16 for
-     * asynchronous loads. A thread ends after an idle second.
+     * asynchronous loads. If all 16 hang, it gets 16 more after a minute, again after two more minutes, and so on. A
+     * thread ends after an idle second. Once 4,096 loads wait for a thread, the oldest that nobody waits for, or that
+     * have waited a minute, fail with {@link java.util.concurrent.RejectedExecutionException}.
      *
      * @param executor the executor for notifications and refreshes
      * @return this builder
@@ -457,7 +497,24 @@ public final class CacheBuilder<K, V> {
      * @return a new, empty cache
      */
     public <K1 extends K, V1 extends V> LoadingCache<K1, V1> build(Loader<? super K1, V1> loader) {
-        return new EngineLoadingCache<>(this.<K1, V1>narrowedSettings(), requireNonNull(loader, "loader"));
+        return new EngineLoadingCache<>(
+                this.<K1, V1>narrowedSettings(),
+                LoaderSource.<K1, V1>of(requireNonNull(loader, "loader"), settings.releaser != null));
+    }
+
+    /**
+     * Builds a cache with this builder's options that loads missing values from a source that returns futures. Its
+     * blocking reads wait for those futures.
+     *
+     * @param <K1> the type of keys, which the compiler can infer from where the cache is assigned
+     * @param <V1> the type of values
+     * @param loader starts computing the value of a key
+     * @return a new, empty cache
+     */
+    public <K1 extends K, V1 extends V> LoadingCache<K1, V1> buildAsync(AsyncLoader<? super K1, V1> loader) {
+        return new EngineLoadingCache<>(
+                this.<K1, V1>narrowedSettings(),
+                LoaderSource.<K1, V1>ofAsync(requireNonNull(loader, "loader"), settings.releaser != null));
     }
 
     @SuppressWarnings("unchecked") // The options only consume keys and values.

@@ -15,6 +15,13 @@ import java.util.Optional;
  */
 public interface CacheSettings {
     /**
+     * Returns the {@link CacheBuilder#name}.
+     *
+     * @return the name, or empty if the cache has none
+     */
+    Optional<String> name();
+
+    /**
      * Returns whether the cache has a maximum size or weight, which {@link Cache#maximum} returns.
      *
      * @return true if the cache has a maximum

@@ -67,6 +67,14 @@ public interface CacheStats {
     long loadFailures();
 
     /**
+     * Returns the number of {@link #misses} that got an earlier load's failure because of {@link
+     * CacheBuilder#failureTtl}. They are not {@link #loads}.
+     *
+     * @return the number of reads that got a remembered failure
+     */
+    long cachedFailures();
+
+    /**
      * Returns the total time spent in {@link #loads}, measured by {@link System#nanoTime}.
      *
      * @return the total load time

@@ -31,7 +31,8 @@ public interface Loader<K, V> {
      *
      * @param key the key that is missing from the cache
      * @return the value, or null if the key has none
-     * @throws Exception if the value cannot be loaded; the failure is not cached
+     * @throws Exception if the value cannot be loaded; the failure is not cached unless the cache has a
+     *     {@link CacheBuilder#failureTtl}
      */
     @Nullable
     V load(K key) throws Exception;

@@ -5,8 +5,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread-safe cache that holds its {@link Loader}, built by {@link CacheBuilder#build(Loader)}. Its reads load what
- * is missing, and start the refreshes that are due. {@link #cache()} has all the other operations.
+ * A thread-safe cache that holds its loader, built by {@link CacheBuilder#build(Loader)} or {@link
+ * CacheBuilder#buildAsync}. Its reads load what is missing, and start the refreshes that are due. {@link #cache()} has
+ * all the other operations.
  *
  * <pre>{@code
  * LoadingCache<Long, User> users = Cache.builder()
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * java.util.concurrent.CompletionException}. After an {@link InterruptedException}, the thread's interrupt flag is set.
  *
  * <p>Every method throws {@link NullPointerException} for a null argument. In a cache with
- * {@link CacheBuilder#onRelease}, {@code get}, {@code getAll} and {@code getAsync} throw {@link IllegalStateException};
- * use {@link #lease}.
+ * {@link CacheBuilder#onRelease}, {@code get}, {@code getAll} and their asynchronous forms throw
+ * {@link IllegalStateException}; use {@link #lease}.
  *
  * @param <K> the type of keys
  * @param <V> the type of values
@@ -35,7 +36,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @param key the key to look up
      * @return the cached or loaded value, or null if the key is absent
      * @throws java.util.concurrent.CompletionException if the loader throws a checked exception, or if this thread
-     *     waits for another thread's load and is interrupted or times out
+     *     waits for a load and is interrupted or times out
      */
     @Nullable
     V get(K key);
@@ -53,7 +54,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
 
     /**
      * Returns the values of several keys, loading those that are missing on the calling thread: together if the loader
-     * overrides {@link Loader#loadAll}, and otherwise one by one.
+     * overrides {@link Loader#loadAll}, and otherwise one by one. The loads of an {@link AsyncLoader} overlap.
      *
      * @param keys the keys to look up
      * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
@@ -62,9 +63,9 @@ public interface LoadingCache<K, V> extends AutoCloseable {
     Map<K, V> getAll(Iterable<? extends K> keys);
 
     /**
-     * Returns a future of the value of a key, loading it on the cache's {@linkplain CacheBuilder#executor executor} if
-     * it is missing. A blocking read that finds that load still waiting for a thread runs it. Otherwise the same as
-     * {@link Cache#getAsync}.
+     * Returns a future of the value of a key, loading it if it is missing. An {@link AsyncLoader} is called on the
+     * calling thread. A {@link Loader} runs on the cache's {@linkplain CacheBuilder#executor executor}, unless a
+     * blocking read finds it still waiting for a thread and runs it. Otherwise the same as {@link Cache#getAsync}.
      *
      * @param key the key to look up
      * @return a future of the cached or loaded value, which completes with null if the key is absent, and fails with
@@ -73,13 +74,28 @@ public interface LoadingCache<K, V> extends AutoCloseable {
     CompletableFuture<@Nullable V> getAsync(K key);
 
     /**
-     * Loads a key again on the cache's {@linkplain CacheBuilder#executor executor}, whether or not a refresh is due.
+     * Returns a future of the values of several keys. Those that are missing are loaded as by {@link #getAsync}:
+     * together if the loader overrides {@code loadAll}, and otherwise each by itself. A key whose value expires while
+     * the others load is loaded again, starting on the thread that ends the last of those loads.
+     *
+     * @param keys the keys to look up
+     * @return a future of an unmodifiable map of the keys that have a value, in the order of {@code keys}; it fails if
+     *     the load of any key does
+     */
+    CompletableFuture<Map<K, V>> getAllAsync(Iterable<? extends K> keys);
+
+    /**
+     * Loads a key again, as {@link #getAsync} would, whether or not a refresh is due or a failure is remembered.
      * The cache calls {@link Loader#reload} if the key has a value, and {@link Loader#load} if not. Reads return the
      * old value meanwhile. If the refresh fails, the old value stays until its deadline. A write or removal of the key
      * keeps the result from being stored.
      *
-     * <p>If the key is already loading, this call shares that load, which may have read the source before your change.
-     * To be sure that no older value is served, {@link #remove} the key instead.
+     * <p>The result always comes from a call to the loader that began after this call. If the key's loader is already
+     * running, one further load starts when it ends, from the thread that ends it, and all refreshes until then share
+     * that load. Reads may get the earlier load's value meanwhile; to rule that out, {@link #remove} the key instead.
+     *
+     * <p>A refresh is no use of the entry. It neither restarts its {@linkplain CacheBuilder#idleTimeout idle timeout}
+     * nor keeps it from eviction.
      *
      * @param key the key to refresh
      * @return a future of the new value, which completes with null if the key is absent, and fails with what the loader

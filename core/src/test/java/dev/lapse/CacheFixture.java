@@ -54,6 +54,12 @@ public abstract class CacheFixture {
         return cache;
     }
 
+    protected <K, V> LoadingCache<K, V> buildAsync(CacheBuilder<K, V> builder, AsyncLoader<K, V> loader) {
+        LoadingCache<K, V> cache = builder.buildAsync(loader);
+        built.add(cache.cache());
+        return cache;
+    }
+
     protected Cache<String, String> cache(UnaryOperator<CacheBuilder<String, String>> options) {
         return build(options.apply(builder()));
     }

@@ -4,20 +4,13 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.lapse.ModelOptions.Limit;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -31,16 +24,14 @@ final class Model {
     /** A value that carries what the weigher, the expiry function and the tags function return for it. */
     record Value(int id, long weight, long expiry, List<Integer> tags) {}
 
+    /** The cause is null if either {@code REPLACED} or {@code REMOVED} may be given. */
     record Notification(int key, Value value, RemovalCause cause) {}
-
-    /** Stands for all three kinds of loader. The result is already complete unless the loader is asynchronous. */
-    interface Loader extends Function<Set<Integer>, CompletableFuture<Map<Integer, Value>>> {}
 
     /** A TTL or instant, as the time at which it ends, and whether it was given in place of the default TTL. */
     record Lifetime(long end, boolean given) {}
 
     /** One write of a key. The next write makes a new entry. */
-    private static final class Entry {
+    static final class Entry {
         int key;
         Value value;
         long lifetime;
@@ -49,6 +40,7 @@ final class Model {
         /** The deadline without the idle timeout. */
         long endOfLife;
 
+        long idleEnd;
         long deadline;
         long refreshTime;
         long retryDelay;
@@ -56,22 +48,13 @@ final class Model {
         boolean refreshTimeIsPromised = true;
     }
 
-    /**
-     * A load in progress. The old entry is null unless the load is a refresh. A value that matches a filter is stale.
-     */
-    private record Load(int key, Entry old, CompletableFuture<Value> result, List<Predicate<Value>> filters) {}
-
-    private record Refresh(List<Entry> due, Loader loader) {}
-
     /** The notifications that the test has not yet matched with the cache's. */
     final List<Notification> notifications = new ArrayList<>();
 
+    final ModelLoads loads;
+
     private final ModelOptions options;
     private final Map<Integer, Entry> entries = new LinkedHashMap<>();
-    private final Map<Integer, Load> validLoads = new HashMap<>();
-    private final IdentityHashMap<Load, RemovalCause> beatenLoads = new IdentityHashMap<>();
-    private final Map<Integer, Long> absentUntil = new HashMap<>();
-    private final Queue<Refresh> queuedRefreshes = new ArrayDeque<>();
     private long now;
     private long maximum;
     private long totalWeight;
@@ -80,19 +63,26 @@ final class Model {
     private long hits;
     private long misses;
     private long writes;
-    private long loads;
-    private long loadFailures;
     private long evictions;
     private long expirations;
 
     Model(ModelOptions options) {
         this.options = options;
+        loads = new ModelLoads(this, options);
         maximum = options.limit() == Limit.NONE ? Long.MAX_VALUE : options.maximum();
     }
 
     void advanceTo(long time) {
         now = time;
         keysWhere(entry -> now >= entry.deadline).forEach(key -> remove(key, RemovalCause.EXPIRED));
+    }
+
+    long now() {
+        return now;
+    }
+
+    Entry entry(int key) {
+        return entries.get(key);
     }
 
     /** Returns the time at which a TTL that starts now ends. */
@@ -152,7 +142,16 @@ final class Model {
     }
 
     List<Long> stats() {
-        return List.of(hits, misses, writes, loads, loadFailures, evictions, evictedWeight, expirations);
+        return List.of(
+                hits,
+                misses,
+                writes,
+                loads.calls,
+                loads.failedCalls,
+                loads.cachedFailures,
+                evictions,
+                evictedWeight,
+                expirations);
     }
 
     Value get(int key) {
@@ -164,11 +163,18 @@ final class Model {
         return use(key);
     }
 
+    /** Follows a hit whose refresh has found the key absent before the read returned. */
+    void countHitAsMiss() {
+        hits--;
+        misses++;
+    }
+
     /** Returns the value of a key that is present, and records the use but no hit. */
     Value use(int key) {
         Entry entry = entries.remove(key);
         entries.put(key, entry);
-        entry.deadline = Math.min(entry.endOfLife, after(options.idleTimeout()));
+        entry.idleEnd = after(options.idleTimeout());
+        entry.deadline = Math.min(entry.endOfLife, entry.idleEnd);
         return entry.value;
     }
 
@@ -183,7 +189,7 @@ final class Model {
 
     /** Returns true if the value was stored. */
     private boolean set(int key, Value value, Lifetime limit, boolean takesValue) {
-        boolean stored = write(key, value, limit, takesValue);
+        boolean stored = write(key, value, limit, takesValue, null);
         writes += stored ? 1 : 0;
         return stored;
     }
@@ -250,7 +256,7 @@ final class Model {
     boolean setDeadline(int key, long deadline) {
         Entry old = entries.get(key);
         if (old != null
-                && write(key, old.value, new Lifetime(deadline, true), true)
+                && write(key, old.value, new Lifetime(deadline, true), true, null)
                 && options.refreshAfter() != NEVER) {
             entries.get(key).refreshTimeIsPromised = false;
         }
@@ -263,34 +269,37 @@ final class Model {
 
     void clear() {
         removeIf(value -> true);
-        List.copyOf(validLoads.keySet()).forEach(this::remove);
+        loads.loadingKeys().forEach(this::remove);
     }
 
     /** Stands for {@link Cache#removeIf} and {@link Tagged#clear}. */
     boolean removeIf(Predicate<Value> filter) {
         Set<Integer> matching = contents(filter).keySet();
         matching.forEach(this::remove);
-        for (Load load : validLoads.values()) {
-            load.filters.add(filter);
-            if (load.old != null) {
-                load.old.refreshTimeIsPromised = false;
-            }
-        }
-        absentUntil.clear();
+        loads.addFilter(filter);
         return !matching.isEmpty();
     }
 
+    /** A write that refreshes an entry is no use of it: the entry keeps its place and its idle timeout. */
     @SuppressWarnings("ReferenceEquality") // Only the same instance, not an equal value, sends no notification.
-    private boolean write(int key, Value value, Lifetime limit, boolean takesValue) {
-        invalidateLoad(key, RemovalCause.REPLACED);
+    private boolean write(int key, Value value, Lifetime limit, boolean takesValue, Entry refreshed) {
         long endOfLife = Math.min(limit.end, ownExpiry(value));
-        if (now >= endOfLife || weight(value) > maximum() || maximum() == 0) {
+        boolean isKept = now < endOfLife && weight(value) <= maximum() && maximum() > 0;
+        loads.invalidate(key, !isKept && peek(key) == value ? RemovalCause.REMOVED : RemovalCause.REPLACED);
+        if (!isKept) {
             RemovalCause cause = now >= endOfLife ? RemovalCause.EXPIRED : RemovalCause.EVICTED;
             if (remove(key, peek(key) == value ? cause : RemovalCause.REPLACED) != value && takesValue) {
                 notifyOf(key, value, cause);
             }
             return false;
         }
+        // An entry of weight zero has no place in the order of eviction.
+        List<Integer> usedLater = refreshed == null || weight(refreshed.value) == 0
+                ? List.of()
+                : entries.keySet().stream()
+                        .dropWhile(other -> other != key)
+                        .skip(1)
+                        .toList();
         remove(key, peek(key) == value ? null : RemovalCause.REPLACED);
         Entry entry = new Entry();
         entry.key = key;
@@ -298,11 +307,13 @@ final class Model {
         entry.limit = limit;
         entry.lifetime = endOfLife == NEVER ? NEVER : endOfLife - now;
         entry.endOfLife = endOfLife;
-        entry.deadline = Math.min(endOfLife, after(options.idleTimeout()));
+        entry.idleEnd = refreshed == null ? after(options.idleTimeout()) : refreshed.idleEnd;
+        entry.deadline = Math.min(endOfLife, entry.idleEnd);
         entry.refreshTime = options.refreshAt() && endOfLife != NEVER
                 ? now + (long) Math.ceil(REFRESH_AT * entry.lifetime)
                 : after(options.refreshAfter());
         entries.put(key, entry);
+        usedLater.forEach(other -> entries.put(other, entries.remove(other)));
         totalWeight += weight(value);
         lastWrittenKey = key;
         evictIfOrderIsExact();
@@ -312,17 +323,16 @@ final class Model {
     private void evictIfOrderIsExact() {
         while (options.exactLru() && totalWeight > maximum()) {
             Entry oldest = entries.values().stream()
-                    .filter(other -> weight(other.value) > 0)
+                    .filter(other -> weight(other.value) > 0 && other.key != lastWrittenKey)
                     .findFirst()
                     .orElseThrow();
             remove(oldest.key, RemovalCause.EVICTED);
         }
     }
 
-    /** Removes a key's entry and absent marker, and invalidates its load. A null cause sends no notification. */
+    /** Removes a key's entry and marker, and invalidates its load. A null cause sends no notification. */
     private Value remove(int key, RemovalCause cause) {
-        invalidateLoad(key, RemovalCause.REMOVED);
-        absentUntil.remove(key);
+        loads.invalidate(key, RemovalCause.REMOVED);
         Entry entry = entries.remove(key);
         if (entry == null) {
             return null;
@@ -335,14 +345,7 @@ final class Model {
         return entry.value;
     }
 
-    private void invalidateLoad(int key, RemovalCause cause) {
-        Load load = validLoads.remove(key);
-        if (load != null) {
-            beatenLoads.put(load, cause);
-        }
-    }
-
-    private void notifyOf(int key, Value value, RemovalCause cause) {
+    void notifyOf(int key, Value value, RemovalCause cause) {
         if (cause != null && options.listener()) {
             notifications.add(new Notification(key, value, cause));
         }
@@ -367,16 +370,6 @@ final class Model {
         assertTrue(totalWeight + heaviest > maximum(), "more was evicted than the write needed");
     }
 
-    /** Tells whether a read of this key with a blocking loader would wait for an unfinished load. */
-    boolean wouldWait(int key) {
-        return peek(key) == null && validLoads.containsKey(key);
-    }
-
-    /** Tells whether a read would join a load, and might have to load again because of a removal by a filter. */
-    boolean wouldJoinAFilteredLoad(int key) {
-        return wouldWait(key) && !validLoads.get(key).filters.isEmpty();
-    }
-
     /**
      * Returns false if the Javadoc does not say when this key's next refresh is due. That is so after an update that
      * shortened the entry's life or came after a refresh had started, and after a removal by a filter during a refresh.
@@ -385,124 +378,23 @@ final class Model {
         return !options.refresh() || peek(key) == null || entries.get(key).refreshTimeIsPromised;
     }
 
-    /** A read with a loader. Cached keys are used first, and then missing keys are stored, each in the order given. */
-    Map<Integer, CompletableFuture<Value>> getAll(List<Integer> keys, Loader loader) {
-        Map<Integer, CompletableFuture<Value>> results = new LinkedHashMap<>();
-        List<Entry> due = new ArrayList<>();
-        List<Load> started = new ArrayList<>();
-        for (int key : new LinkedHashSet<>(keys)) {
-            Value value = get(key);
-            if (value != null || now < absentUntil.getOrDefault(key, now)) {
-                results.put(key, CompletableFuture.completedFuture(value));
-            } else {
-                if (!validLoads.containsKey(key)) {
-                    started.add(startLoad(key, null));
-                }
-                results.put(key, validLoads.get(key).result);
-            }
-            Entry entry = entries.get(key);
-            if (entry != null && now >= entry.refreshTime) {
-                entry.refreshTime = NEVER;
-                entry.refreshWasStarted = true;
-                due.add(entry);
-            }
-        }
-        if (!due.isEmpty()) {
-            queuedRefreshes.add(new Refresh(due, loader));
-        }
-        callLoader(started, loader);
-        return results;
-    }
-
-    /**
-     * Runs queued refreshes until one of them calls its loader, and returns false if none did. The order in which one
-     * refresh stores several keys is not promised, so the model follows the order that the cache gave to its loader.
-     */
-    boolean runNextRefresh(List<Integer> keyOrder) {
-        while (!queuedRefreshes.isEmpty()) {
-            Refresh refresh = queuedRefreshes.remove();
-            List<Load> started = new ArrayList<>();
-            for (Entry entry : refresh.due) {
-                if (entries.get(entry.key) == entry) {
-                    started.add(startLoad(entry.key, entry));
-                }
-            }
-            if (!started.isEmpty()) {
-                started.sort(Comparator.comparing(load -> keyOrder.indexOf(load.key)));
-                callLoader(started, refresh.loader);
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private Load startLoad(int key, Entry old) {
-        Load load = new Load(key, old, new CompletableFuture<>(), new ArrayList<>());
-        validLoads.put(key, load);
-        return load;
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // Each load's result reports the outcome.
-    private void callLoader(List<Load> started, Loader loader) {
-        if (started.isEmpty()) {
+    /** Stores what a load has found. The old entry is null unless the load is a refresh. */
+    void storeLoaded(int key, Value value, Entry old) {
+        if (value == null) {
+            remove(key);
             return;
         }
-        Set<Integer> keys = new LinkedHashSet<>();
-        started.forEach(load -> keys.add(load.key));
-        loader.apply(keys).whenComplete((values, failure) -> {
-            loads++;
-            if (failure == null) {
-                started.forEach(load -> finish(load, values.get(load.key)));
-            } else {
-                loadFailures++;
-                started.forEach(load -> fail(load, failure));
-            }
-        });
-    }
-
-    @SuppressWarnings("ReferenceEquality") // The listener hears nothing of an instance that is still cached.
-    private void finish(Load load, Value value) {
-        boolean matches = load.filters.stream().anyMatch(filter -> value == null || filter.test(value));
-        if (validLoads.remove(load.key, load) && !matches) {
-            if (value == null) {
-                remove(load.key);
-            } else {
-                boolean inherits = load.old != null && options.defaultTtl() == NEVER && ownExpiry(value) == NEVER;
-                set(
-                        load.key,
-                        value,
-                        inherits && load.old.lifetime != NEVER
-                                ? new Lifetime(after(load.old.lifetime), load.old.limit.given)
-                                : defaultLifetime(),
-                        true);
-            }
-            // A cache with a maximum of zero stores nothing, not even a marker.
-            if (unlessExpired(value) == null && options.absentTtl() != NEVER && maximum() > 0) {
-                absentUntil.put(load.key, after(options.absentTtl()));
-            }
-        } else if (value != null && value != peek(load.key) && (load.old == null || value != load.old.value)) {
-            notifyOf(load.key, value, beatenLoads.getOrDefault(load, RemovalCause.REMOVED));
-        }
-        load.result.complete(unlessExpired(value));
-    }
-
-    /** The delays are those of the implementation note on {@link CacheBuilder#refreshAfter}. */
-    private void fail(Load load, Throwable failure) {
-        Entry old = load.old;
-        if (validLoads.remove(load.key, load) && old != null) {
-            old.retryDelay = old.retryDelay == 0
-                    ? Math.max(1, Math.min(1000, (old.endOfLife - now) / 16))
-                    : Math.min(2 * old.retryDelay, 300_000);
-            old.refreshTime = after(old.retryDelay);
-        }
-        load.result.completeExceptionally(failure);
+        boolean inherits =
+                old != null && old.lifetime != NEVER && options.defaultTtl() == NEVER && ownExpiry(value) == NEVER;
+        Lifetime limit = inherits ? new Lifetime(after(old.lifetime), old.limit.given) : defaultLifetime();
+        writes += write(key, value, limit, true, old) ? 1 : 0;
     }
 
     private List<Integer> keysWhere(Predicate<Entry> filter) {
         return entries.values().stream().filter(filter).map(entry -> entry.key).toList();
     }
 
-    private Value unlessExpired(Value value) {
+    Value unlessExpired(Value value) {
         return value == null || now >= ownExpiry(value) ? null : value;
     }
 

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -55,7 +56,11 @@ class ModelTest extends CacheFixture {
     private Random random;
     private RandomArguments arguments;
     private Model model;
+    private LoadingCache<Integer, Value> loading;
     private Cache<Integer, Value> cache;
+
+    /** What the loader of {@link #loading} answers if it is called now. */
+    private Answer ownAnswer;
 
     private record Futures(CompletableFuture<Value> expected, CompletableFuture<Value> actual) {}
 
@@ -94,7 +99,8 @@ class ModelTest extends CacheFixture {
         random = new Random(options.seed());
         model = new Model(options);
         arguments = new RandomArguments(random, options, model);
-        cache = buildCache();
+        loading = buildCache();
+        cache = loading.cache();
         assumeFalse(CASE_IS_RUNNING.getAndSet(true), "an earlier case hangs");
         int step = 0;
         try {
@@ -113,7 +119,7 @@ class ModelTest extends CacheFixture {
         }
     }
 
-    private Cache<Integer, Value> buildCache() {
+    private LoadingCache<Integer, Value> buildCache() {
         CacheBuilder<Integer, Value> builder = withSegments(builder(), options.segments());
         builder.eviction(options.policy()).executor(executorTasks::add);
         if (options.limit() == Limit.SIZE) {
@@ -129,6 +135,9 @@ class ModelTest extends CacheFixture {
         }
         if (options.absentTtl() != Model.NEVER) {
             builder.absentTtl(ms(options.absentTtl()));
+        }
+        if (options.failureTtl() != Model.NEVER) {
+            builder.failureTtl(ms(options.failureTtl()));
         }
         if (options.ownExpiry()) {
             builder.expiresAt((key, value) -> value.expiry() == Model.NEVER ? null : at(value.expiry()));
@@ -148,11 +157,21 @@ class ModelTest extends CacheFixture {
             builder.recordStats();
         }
         builder.onRemoval((key, value, cause) -> received.add(new Notification(key, value, cause)));
-        return build(options.listener() ? builder : withoutListener(builder));
+        return buildAsync(options.listener() ? builder : withoutListener(builder), new AsyncLoader<>() {
+            @Override
+            public CompletableFuture<Value> load(Integer key) {
+                return loadAll(Set.of(key)).thenApply(values -> values.get(key));
+            }
+
+            @Override
+            public CompletableFuture<Map<Integer, Value>> loadAll(Set<? extends Integer> keys) {
+                return cacheSource.loadAsync(new LinkedHashSet<>(keys), ownAnswer);
+            }
+        });
     }
 
     private void makeRandomCall(int key) {
-        switch (random.nextInt(34)) {
+        switch (random.nextInt(37)) {
             case 0, 1, 2, 3, 4, 5, 6 -> set(key, arguments.value(key), arguments.deadline(key));
             case 7 -> setIfAbsent(key, arguments.value(key), arguments.deadline(key));
             case 8, 9 -> update(key, arguments.valueOrNull(key));
@@ -170,7 +189,8 @@ class ModelTest extends CacheFixture {
             case 19, 20, 21 -> getWithLoader(key);
             case 22 -> getAll(key);
             case 23, 24 -> getAsync(key);
-            case 25 -> finishALoad();
+            case 25, 33 -> finishALoad();
+            case 34, 35 -> refresh(key);
             case 26, 27 -> runExecutorTasks();
             case 28, 29, 30 -> advanceTo(arguments.nextTime(clock.now));
             case 31 -> assertSame(model.peek(key), cache.peek(key));
@@ -276,41 +296,56 @@ class ModelTest extends CacheFixture {
     }
 
     private boolean canReadWithBlockingLoader(int key) {
-        return !model.wouldWait(key) && model.refreshTimeIsPromised(key);
+        return !model.loads.wouldWait(key) && canRead(key);
     }
 
-    private Map<Integer, CompletableFuture<Value>> readModel(List<Integer> keys, Answer answer) {
-        return model.getAll(keys, missing -> modelSource.loadAsync(missing, answer));
+    /** The model makes further attempts only for a missing key. */
+    private boolean canRead(int key) {
+        return model.refreshTimeIsPromised(key)
+                && !model.loads.wouldJoinAFilteredLoad(key)
+                && (model.peek(key) == null || !model.loads.isOverdue(key));
+    }
+
+    private ModelLoads.Loader modelLoader(Answer answer) {
+        return missing -> modelSource.loadAsync(missing, answer);
     }
 
     private void getWithLoader(int key) {
         if (canReadWithBlockingLoader(key)) {
             Answer answer = arguments.answer(List.of(key), false);
-            Object actual = outcome(() -> random.nextBoolean()
-                    ? cache.get(
-                            key, same -> cacheSource.load(Set.of(same), answer).get(same))
-                    : cache.asMap()
-                            .computeIfAbsent(
-                                    key,
-                                    same -> cacheSource
-                                            .load(Set.of(same), answer)
-                                            .get(same)));
-            assertSame(outcome(readModel(List.of(key), answer).get(key)), actual);
+            ownAnswer = answer;
+            Function<Integer, Value> loader =
+                    same -> cacheSource.load(Set.of(same), answer).get(same);
+            int form = random.nextInt(3);
+            Object actual = outcome(() -> switch (form) {
+                case 0 -> loading.get(key);
+                case 1 -> cache.get(key, loader);
+                default -> cache.asMap().computeIfAbsent(key, loader);
+            });
+            assertSame(outcome(model.loads.get(key, modelLoader(answer), form == 0)), actual);
         }
     }
 
     private void getAll(int key) {
-        // One refreshed value that grows can evict another key of the same refresh. Only exact LRU says which.
-        boolean oneKeyOnly = options.refresh() && options.limit() == Limit.WEIGHT && !options.exactLru();
+        // One refreshed value that grows can evict another key of the same refresh. Only exact LRU says which,
+        // and only for a refresh on the executor, whose order of keys the model can follow.
+        int form = random.nextInt(4);
+        boolean isAsync = form < 2;
+        boolean oneKeyOnly = options.refresh() && options.limit() == Limit.WEIGHT && (isAsync || !options.exactLru());
         List<Integer> keys = Stream.iterate(key, previous -> arguments.key())
                 .limit(oneKeyOnly ? 1 : 6)
                 .filter(this::canReadWithBlockingLoader)
                 .toList();
         Answer answer = arguments.answer(keys, false);
-        Object actual = outcome(() -> List.copyOf(
-                cache.getAll(keys, missing -> cacheSource.load(missing, answer)).entrySet()));
+        ownAnswer = answer;
+        Object found = switch (form) {
+            case 0 -> outcome(loading.getAllAsync(keys));
+            case 1 -> outcome(() -> loading.getAll(keys));
+            default -> outcome(() -> cache.getAll(keys, missing -> cacheSource.load(missing, answer)));
+        };
+        Object actual = found instanceof Map<?, ?> map ? List.copyOf(map.entrySet()) : found;
         List<Map.Entry<Integer, Object>> expected = new ArrayList<>();
-        readModel(keys, answer).forEach((asked, result) -> {
+        model.loads.getAll(keys, modelLoader(answer), isAsync).forEach((asked, result) -> {
             if (outcome(result) != null) {
                 expected.add(Map.entry(asked, outcome(result)));
             }
@@ -320,17 +355,54 @@ class ModelTest extends CacheFixture {
     }
 
     private void getAsync(int key) {
-        if (model.refreshTimeIsPromised(key) && !model.wouldJoinAFilteredLoad(key)) {
+        if (canRead(key)) {
             Answer answer = arguments.answer(List.of(key), random.nextBoolean());
-            CompletableFuture<Value> actual = cache.getAsync(
-                    key, same -> cacheSource.loadAsync(Set.of(same), answer).thenApply(values -> values.get(same)));
-            unfinishedReads.add(new Futures(readModel(List.of(key), answer).get(key), actual));
+            ownAnswer = answer;
+            CompletableFuture<Value> actual = random.nextBoolean()
+                    ? loading.getAsync(key)
+                    : cache.getAsync(
+                            key,
+                            same -> cacheSource.loadAsync(Set.of(same), answer).thenApply(values -> values.get(same)));
+            unfinishedReads.add(new Futures(model.loads.get(key, modelLoader(answer), true), actual));
+        }
+    }
+
+    /** Prefers a key that is loading. Without a default TTL, only a cache that refreshes promises the new lifetime. */
+    private void refresh(int anyKey) {
+        int key = loadingKeyOr(anyKey);
+        if ((options.refresh() || options.defaultTtl() != Model.NEVER)
+                && !model.loads.wouldJoinAFilteredLoad(key)
+                && !model.loads.isOverdue(key)
+                && !model.loads.hasQueuedRefresh(key)) {
+            ownAnswer = arguments.answer(List.of(key), random.nextBoolean());
+            CompletableFuture<Value> actual = loading.refresh(key);
+            unfinishedReads.add(new Futures(model.loads.refresh(key, () -> modelLoader(ownAnswer)), actual));
+        }
+    }
+
+    private int loadingKeyOr(int other) {
+        List<Integer> keys = model.loads.loadingKeys();
+        return keys.isEmpty() || random.nextBoolean() ? other : keys.get(random.nextInt(keys.size()));
+    }
+
+    /** Reads a key that is loading after one minute, and after two more. */
+    private void readOverdueLoad(int anyKey) {
+        int key = loadingKeyOr(anyKey);
+        for (long wait = ModelLoads.MINUTE; wait <= 2 * ModelLoads.MINUTE && model.loads.wouldWait(key); wait *= 2) {
+            runExecutorTasks();
+            advanceTo(clock.now + wait - random.nextInt(2));
+            getAsync(key);
+            compareAfterCall();
         }
     }
 
     private void finishALoad() {
         if (modelSource.unfinishedLoads() > 0) {
             int index = random.nextInt(modelSource.unfinishedLoads());
+            // The model can follow the evictions of only one write at a time, unless their order is exact.
+            ownAnswer = arguments.answer(modelSource.keysOf(index), !options.exactLru() || random.nextBoolean());
+            // Whether a refresh that waits for this load is stored depends on whether the old entry has left.
+            cache.count();
             cacheSource.finish(index);
             modelSource.finish(index);
         }
@@ -341,13 +413,17 @@ class ModelTest extends CacheFixture {
         while (!executorTasks.isEmpty()) {
             executorTasks.remove().run();
             if (!cacheSource.requests.isEmpty()) {
-                model.runNextRefresh(List.copyOf(cacheSource.requests.get(0).keys()));
+                model.loads.runNextRefresh(
+                        List.copyOf(cacheSource.requests.get(0).keys()));
                 compareAfterCall();
             }
         }
-        assertFalse(model.runNextRefresh(List.of()), "the cache did not start a refresh that was due");
+        assertFalse(model.loads.runNextRefresh(List.of()), "the cache did not start a refresh that was due");
         for (Notification notification : received) {
-            assertTrue(model.notifications.remove(notification), () -> "unexpected " + notification);
+            Notification withOpenCause = new Notification(notification.key(), notification.value(), null);
+            assertTrue(
+                    model.notifications.remove(notification) || model.notifications.remove(withOpenCause),
+                    () -> "unexpected " + notification);
         }
         received.clear();
         // The cache may not yet have found every entry that has expired.
@@ -376,7 +452,9 @@ class ModelTest extends CacheFixture {
     /** These calls affect every entry, so they are rarer in a larger cache, which must have time to fill. */
     private void makeRareCall(int key) {
         int tag = random.nextInt(RandomArguments.TAGS);
-        switch (random.nextInt(16 + arguments.keyCount() / 2)) {
+        int call = random.nextInt(18 + arguments.keyCount() / 2);
+        // The model does not say what a filter does to attempts that overlap.
+        switch (call <= 3 && model.loads.hasOverlappingAttempts() ? 0 : call) {
             case 0 -> {
                 cache.clear();
                 model.clear();
@@ -401,6 +479,7 @@ class ModelTest extends CacheFixture {
             case 10, 11 -> readAroundRefreshTimes(key);
             case 12 -> setMaximum(random.nextInt(Math.min(1000, 2 * options.maximum()) + 1));
             case 13 -> compareHottest();
+            case 14, 15 -> readOverdueLoad(key);
             default -> {
                 if (random.nextBoolean()) {
                     assertEquals(model.weight(), cache.weight());
@@ -483,10 +562,11 @@ class ModelTest extends CacheFixture {
                             stats.writes(),
                             stats.loads(),
                             stats.loadFailures(),
+                            stats.cachedFailures(),
                             stats.evictions(),
                             stats.evictedWeight(),
                             stats.expirations()),
-                    "hits, misses, writes, loads, load failures, evictions, their weight, and expirations");
+                    "hits, misses, writes, loads, load failures, cached failures, evictions, their weight, and expirations");
         }
     }
 
@@ -500,7 +580,7 @@ class ModelTest extends CacheFixture {
         }
     }
 
-    private static Object outcome(CompletableFuture<Value> future) {
+    private static Object outcome(CompletableFuture<?> future) {
         return future.<Object>handle((value, failure) -> failure == null ? value : failure)
                 .getNow("not done");
     }

@@ -19,10 +19,12 @@ final class ScriptedSource {
 
     record Request(int answerId, Set<Integer> keys) {}
 
+    private record Unfinished(Set<Integer> keys, Runnable finish) {}
+
     /** The calls to loaders since the test last compared them. */
     final List<Request> requests = new ArrayList<>();
 
-    private final List<Runnable> unfinished = new ArrayList<>();
+    private final List<Unfinished> unfinished = new ArrayList<>();
 
     CompletableFuture<Map<Integer, Value>> loadAsync(Set<Integer> keys, Answer answer) {
         requests.add(new Request(answer.id, new LinkedHashSet<>(keys)));
@@ -31,7 +33,7 @@ final class ScriptedSource {
                 ? () -> result.completeExceptionally(FAILURE)
                 : () -> result.complete(valuesOf(keys, answer));
         if (answer.delayed) {
-            unfinished.add(finish);
+            unfinished.add(new Unfinished(keys, finish));
         } else {
             finish.run();
         }
@@ -56,7 +58,11 @@ final class ScriptedSource {
         return unfinished.size();
     }
 
+    List<Integer> keysOf(int index) {
+        return List.copyOf(unfinished.get(index).keys);
+    }
+
     void finish(int index) {
-        unfinished.remove(index).run();
+        unfinished.remove(index).finish.run();
     }
 }

@@ -8,6 +8,7 @@ import java.util.Optional;
 
 /** Implements {@link CacheSettings}. Immutable. */
 record BuiltSettings(
+        Optional<String> name,
         boolean hasMaximum,
         boolean hasWeigher,
         Eviction eviction,
@@ -23,6 +24,7 @@ record BuiltSettings(
 
     static CacheSettings of(Settings<?, ?> settings) {
         return new BuiltSettings(
+                Optional.ofNullable(settings.name),
                 settings.hasMaximum(),
                 settings.weigher() != null,
                 settings.eviction,

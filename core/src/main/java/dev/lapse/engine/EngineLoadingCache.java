@@ -2,14 +2,12 @@ package dev.lapse.engine;
 
 import dev.lapse.Cache;
 import dev.lapse.Lease;
-import dev.lapse.Loader;
 import dev.lapse.LoadingCache;
 import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.base.Keys;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.load.LoaderSource;
 import dev.lapse.engine.load.ReadThrough;
-import dev.lapse.engine.load.Source;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -17,21 +15,24 @@ import org.jspecify.annotations.Nullable;
 
 /** Implements {@link LoadingCache}, as a cache and the reads that use its loader. Any thread. */
 public final class EngineLoadingCache<K, V> implements LoadingCache<K, V> {
+    /** Past this many loads that wait for a thread, those that nobody waits for give way. */
+    private static final int MAX_QUEUED = 4096;
+
     private final EngineCache<K, V> cache;
     private final ReadThrough<K, V> reads;
-    private final Source<K, V> source;
-    private final Source<K, V> bulkSource;
+    private final LoaderSource<K, V> source;
 
     /** Not the refreshes' executor, whose threads may all hang while callers wait for these loads. */
     private final Executor executor;
 
     /** Creates an empty cache from settings that have a clock. */
-    public EngineLoadingCache(Settings<K, V> settings, Loader<? super K, V> loader) {
+    public EngineLoadingCache(Settings<K, V> settings, LoaderSource<K, V> source) {
         cache = new EngineCache<>(settings);
         reads = cache.loading;
-        source = new LoaderSource<>(loader, cache.store().releasesValues());
-        bulkSource = LoaderSource.forGetAll(loader, source);
-        executor = settings.executor == null ? new LimitedExecutor(Integer.MAX_VALUE, true) : settings.executor;
+        this.source = source;
+        executor = settings.executor == null
+                ? new LimitedExecutor(cache.store().time, MAX_QUEUED, true)
+                : settings.executor;
     }
 
     @Override
@@ -49,7 +50,13 @@ public final class EngineLoadingCache<K, V> implements LoadingCache<K, V> {
     @Override
     public Map<K, V> getAll(Iterable<? extends K> keys) {
         cache.checkNoLeaseNeeded("getAll");
-        return reads.getAll(keys, bulkSource);
+        return reads.getAll(keys, source.forGetAll);
+    }
+
+    @Override
+    public CompletableFuture<Map<K, V>> getAllAsync(Iterable<? extends K> keys) {
+        cache.checkNoLeaseNeeded("getAllAsync");
+        return reads.getAllAsync(keys, source.forGetAll, executor);
     }
 
     @Override

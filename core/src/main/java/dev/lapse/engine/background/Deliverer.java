@@ -1,7 +1,7 @@
 package dev.lapse.engine.background;
 
 import dev.lapse.RemovalListener;
-import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.Warnings;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -128,7 +128,7 @@ final class Deliverer<K, V> {
                 listener.onRemoval(next.key, next.value, next.cause);
             }
         } catch (Throwable failure) {
-            Log.warn("A removal listener threw", failure);
+            dispatcher.warnings.warn(Warnings.Kind.LISTENER_THREW, failure);
         } finally {
             if (next.release != null) {
                 next.release.run();

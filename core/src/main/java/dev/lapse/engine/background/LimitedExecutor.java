@@ -1,19 +1,32 @@
 package dev.lapse.engine.background;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.lapse.engine.base.Deadlines;
+import dev.lapse.engine.base.Time;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One cache's share of the pool for loaders. It limits how many of the cache's tasks run at once, so that tasks that
- * hang take few threads. Any thread.
+ * hang take few threads. So that they cannot stop the cache for good, the limit is raised after a minute in which no
+ * task has ended, again after two more, and so on. Any thread.
  */
 public final class LimitedExecutor implements Executor {
-    private static final int MAX_RUNNING = 16;
+    /** The first limit, and the step by which it is raised. */
+    private static final int THREADS = 16;
 
+    /** How long loads may run before they are suspected of hanging. Each further wait is twice as long. */
+    public static final long FIRST_WAIT_MILLIS = 60_000;
+
+    /** A full queue looks at this many of its oldest tasks for some that may give way. */
+    private static final int CANDIDATES = 8;
+
+    private final @Nullable Time time;
     private final int maxQueued;
     private final boolean mayBeAwaited;
 
@@ -24,14 +37,34 @@ public final class LimitedExecutor implements Executor {
     @GuardedBy("this")
     private int running;
 
+    /** How often the limit has been raised. */
+    @GuardedBy("this")
+    private int raises;
+
+    /** Since when all threads have been busy with the same tasks, or {@link Deadlines#NEVER}. */
+    @GuardedBy("this")
+    private long busySince = Deadlines.NEVER;
+
+    /** A task that a full queue can drop. */
+    public interface Droppable extends Runnable {
+        /** Called under the executor's lock. */
+        boolean mayGiveWay(long now);
+
+        /** Called instead of {@link #run}. It must leave the user's code to another thread. */
+        void drop(RejectedExecutionException reason);
+    }
+
     /**
      * Creates an executor with no threads yet.
      *
-     * @param maxQueued the executor rejects tasks while this many are queued
-     * @param mayBeAwaited true if a loader may wait for a task. A loader on a shared thread then runs the task itself
-     *     rather than queue it, as the task would never start if the loaders on all the other threads waited too.
+     * @param time the cache's clock, or null if the threads that hand in tasks must not run the user's code
+     * @param maxQueued while this many tasks are queued, the oldest give way if they may
+     * @param mayBeAwaited true if a caller may wait for a task. A full queue then takes a task even if none gives way.
+     *     A loader on a shared thread runs the task itself rather than queue it, as the task would never start if the
+     *     loaders on all the other threads waited too.
      */
-    public LimitedExecutor(int maxQueued, boolean mayBeAwaited) {
+    public LimitedExecutor(@Nullable Time time, int maxQueued, boolean mayBeAwaited) {
+        this.time = time;
         this.maxQueued = maxQueued;
         this.mayBeAwaited = mayBeAwaited;
     }
@@ -43,7 +76,11 @@ public final class LimitedExecutor implements Executor {
 
     @Override
     public void execute(Runnable task) {
-        if (!tryExecute(task, !(mayBeAwaited && isSharedLoader()))) {
+        long now = time == null ? TimeUnit.NANOSECONDS.toMillis(System.nanoTime()) : time.now();
+        for (Droppable dropped : takeOutExcess(now)) {
+            dropped.drop(rejection());
+        }
+        if (!tryExecute(task, !(mayBeAwaited && isSharedLoader()), now)) {
             task.run();
         }
     }
@@ -53,11 +90,30 @@ public final class LimitedExecutor implements Executor {
         queue.remove(task);
     }
 
-    private boolean tryExecute(Runnable task, boolean mayQueue) {
+    /** Taking two for each new task shrinks any excess. */
+    private synchronized List<Droppable> takeOutExcess(long now) {
+        if (queue.size() < maxQueued) {
+            return List.of();
+        }
+        List<Droppable> excess = queue.stream()
+                .limit(CANDIDATES)
+                .filter(task -> task instanceof Droppable droppable && droppable.mayGiveWay(now))
+                .limit(2)
+                .map(Droppable.class::cast)
+                .toList();
+        excess.forEach(queue::remove);
+        return excess;
+    }
+
+    private RejectedExecutionException rejection() {
+        return new RejectedExecutionException(maxQueued + " loads are already waiting for a thread");
+    }
+
+    private boolean tryExecute(Runnable task, boolean mayQueue, long now) {
         synchronized (this) {
-            if (running == MAX_RUNNING) {
-                if (queue.size() >= maxQueued) {
-                    throw new RejectedExecutionException(maxQueued + " loads are already waiting for a thread");
+            if (!hasFreeThread(now)) {
+                if (!mayBeAwaited && queue.size() >= maxQueued) {
+                    throw rejection();
                 }
                 if (mayQueue) {
                     queue.add(task);
@@ -65,6 +121,7 @@ public final class LimitedExecutor implements Executor {
                 return mayQueue;
             }
             running++;
+            busySince = now;
         }
         try {
             SharedThreads.LOADERS.execute(() -> runThenNext(task));
@@ -75,6 +132,16 @@ public final class LimitedExecutor implements Executor {
             }
             throw noThread;
         }
+    }
+
+    @GuardedBy("this")
+    private boolean hasFreeThread(long now) {
+        busySince = Math.min(busySince, now);
+        if (running == THREADS * (raises + 1)
+                && Deadlines.isExpired(Deadlines.after(busySince, FIRST_WAIT_MILLIS << raises), now)) {
+            raises++;
+        }
+        return running < THREADS * (raises + 1);
     }
 
     private void runThenNext(Runnable first) {
@@ -89,8 +156,10 @@ public final class LimitedExecutor implements Executor {
     }
 
     private synchronized @Nullable Runnable next() {
+        busySince = Deadlines.NEVER;
         if (queue.isEmpty()) {
             running--;
+            raises = Math.min(raises, running / THREADS);
             queue = new LinkedHashSet<>();
             return null;
         }

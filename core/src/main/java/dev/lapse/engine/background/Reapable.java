@@ -1,5 +1,7 @@
 package dev.lapse.engine.background;
 
+import dev.lapse.engine.base.Warnings;
+
 /** What the {@link Reaper} needs of a cache. All times are on the cache's clock. */
 public interface Reapable {
     long now();
@@ -14,4 +16,6 @@ public interface Reapable {
     void afterReaping();
 
     boolean isClosed();
+
+    Warnings warnings();
 }

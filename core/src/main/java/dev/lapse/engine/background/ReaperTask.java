@@ -1,7 +1,7 @@
 package dev.lapse.engine.background;
 
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.Warnings;
 import java.lang.ref.WeakReference;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
@@ -35,7 +35,6 @@ public final class ReaperTask extends WeakReference<Reapable> implements Compara
     private long previousNow;
     private long shortestDelay = 1;
     private boolean wasIdle;
-    private boolean wasFailing;
 
     public ReaperTask(Reapable cache, boolean sharesClock) {
         super(cache, Reaper.COLLECTED);
@@ -79,16 +78,11 @@ public final class ReaperTask extends WeakReference<Reapable> implements Compara
             return FINISHED;
         }
         try {
-            long delay = reap(cache, untilTick, wokenUp);
-            wasFailing = false;
-            return delay;
+            return reap(cache, untilTick, wokenUp);
         } catch (Throwable failure) {
             // Accept no wake-up requests until the tick, as each would only fail again.
             runsBy = Long.MIN_VALUE;
-            if (!wasFailing) {
-                wasFailing = true;
-                Log.warn("The reaper failed on a cache, and will try again each second", failure);
-            }
+            cache.warnings().warn(Warnings.Kind.REAPER_FAILED, failure);
             return untilTick;
         }
     }

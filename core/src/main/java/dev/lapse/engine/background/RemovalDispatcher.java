@@ -49,7 +49,7 @@ public final class RemovalDispatcher<K, V> {
     private static final long LINGER_NANOS = 100_000;
 
     /** Whatever dispatches also logs these. */
-    public final Warnings warnings = new Warnings();
+    public final Warnings warnings;
 
     /** The user's executor; null for the shared pool. */
     private final @Nullable Executor executor;
@@ -61,6 +61,7 @@ public final class RemovalDispatcher<K, V> {
     private final AtomicInteger state = new AtomicInteger();
 
     public RemovalDispatcher(Settings<K, V> settings) {
+        warnings = new Warnings(settings.name);
         executor = settings.executor;
         backlog = settings.releaser == null ? BACKLOG : BACKLOG_OF_RELEASES;
         deliverer = settings.listener == null && settings.releaser == null
@@ -274,7 +275,7 @@ public final class RemovalDispatcher<K, V> {
                 return true;
             } catch (Throwable rejection) {
                 if (!hasRun && bit != CLOSING && !isShutDown()) {
-                    warnings.logRefusal(rejection);
+                    warnings.warn(Warnings.Kind.EXECUTOR_REFUSED, rejection);
                 }
                 return hasRun;
             } finally {

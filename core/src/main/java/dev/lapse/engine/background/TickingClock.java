@@ -48,7 +48,7 @@ public final class TickingClock implements CoarseClock {
             try {
                 SharedThread.create("lapse-clock", this::run).start();
             } catch (OutOfMemoryError noThread) {
-                Log.warn("Could not start the coarse clock; its caches will read the exact one from now on", noThread);
+                Log.warn("Coarse clock", "Its thread did not start, so caches now read the exact clock", 1, noThread);
             }
         }
     }

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +57,12 @@ public final class Waits {
     private Waits() {}
 
     public static Outcome await(Awaited work, boolean optional, long timeoutNanos) throws InterruptedException {
+        return await(work, null, optional, timeoutNanos);
+    }
+
+    /** Also ends with {@link Outcome#DONE} once a condition holds. Whoever makes it hold must unpark this thread. */
+    public static Outcome await(Awaited work, @Nullable BooleanSupplier orUntil, boolean optional, long timeoutNanos)
+            throws InterruptedException {
         for (int spin = 0; spin < SPINS; spin++) {
             if (work.isDone()) {
                 return Outcome.DONE;
@@ -69,7 +76,7 @@ public final class Waits {
             if (findCycle(wait) != null) {
                 breakCycle(wait);
             }
-            return park(wait, timeoutNanos);
+            return park(wait, orUntil, timeoutNanos);
         } finally {
             work.remove(wait);
             WAITS.remove(wait.thread);
@@ -82,9 +89,10 @@ public final class Waits {
         return new CompletionException("interrupted while waiting for " + waitingFor, interrupt);
     }
 
-    private static Outcome park(Wait wait, long timeoutNanos) throws InterruptedException {
+    private static Outcome park(Wait wait, @Nullable BooleanSupplier orUntil, long timeoutNanos)
+            throws InterruptedException {
         long start = System.nanoTime();
-        while (!wait.work.isDone()) {
+        while (!wait.work.isDone() && (orUntil == null || !orUntil.getAsBoolean())) {
             Outcome outcome = wait.outcome;
             if (outcome != null) {
                 return outcome;

@@ -28,11 +28,6 @@ public final class Deadlines {
         return ttl == NEVER ? NEVER : after(now, ttl);
     }
 
-    /** Returns the deadline of an entry that is used now. An idle timeout of {@link #NEVER} stands for none. */
-    public static long afterUse(long endOfLife, long now, long idleTimeout) {
-        return Math.min(endOfLife, end(now, idleTimeout));
-    }
-
     /** Returns the time left until a deadline that has not passed. */
     public static long until(long deadline, long now) {
         long left = deadline - now;

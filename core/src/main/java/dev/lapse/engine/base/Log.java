@@ -18,12 +18,13 @@ public final class Log {
      * broken if memory runs out half way, so that warning first checks for free memory.
      */
     @SuppressWarnings("ReachabilityFenceUsage") // The fence keeps the compiler from leaving out the allocation.
-    public static void warn(String message, @Nullable Throwable failure) {
+    public static void warn(String subject, String message, long count, @Nullable Throwable failure) {
         try {
             if (!hasLogged) {
                 Reference.reachabilityFence(new byte[FIRST_USE_BYTES]);
             }
-            System.getLogger("dev.lapse").log(Level.WARNING, message, failure);
+            String text = subject + ": " + message + " (" + count + " so far)";
+            System.getLogger("dev.lapse").log(Level.WARNING, text, failure);
             hasLogged = true;
         } catch (VirtualMachineError | LinkageError noMemoryOrNoLogging) {
             // The caller has work to finish, which matters more than the warning.

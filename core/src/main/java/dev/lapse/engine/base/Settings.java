@@ -33,6 +33,7 @@ public final class Settings<K, V> {
 
     private @Nullable ToLongBiFunction<? super K, ? super V> weigher;
 
+    public @Nullable String name;
     public Eviction eviction = Eviction.LRU;
     public @Nullable Duration defaultTtl;
     public @Nullable BiFunction<? super K, ? super V, ? extends @Nullable Instant> expiresAt;
@@ -43,6 +44,7 @@ public final class Settings<K, V> {
 
     public @Nullable Duration idleTimeout;
     public Duration absentTtl = Duration.ZERO;
+    public Duration failureTtl = Duration.ZERO;
     public double jitter;
 
     /** 0 if not set. */

@@ -13,6 +13,7 @@ public final class Stats {
     private final LongAdder writes = new LongAdder();
     private final LongAdder loadSuccesses = new LongAdder();
     private final LongAdder loadFailures = new LongAdder();
+    private final LongAdder cachedFailures = new LongAdder();
     private final LongAdder loadNanos = new LongAdder();
     private final LongAdder evictions = new LongAdder();
     private final LongAdder evictedWeight = new LongAdder();
@@ -33,6 +34,10 @@ public final class Stats {
     public void recordLoad(long nanos, boolean failed) {
         add(failed ? loadFailures : loadSuccesses, 1);
         add(loadNanos, nanos);
+    }
+
+    public void recordCachedFailure() {
+        add(cachedFailures, 1);
     }
 
     public void recordRemoval(RemovalCause cause, long weight) {
@@ -62,6 +67,7 @@ public final class Stats {
                 writes.sum(),
                 loadSuccesses.sum() + failures,
                 failures,
+                cachedFailures.sum(),
                 Duration.ofNanos(loadNanos.sum()),
                 evictions.sum(),
                 evictedWeight.sum(),

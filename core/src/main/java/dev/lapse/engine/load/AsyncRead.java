@@ -8,7 +8,6 @@ import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
 import java.util.List;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -21,13 +20,19 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
     private final K key;
     private final Source<K, V> source;
 
-    /** Runs a blocking loader. Null for a loader that returns a stage, which is called at once. */
+    /** Runs a blocking loader. May be null for a loader that returns a stage. */
     private final @Nullable Executor executor;
 
     /** True if the key is to be loaded even if it has a value. */
     private final boolean isForced;
 
     private volatile @Nullable LoadRequest<K, V> request;
+
+    /** True while a forced read waits for a load that began before it. Its answer must come from a later load. */
+    private volatile boolean awaitsEarlierLoad;
+
+    /** True if this read must start that later load, even if its caller has given up. */
+    private volatile boolean owesFollowUp;
 
     AsyncRead(Loads<K, V> loads, K key, Source<K, V> source, @Nullable Executor executor, boolean isForced) {
         this.loads = loads;
@@ -50,12 +55,20 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
 
     /** Starts or joins the key's load. */
     void start() {
+        start(null);
+    }
+
+    /** Takes the earlier load that a forced read has waited for, if any. */
+    private void start(@Nullable Load<K, V> earlier) {
         LoadRequest<K, V> own = null;
         try {
-            while (!caller.future.isDone()) {
+            while (earlier != null || !caller.future.isDone()) {
                 own = new LoadRequest<>(store, key, isForced ? store.reader.snapshot(key, Reader.Mode.PEEK) : null);
-                if (isForced ? own.tryBeginForced() : own.tryBegin()) {
-                    runOrWait(own);
+                if ((earlier != null && own.tryFollow(earlier)) || (isForced ? own.tryBeginForced() : own.tryBegin())) {
+                    if (earlier != null) {
+                        earlier.followUp = own.load;
+                    }
+                    runOrWait(own, isForced && earlier == null && own.load.hasStarted);
                     return;
                 }
                 V value = isForced ? null : store.reader.get(key, Reader.Mode.USE);
@@ -64,7 +77,7 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
                 }
             }
         } catch (Throwable error) {
-            fail(error);
+            caller.fail(error);
             if (own != null) {
                 own.abandon(error);
             }
@@ -72,9 +85,9 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Giving up cannot fail.
-    private void runOrWait(LoadRequest<K, V> own) {
+    private void runOrWait(LoadRequest<K, V> own, boolean isEarlierLoad) {
         if (own.hasResult()) {
-            caller.future.complete(null);
+            caller.future.complete(requireNonNull(own.result()).get(store.time));
             return;
         }
         Load<K, V> load = own.load;
@@ -82,63 +95,63 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
         if (!own.isAttempt && !CallContext.isInCallersListener()) {
             own.checkNotOwnLoad();
         }
+        awaitsEarlierLoad = isEarlierLoad;
+        owesFollowUp = isEarlierLoad && (own.isAttempt || load.askForFollowUp());
         if (request == null) {
             caller.future.whenComplete((value, failure) -> giveUp());
         }
         request = own;
         own.starter = own.isAttempt ? this : null;
-        if (own.isAttempt && executor == null) {
-            new LoaderCall<>(loads, source, List.of(own)).runHere();
-        } else if (own.isAttempt) {
-            new LoaderCall<>(loads, source, List.of(own)).submit(requireNonNull(executor));
+        if (own.isAttempt) {
+            new LoaderCall<>(loads, source, List.of(own)).submit(executor);
         } else if (queued != null && LimitedExecutor.isSharedLoader()) {
             // This loader may wait for the future, and so may those on all the other threads.
             queued.run();
         }
         // Waiting begins last, so that a load that has ended by now completes the future before this call returns.
         load.whenDone(this);
-        if (own.hasResult() || caller.future.isDone()) {
+        if (own.isOver()) {
             load.wake(this);
+        } else if (caller.future.isDone()) {
+            giveUp();
         }
     }
 
     /** The load goes on, as it belongs to its key. The caller leaves, so that a load that hangs collects no callers. */
     private void giveUp() {
         LoadRequest<K, V> own = request;
-        if (own != null && own.load.remove(this)) {
-            own.load.isUnattended = true;
+        if (own != null && !owesFollowUp && own.load.remove(this)) {
+            own.load.hasLostCaller = true;
         }
     }
 
     @Override
     protected void onDone() {
         try {
-            LoadResult<V> result = requireNonNull(request).result();
-            if (result != null) {
+            LoadRequest<K, V> own = requireNonNull(request);
+            LoadResult<V> result = own.result();
+            boolean isOwnResult = own.isStored || (own.hasResult() && result != null && result.failure() != null);
+            if (awaitsEarlierLoad && own.load.isDone() && !isOwnResult) {
+                startAgain(own.load);
+            } else if (result != null) {
                 caller.future.complete(result.get(store.time));
             } else {
-                startAgain();
+                startAgain(null);
             }
         } catch (Throwable failure) {
-            fail(failure);
+            caller.fail(failure);
         }
     }
 
     /** This runs on the thread that ended the load. An interrupt of that thread was not meant for this caller. */
-    private void startAgain() {
+    private void startAgain(@Nullable Load<K, V> earlier) {
         boolean interrupted = Thread.interrupted();
         try {
-            start();
+            start(earlier);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
-    }
-
-    /** A future can carry a checked exception, which a blocking call has to wrap. */
-    void fail(Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
-        caller.fail(cause == null || cause instanceof RuntimeException ? failure : cause);
     }
 }

@@ -16,17 +16,19 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of {@link ReadThrough#getAll}. For one thread.
+ * What one read of many keys has found, and what it must load next. A {@link BlockingBulkRead} or an {@link
+ * AsyncBulkRead} does the loading and waiting. For one thread at a time.
  *
  * <p>It works in rounds: read the keys that have no answer yet, and call the loader once for those that are missing. A
  * value that has expired by the end of a round needs another. Where entries expire faster than the loader answers, that
  * could go on for ever. So the third round also loads the keys that are about to expire, and the fourth and last loads
  * every key that could. Those loads are <i>private</i>: they claim no key, so they are neither shared nor stored.
  */
-final class BulkReadThrough<K, V> {
+final class BulkRounds<K, V> {
     private static final int LOOK_AHEAD_ROUND = 3;
     private static final int LAST_ROUND = 4;
 
@@ -34,7 +36,6 @@ final class BulkReadThrough<K, V> {
     private static final int LOOK_AHEAD_FACTOR = 4;
 
     private final Store<K, V> store;
-    private final Loads<K, V> loads;
     private final @Nullable Refresher<K, V> refresher;
     private final Source<K, V> source;
 
@@ -45,41 +46,89 @@ final class BulkReadThrough<K, V> {
 
     private final Map<K, LoadResult<V>> loaded = new HashMap<>();
 
-    /** The refreshes that this round is to wait for. */
-    private final List<LoadRequest<K, V>> awaited = new ArrayList<>();
+    /** The refreshes that this round is to wait for, and when it began to. */
+    final List<LoadRequest<K, V>> refreshes = new ArrayList<>();
 
-    BulkReadThrough(Loads<K, V> loads, @Nullable Refresher<K, V> refresher, Source<K, V> source) {
-        this.loads = loads;
+    long refreshesStartNanos;
+
+    private int round;
+    private long lastRoundEnd = Time.UNREAD;
+    private long lastRoundMillis;
+
+    /** The keys for one call to the loader. */
+    record Batch<K>(List<K> missing, List<K> privateKeys) {}
+
+    BulkRounds(
+            Loads<K, V> loads, @Nullable Refresher<K, V> refresher, Source<K, V> source, Iterable<? extends K> keys) {
         this.store = loads.store;
         this.refresher = refresher;
         this.source = source;
+        wanted.addAll(Keys.copyOf(keys));
     }
 
-    Map<K, V> getAll(Iterable<? extends K> keys) {
-        wanted.addAll(Keys.copyOf(keys));
-        long now = Time.UNREAD;
-        long lastRoundMillis = 0;
-        for (int round = 1; !unanswered().isEmpty(); round++) {
-            if (round == LAST_ROUND) {
-                loaded.values().removeIf(notStored -> notStored.value() != null);
-                List<K> all = unanswered();
-                all.addAll(expiringBy(Deadlines.NEVER - 1));
-                load(List.of(), all);
-            } else {
-                List<K> missing = read(round == 1);
-                long readAt = awaited.isEmpty() ? 0 : System.nanoTime();
-                boolean looksAhead = round == LOOK_AHEAD_ROUND && !missing.isEmpty();
-                load(
-                        missing,
-                        looksAhead ? expiringBy(Deadlines.after(now, LOOK_AHEAD_FACTOR * lastRoundMillis)) : List.of());
-                awaitRefreshes(readAt);
-            }
-            long end = store.now();
-            hits.values().removeIf(hit -> expireIfDue(hit, end));
-            lastRoundMillis = round == 1 ? 0 : Math.min(end - now, Integer.MAX_VALUE);
-            now = end;
+    boolean isComplete() {
+        return unanswered().isEmpty();
+    }
+
+    /** Reads the keys that have no answer, starts the refreshes that are due, and returns what is to be loaded. */
+    List<Batch<K>> beginRound() {
+        if (++round == LAST_ROUND) {
+            loaded.values().removeIf(notStored -> notStored.value() != null);
+            List<K> all = unanswered();
+            all.addAll(expiringBy(Deadlines.NEVER - 1));
+            return batches(List.of(), all);
         }
-        return answers(now);
+        List<K> missing = read(round == 1);
+        refreshesStartNanos = refreshes.isEmpty() ? 0 : System.nanoTime();
+        boolean looksAhead = round == LOOK_AHEAD_ROUND && !missing.isEmpty();
+        long expectedEnd = Deadlines.after(lastRoundEnd, LOOK_AHEAD_FACTOR * lastRoundMillis);
+        return batches(missing, looksAhead ? expiringBy(expectedEnd) : List.of());
+    }
+
+    private List<Batch<K>> batches(List<K> missing, List<K> privateKeys) {
+        if (source.isBulk()) {
+            return List.of(new Batch<>(missing, privateKeys));
+        }
+        List<Batch<K>> batches = new ArrayList<>();
+        missing.forEach(key -> batches.add(new Batch<>(List.of(key), List.of())));
+        privateKeys.forEach(key -> batches.add(new Batch<>(List.of(), List.of(key))));
+        return batches;
+    }
+
+    /**
+     * Claims or joins the load of each key of a batch, and has the attempts among them started. Returns the requests,
+     * with the attempts first.
+     */
+    List<LoadRequest<K, V>> start(Batch<K> batch, Consumer<List<LoadRequest<K, V>>> callLoader) {
+        // Sized in advance, so that a request that has claimed its key cannot fail to be listed.
+        List<LoadRequest<K, V>> attempts = new ArrayList<>(batch.missing.size() + batch.privateKeys.size());
+        List<LoadRequest<K, V>> joined = new ArrayList<>();
+        try {
+            for (K key : batch.missing) {
+                LoadRequest<K, V> request = new LoadRequest<>(store, key, null);
+                if (request.tryBegin()) {
+                    (request.isAttempt ? attempts : joined).add(request);
+                }
+            }
+            batch.privateKeys.forEach(key -> attempts.add(new LoadRequest<>(store, key, null)));
+            joined.addAll(0, attempts);
+            if (!attempts.isEmpty()) {
+                callLoader.accept(attempts);
+            }
+            return joined;
+        } catch (Throwable error) {
+            LoadRequest.abandonAll(attempts, error);
+            throw error;
+        }
+    }
+
+    /** Follows the round's loads, and the wait for its {@link #refreshes}. */
+    void endRound() {
+        takeRefreshes();
+        long end = store.now();
+        hits.values().removeIf(hit -> expireIfDue(hit, end));
+        lastRoundMillis = round == 1 ? 0 : Math.min(end - lastRoundEnd, Integer.MAX_VALUE);
+        lastRoundEnd = end;
     }
 
     private List<K> unanswered() {
@@ -92,8 +141,14 @@ final class BulkReadThrough<K, V> {
         return keys;
     }
 
-    /** A loaded value that was stored counts as a hit, as it too may expire before the call ends. */
-    private void takeResult(K key, LoadResult<V> result) {
+    /**
+     * Takes a load's result, or throws its failure. With no result, the key is left to the next round. A value that was
+     * stored counts as a hit, as it too may expire before the call ends.
+     */
+    void takeResult(K key, @Nullable LoadResult<V> result) {
+        if (result == null) {
+            return;
+        }
         Snapshot<K, V> stored = result.orThrow().value() == null ? null : store.reader.snapshot(key, Reader.Mode.PEEK);
         if (stored != null && stored.value() == result.value()) {
             hits.put(key, stored);
@@ -118,9 +173,10 @@ final class BulkReadThrough<K, V> {
         }
         if (refresher != null) {
             for (List<Snapshot<K, V>> group : groups(new ArrayList<>(hits.values()))) {
-                List<LoadRequest<K, V>> refreshes = refresher.startDue(group, source);
-                if (refresher.waits() && isFirstRound) {
-                    awaited.addAll(refreshes);
+                for (LoadRequest<K, V> refresh : refresher.startDue(group, source)) {
+                    if ((refresher.waits() && isFirstRound) || refresh.hasEndedOnThisThread()) {
+                        refreshes.add(refresh);
+                    }
                 }
             }
         }
@@ -133,13 +189,9 @@ final class BulkReadThrough<K, V> {
     }
 
     /** Replaces the hits whose refreshes this round has waited for. A key that is left with no answer is read again. */
-    private void awaitRefreshes(long startNanos) {
-        if (awaited.isEmpty()) {
-            return;
-        }
-        requireNonNull(refresher).await(awaited, startNanos);
-        for (LoadRequest<K, V> refresh : awaited) {
-            LoadResult<V> result = refresher.resultIfSucceeded(refresh);
+    private void takeRefreshes() {
+        for (LoadRequest<K, V> refresh : refreshes) {
+            LoadResult<V> result = requireNonNull(refresher).resultIfSucceeded(refresh);
             Snapshot<K, V> current = store.reader.snapshot(refresh.key, Reader.Mode.PEEK);
             hits.remove(refresh.key);
             if (current != null) {
@@ -148,7 +200,7 @@ final class BulkReadThrough<K, V> {
                 loaded.put(refresh.key, result);
             }
         }
-        awaited.clear();
+        refreshes.clear();
     }
 
     private List<K> expiringBy(long time) {
@@ -167,59 +219,12 @@ final class BulkReadThrough<K, V> {
         return due;
     }
 
-    private void load(List<K> missing, List<K> privateKeys) {
-        if (source.isBulk()) {
-            loadTogether(missing, privateKeys);
-        } else {
-            missing.forEach(key -> loadTogether(List.of(key), List.of()));
-            privateKeys.forEach(key -> loadTogether(List.of(), List.of(key)));
-        }
-    }
-
-    /**
-     * Runs this call's own attempts before it waits for any other, so that overlapping calls cannot wait for each
-     * other.
-     */
-    private void loadTogether(List<K> missing, List<K> privateKeys) {
-        // Sized in advance, so that a request that has claimed its key cannot fail to be listed.
-        List<LoadRequest<K, V>> attempts = new ArrayList<>(missing.size() + privateKeys.size());
-        List<LoadRequest<K, V>> joined = new ArrayList<>();
-        try {
-            for (K key : missing) {
-                LoadRequest<K, V> request = new LoadRequest<>(store, key, null);
-                if (request.tryBegin()) {
-                    (request.isAttempt ? attempts : joined).add(request);
-                }
-            }
-            privateKeys.forEach(key -> attempts.add(new LoadRequest<>(store, key, null)));
-            if (!attempts.isEmpty()) {
-                new LoaderCall<>(loads, source, attempts).runHere();
-            }
-        } catch (Throwable error) {
-            LoadRequest.abandonAll(attempts, error);
-            throw error;
-        }
-        attempts.forEach(request -> takeResult(request.key, request.ownResult()));
-        List<K> alone = new ArrayList<>();
-        for (LoadRequest<K, V> request : joined) {
-            LoadResult<V> result = loads.await(request);
-            if (request.isAttempt) {
-                alone.add(request.key);
-            } else if (result != null) {
-                takeResult(request.key, result);
-            }
-        }
-        if (!alone.isEmpty()) {
-            loadTogether(List.of(), alone);
-        }
-    }
-
-    private Map<K, V> answers(long now) {
+    Map<K, V> answers() {
         Map<K, V> found = new LinkedHashMap<>();
         for (K key : wanted) {
             Snapshot<K, V> hit = hits.get(key);
             V value =
-                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(now, store.time);
+                    hit != null ? hit.value() : requireNonNull(loaded.get(key)).valueAt(lastRoundEnd, store.time);
             if (value != null) {
                 found.put(key, value);
             }

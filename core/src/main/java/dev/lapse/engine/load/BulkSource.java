@@ -9,13 +9,11 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A loader that takes a set of keys. Any thread. */
-record BulkSource<K, V>(Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader)
-        implements Source<K, V> {
+/** A loader that takes a set of keys, and returns a map or a stage of one. Any thread. */
+record BulkSource<K, V>(Function<? super Set<K>, ?> loader, boolean isAsync) implements Source<K, V> {
 
     @Override
     public boolean isBulk() {
@@ -23,11 +21,21 @@ record BulkSource<K, V>(Function<? super Set<K>, ? extends Map<? extends K, ? ex
     }
 
     @Override
-    public @Nullable CompletionStage<V> call(List<LoadRequest<K, V>> requests) {
+    public @Nullable Object call(List<LoadRequest<K, V>> requests) {
         Set<K> keys = new LinkedHashSet<>();
         requests.forEach(request -> keys.add(request.key));
-        Map<? extends K, ? extends @Nullable V> loaded =
-                requireNonNull(loader.apply(keys), "the loader returned no map");
+        return loader.apply(keys);
+    }
+
+    @Override
+    public Throwable forBlockingCaller(Throwable failure) {
+        return LoaderSource.wrapIfChecked(failure);
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // The map is only asked for keys, whatever their type.
+    public void deliver(List<LoadRequest<K, V>> requests, @Nullable Object answer) {
+        Map<K, @Nullable V> loaded = (Map<K, @Nullable V>) requireNonNull(answer, "the loader returned no map");
         requests.forEach(request -> request.value = loaded.get(request.key));
         Store<K, V> store = requests.get(0).store;
         if (store.removals.hasListener()) {
@@ -40,6 +48,5 @@ record BulkSource<K, V>(Function<? super Set<K>, ? extends Map<? extends K, ? ex
                 }
             });
         }
-        return null;
     }
 }

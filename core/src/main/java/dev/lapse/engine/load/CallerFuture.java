@@ -37,11 +37,15 @@ final class CallerFuture<V> {
         }
     }
 
-    /** Does not throw for a lack of memory of its own, so that the load's other callers still get their turn. */
+    /**
+     * Unwraps a checked exception, which only a blocking call has to wrap. Does not throw for a lack of memory of its
+     * own, so that the load's other callers still get their turn.
+     */
     @SuppressWarnings("unchecked") // A failed stage has no value.
     void fail(Throwable failure) {
+        Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
         try {
-            future.completeExceptionally(failure);
+            future.completeExceptionally(cause == null || cause instanceof RuntimeException ? failure : cause);
         } catch (OutOfMemoryError noMemory) {
             relay.complete((CompletableFuture<@Nullable V>) OUT_OF_MEMORY);
         }

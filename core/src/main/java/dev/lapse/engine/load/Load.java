@@ -1,5 +1,7 @@
 package dev.lapse.engine.load;
 
+import static dev.lapse.engine.background.LimitedExecutor.FIRST_WAIT_MILLIS;
+
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.base.Deadlines;
@@ -17,16 +19,22 @@ import org.jspecify.annotations.Nullable;
  * no other attempt is running. Any thread.
  */
 final class Load<K, V> extends Awaited implements Placeholder.Claimant {
-    /** How long callers wait for the first attempt before they start a second. Each further wait is twice as long. */
-    private static final long FIRST_WAIT_MILLIS = 60_000;
-
     final Placeholder<K, V> placeholder;
 
     /** The call that is to run this load, for as long as it waits for a thread. */
     volatile @Nullable LoaderCall<K, V> queued;
 
-    /** True once an asynchronous caller has given up, so that nobody may be left who wants the value. */
-    volatile boolean isUnattended;
+    /** True once a caller has given up, so that nobody may be left who wants the value. */
+    volatile boolean hasLostCaller;
+
+    /** True once a loader has been called, after which the result may be older than a change at the source. */
+    volatile boolean hasStarted;
+
+    /** The load that follows this one for the refreshes that came after its start, while those are being woken. */
+    volatile @Nullable Load<K, V> followUp;
+
+    @GuardedBy("this")
+    private boolean needsFollowUp;
 
     private volatile @Nullable LoadResult<V> result;
 
@@ -75,7 +83,24 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     @Override
     public synchronized boolean mayGiveWay(long now) {
         boolean hasBeenOverdue = waitMillis > FIRST_WAIT_MILLIS || Deadlines.isExpired(overdueAt, now);
-        return isDone() || hasBeenOverdue || (isUnattended && !hasWaiters() && owner() == null);
+        return isDone() || hasBeenOverdue || (isUnattended() && owner() == null);
+    }
+
+    boolean isUnattended() {
+        return hasLostCaller && !hasWaiters();
+    }
+
+    @Override
+    public @Nullable Exception sharedFailure() {
+        LoadResult<V> known = result;
+        return known != null && known.isShared() && known.failure() instanceof Exception failure ? failure : null;
+    }
+
+    /** Returns true for the first caller that asks for a {@link #followUp}. */
+    synchronized boolean askForFollowUp() {
+        boolean isFirst = !needsFollowUp;
+        needsFollowUp = true;
+        return isFirst;
     }
 
     /** Returns true if the caller is to run another attempt, rather than wait. */

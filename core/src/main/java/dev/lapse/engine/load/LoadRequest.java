@@ -11,6 +11,7 @@ import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.ValueLease;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,16 @@ public final class LoadRequest<K, V> {
 
     /** The callback of an asynchronous caller that is to get this attempt's result, even if the load goes on. */
     volatile Awaited.@Nullable Waiter starter;
+
+    /** The thread of a blocking caller that is to get this attempt's result from a loader that returns a stage. */
+    @Nullable
+    Thread blockedStarter;
+
+    /** The thread that had the attempt's result. Another thread may see null. */
+    private @Nullable Thread finisher;
+
+    /** True if the attempt's result, and not another attempt's, is the one that the store has taken. */
+    boolean isStored;
 
     /** In a cache that releases its values, the attempt's own lease on its value. */
     @Nullable
@@ -104,13 +115,33 @@ public final class LoadRequest<K, V> {
         return join(found);
     }
 
+    /**
+     * For a refresh that has waited for an earlier load. Joins the load that follows that one, if it has begun. If the
+     * key has been written or removed meanwhile, the attempt claims nothing, and so is not stored. Returns false if
+     * neither applies.
+     */
+    boolean tryFollow(Load<K, V> earlier) {
+        Load<K, V> followUp = earlier.followUp;
+        if (followUp == null) {
+            return store.claims.isInvalidated(earlier.placeholder);
+        }
+        load = followUp;
+        isAttempt = false;
+        return true;
+    }
+
     @SuppressWarnings("unchecked") // Only this package creates the placeholders that have a claimant.
     private boolean join(@Nullable Placeholder<K, V> found) {
         if (found == load.placeholder) {
             return true;
         }
         isAttempt = false;
-        if (found != null && found.claimant == null) {
+        if (found != null && found.failure != null) {
+            result = LoadResult.failed(found.failure);
+            if (store.stats != null) {
+                store.stats.recordCachedFailure();
+            }
+        } else if (found != null && found.claimant == null) {
             result = LoadResult.of(null, Deadlines.NEVER);
         } else if (found != null) {
             load = (Load<K, V>) requireNonNull(found.claimant);
@@ -120,19 +151,30 @@ public final class LoadRequest<K, V> {
         return found != null;
     }
 
-    /** Tells whether the key is known to be absent, or this request's attempt has ended. */
+    /** Tells whether the key is known to be absent or to fail, or this request's attempt has ended. */
     boolean hasResult() {
         return result != null;
+    }
+
+    /** Tells whether a caller has nothing left to wait for. */
+    boolean isOver() {
+        Load<K, V> own = load;
+        synchronized (own) {
+            return result != null || load.isDone();
+        }
     }
 
     /** Returns a waiting caller's result once it has one or the load is done, or null if it must start again. */
     @Nullable
     LoadResult<V> result() {
         LoadResult<V> own = result;
-        if (own == null || (isAttempt && starter == null)) {
+        if (own == null || (isAttempt && starter == null && blockedStarter == null)) {
             return load.resultFor(knownFilters);
         }
-        return error == null ? own : LoadResult.failedAlone(error);
+        if (error != null) {
+            return LoadResult.failedAlone(error);
+        }
+        return own == LoadResult.<V>retry() ? null : own;
     }
 
     /** Returns the result for the thread that has run the attempt. */
@@ -142,11 +184,16 @@ public final class LoadRequest<K, V> {
 
     void setOwnResult(LoadResult<V> outcome) {
         ownResult = outcome;
+        finisher = thread;
         thread = null;
         // A waiter that loads the key again must find a value that was not stored ready for its release.
         if (ownLease != null) {
             ownLease.end();
         }
+    }
+
+    boolean hasEndedOnThisThread() {
+        return finisher == Thread.currentThread();
     }
 
     void closeOwnLease() {
@@ -157,6 +204,7 @@ public final class LoadRequest<K, V> {
 
     void beforeLoader() {
         thread = Thread.currentThread();
+        load.hasStarted = true;
         knownFilters = load.placeholder.filterCount();
     }
 
@@ -199,6 +247,8 @@ public final class LoadRequest<K, V> {
         }
         if (load.isDone()) {
             load.wakeThreads();
+        } else {
+            LockSupport.unpark(blockedStarter);
         }
     }
 
@@ -208,6 +258,10 @@ public final class LoadRequest<K, V> {
         if (isAttempt && load.isDone()) {
             store.claims.abandon(load.placeholder);
             load.wakeAll();
+            // An attempt that hangs keeps its load in memory, which must not keep all the later ones.
+            if (load.followUp != null) {
+                load.followUp = null;
+            }
         } else if (own != null && hasResult()) {
             load.wake(own);
         }

@@ -38,7 +38,11 @@ record LoadResult<V>(
 
     /** Tells whether this is a value or an absence that every waiter may take. */
     boolean isAnswer() {
-        return failure == null && maxFilters == ALL_WAITERS;
+        return failure == null && isShared();
+    }
+
+    boolean isShared() {
+        return maxFilters == ALL_WAITERS;
     }
 
     /** Returns the value unless it has expired by now, or throws the failure. */

@@ -7,7 +7,7 @@ import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.background.SharedThreads;
 import dev.lapse.engine.background.Waits;
-import dev.lapse.engine.base.Log;
+import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.store.Store;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +15,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * whatever happens: a value, a failure, the time limit, or an error in the cache's own code. Any thread that holds no
  * lock.
  */
-final class LoaderCall<K, V> implements Runnable {
+final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     /** A chain of causes may be circular. */
     private static final int MAX_CAUSES = 32;
 
@@ -33,8 +34,8 @@ final class LoaderCall<K, V> implements Runnable {
     private final Runnable callbacks = this::runCallbacks;
     private long startedNanos;
 
-    /** What is to be logged, because a refresh may have no caller to throw it to. */
-    private @Nullable Throwable refreshFailure;
+    /** What is to be logged, because there may be no caller to throw it to. */
+    private @Nullable Throwable unlogged;
 
     /** The cache's own executor, if that is to run the call. */
     private @Nullable LimitedExecutor queue;
@@ -56,19 +57,30 @@ final class LoaderCall<K, V> implements Runnable {
         this.requests = requests;
     }
 
-    /** Calls the loader on this thread. */
+    /** Calls the loader on this thread, for a caller that then blocks in {@link Loads#awaitOwn}. */
     void runHere() {
+        if (source.isAsync()) {
+            requests.forEach(request -> request.blockedStarter = Thread.currentThread());
+        }
         startTimer();
         call(requests);
     }
 
-    /** Has an executor call the loader. If the executor refuses, the attempts fail with what it threw. */
-    void submit(Executor executor) {
+    /**
+     * Calls a loader that returns a stage on this thread, and has an executor call any other. If the executor refuses,
+     * the attempts fail with what it threw.
+     */
+    void submit(@Nullable Executor executor) {
+        if (source.isAsync()) {
+            startTimer();
+            call(requests);
+            return;
+        }
         try {
             queue = executor instanceof LimitedExecutor limited ? limited : null;
             startTimer();
-            requests.get(0).load.queued = this;
-            executor.execute(this);
+            requests.forEach(request -> request.load.queued = this);
+            requireNonNull(executor).execute(this);
         } catch (Throwable rejection) {
             if (tryTake()) {
                 endAfterError(rejection);
@@ -83,11 +95,9 @@ final class LoaderCall<K, V> implements Runnable {
             return;
         }
         try {
-            // A refresh that nobody asked for is of no use once its entry has left.
+            // A load that nobody waits for is of no use once its result cannot be stored.
             List<LoadRequest<K, V>> wanted = new ArrayList<>(requests);
-            if (isRefresh() && requests.get(0).starter == null) {
-                wanted.removeIf(LoadRequest::abandonIfInvalidated);
-            }
+            wanted.removeIf(request -> isUnattended(request) && request.abandonIfInvalidated());
             if (!wanted.isEmpty()) {
                 call(wanted);
                 return;
@@ -98,24 +108,47 @@ final class LoaderCall<K, V> implements Runnable {
         afterEnd(null);
     }
 
+    private boolean isUnattended(LoadRequest<K, V> request) {
+        return (isRefresh() && request.starter == null) || request.load.isUnattended();
+    }
+
+    @Override
+    public boolean mayGiveWay(long now) {
+        return requests.stream().allMatch(request -> request.load.mayGiveWay(now));
+    }
+
+    @Override
+    public void drop(RejectedExecutionException reason) {
+        if (tryTake()) {
+            endAfterError(reason);
+            loads.callbacks.execute(callbacks);
+        }
+    }
+
     /**
-     * Runs a call that is still waiting for a thread, for a blocking caller that would otherwise wait for it. Returns
-     * that caller's result, or null if the call has been taken.
+     * Runs a call that is still waiting for a thread, for a blocking caller that would otherwise wait for one of its
+     * loads. Returns that caller's result, or null if the call has been taken.
      */
     @Nullable
-    LoadResult<V> tryRunInstead() {
+    LoadResult<V> tryRunInstead(Load<K, V> load) {
         if (!tryTake()) {
             return null;
         }
         // An interrupt of this thread is not meant for the starter, who now waits like any other caller.
-        requests.get(0).starter = null;
+        LoadRequest<K, V> own = null;
+        for (int i = 0; i < requests.size(); i++) {
+            requests.get(i).starter = null;
+            own = requests.get(i).load == load ? requests.get(i) : own;
+        }
         call(requests);
-        return requests.get(0).ownResult();
+        return requireNonNull(own).ownResult();
     }
 
     private synchronized boolean tryTake() {
-        if (requests.get(0).load.queued == this) {
-            requests.get(0).load.queued = null;
+        for (int i = 0; i < requests.size() && !isTaken; i++) {
+            if (requests.get(i).load.queued == this) {
+                requests.get(i).load.queued = null;
+            }
         }
         boolean wasFree = !isTaken && isInTime == null;
         isTaken = true;
@@ -125,7 +158,7 @@ final class LoaderCall<K, V> implements Runnable {
     @SuppressWarnings("FutureReturnValueIgnored") // The action ends the attempt whatever happens.
     private void call(List<LoadRequest<K, V>> wanted) {
         CallContext context = null;
-        CompletionStage<? extends @Nullable V> stage = null;
+        CompletionStage<?> stage = null;
         try {
             context = CallContext.enterLoad(store.removals);
             startedNanos = nanoTimeForStats();
@@ -135,7 +168,12 @@ final class LoaderCall<K, V> implements Runnable {
                     request.beforeLoader();
                     loads.finishReleases(request.key);
                 }
-                stage = source.call(wanted);
+                Object answer = source.call(wanted);
+                if (source.isAsync()) {
+                    stage = (CompletionStage<?>) requireNonNull(answer, "the loader returned no stage");
+                } else {
+                    source.deliver(wanted, answer);
+                }
             } catch (Throwable thrown) {
                 failure = thrown;
             }
@@ -150,7 +188,7 @@ final class LoaderCall<K, V> implements Runnable {
             return;
         }
         context.exit();
-        requests.get(0).thread = null;
+        setThread(null);
         try {
             stage.whenComplete(this::onStageDone);
         } catch (Throwable error) {
@@ -160,18 +198,37 @@ final class LoaderCall<K, V> implements Runnable {
         store.removals.afterLoad(context);
     }
 
-    private void onStageDone(@Nullable V value, @Nullable Throwable thrown) {
+    private void onStageDone(@Nullable Object answer, @Nullable Throwable thrown) {
         CallContext context = null;
         try {
             context = CallContext.enterLoad(store.removals);
-            requests.get(0).value = value;
-            requests.get(0).thread = Thread.currentThread();
-            boolean isWrapped = thrown instanceof CompletionException && thrown.getCause() != null;
-            finish(requests, isWrapped ? requireNonNull(thrown).getCause() : thrown, false);
+            setThread(Thread.currentThread());
+            finish(requests, thrown == null ? deliver(answer) : failureOf(thrown), false);
         } catch (Throwable error) {
             endAfterError(error);
         }
         afterEnd(context);
+    }
+
+    private void setThread(@Nullable Thread thread) {
+        for (int i = 0; i < requests.size(); i++) {
+            requests.get(i).thread = thread;
+        }
+    }
+
+    /** Returns what is wrong with a stage's answer, if anything. */
+    private @Nullable Throwable deliver(@Nullable Object answer) {
+        try {
+            source.deliver(requests, answer);
+            return null;
+        } catch (RuntimeException badMap) {
+            return badMap;
+        }
+    }
+
+    private Throwable failureOf(Throwable thrown) {
+        Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : null;
+        return source.forBlockingCaller(cause == null ? thrown : cause);
     }
 
     /** Stores all the values before it ends any attempt, because a waiter may go on to ask for the other keys. */
@@ -224,14 +281,13 @@ final class LoaderCall<K, V> implements Runnable {
     }
 
     private void runCallbacks() {
-        Throwable unlogged = refreshFailure;
-        refreshFailure = null;
+        Throwable failure = unlogged;
+        unlogged = null;
         try {
-            if (unlogged != null) {
-                Log.warn("A refresh failed; the old value stays until its deadline", unlogged);
+            if (failure != null) {
+                store.warnings().warn(isRefresh() ? Warnings.Kind.REFRESH_FAILED : Warnings.Kind.LOAD_FAILED, failure);
             }
         } finally {
-            // Even the message is allocated at its first use.
             for (int i = 0; i < requests.size(); i++) {
                 requests.get(i).afterEnd();
             }
@@ -258,7 +314,7 @@ final class LoaderCall<K, V> implements Runnable {
             if (queue != null) {
                 queue.remove(this);
             }
-            loads.runAfterTimeout(callbacks);
+            loads.callbacks.execute(callbacks);
         }
     }
 
@@ -274,7 +330,7 @@ final class LoaderCall<K, V> implements Runnable {
         if (store.stats != null) {
             store.stats.recordLoad(nanos, failure != null);
         }
-        refreshFailure = isRefresh() ? failure : null;
+        unlogged = failure != null && (isRefresh() || requests.get(0).load.isUnattended()) ? failure : null;
     }
 
     private boolean isRefresh() {

@@ -1,13 +1,11 @@
 package dev.lapse.engine.load;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.background.Waits;
-import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.Settings;
+import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.store.Placeholder;
 import dev.lapse.engine.store.ReleaseTable;
 import dev.lapse.engine.store.Snapshot;
@@ -30,16 +28,14 @@ final class Loads<K, V> {
     /** The {@code loadTimeout}, or {@link Waits#NO_TIMEOUT}. */
     final long timeoutNanos;
 
-    /** Runs the callbacks of waits that have timed out. The executor of the loaders may be the one that hangs. */
-    private final @Nullable Executor afterTimeouts;
+    /** Runs the callbacks of loads that have timed out or been dropped. The loaders' executor may be the one that hangs. */
+    final Executor callbacks;
 
     Loads(Settings<K, V> settings, Store<K, V> store) {
         this.store = store;
         timeoutNanos =
                 settings.loadTimeout == null ? Waits.NO_TIMEOUT : TimeUnit.NANOSECONDS.convert(settings.loadTimeout);
-        afterTimeouts = settings.loadTimeout == null && settings.refreshWait.isZero()
-                ? null
-                : new LimitedExecutor(Integer.MAX_VALUE, false);
+        callbacks = new LimitedExecutor(null, Integer.MAX_VALUE, false);
     }
 
     /**
@@ -58,10 +54,6 @@ final class Loads<K, V> {
                 new TimeoutException("the load took longer than its loadTimeout of " + Duration.ofNanos(timeoutNanos)));
     }
 
-    void runAfterTimeout(Runnable callbacks) {
-        requireNonNull(afterTimeouts).execute(callbacks);
-    }
-
     /**
      * Blocks until the load that a caller has joined is done. Returns null if the caller must start again, unless this
      * has instead {@linkplain LoadRequest#goAlone made the request an attempt}, because waiting could hang.
@@ -71,7 +63,7 @@ final class Loads<K, V> {
         Load<K, V> load = request.load;
         LoaderCall<K, V> queued = load.queued;
         // All the executor's threads may be waiting for this thread, or be this thread.
-        LoadResult<V> ranHere = queued == null ? null : queued.tryRunInstead();
+        LoadResult<V> ranHere = queued == null ? null : queued.tryRunInstead(load);
         if (ranHere != null || request.hasResult() || load.isDone()) {
             return ranHere != null ? ranHere : request.result();
         }
@@ -86,20 +78,41 @@ final class Loads<K, V> {
                 return request.result();
             }
         } catch (InterruptedException interrupt) {
+            load.hasLostCaller = true;
             throw Waits.interrupted("another caller's load", interrupt);
         }
         if (!mayGoAlone) {
-            throw new IllegalStateException("loaders on several threads each asked for a key that another of them"
-                    + " is loading, and would have waited for ever");
+            throw deadlock();
         }
         request.goAlone();
         return null;
     }
 
+    /** Returns the result of a blocking caller's own attempt, once it has one, or null if the caller must start again. */
+    @Nullable
+    LoadResult<V> awaitOwn(LoadRequest<K, V> attempt) {
+        if (attempt.blockedStarter == null) {
+            return attempt.ownResult();
+        }
+        try {
+            if (Waits.await(attempt.load, attempt::isOver, false, Waits.NO_TIMEOUT) != Waits.Outcome.DONE) {
+                throw deadlock();
+            }
+            return attempt.isOver() ? attempt.result() : null;
+        } catch (InterruptedException interrupt) {
+            attempt.load.hasLostCaller = true;
+            throw Waits.interrupted("a load", interrupt);
+        }
+    }
+
+    private static IllegalStateException deadlock() {
+        return new IllegalStateException("loaders on several threads each asked for a key that another of them"
+                + " is loading, and would have waited for ever");
+    }
+
     /** Stores what a loader has returned for a request, if that is still wanted, and returns the attempt's result. */
     LoadResult<V> store(LoadRequest<K, V> request, boolean inTime) {
         Placeholder<K, V> placeholder = request.load.placeholder;
-        boolean written = false;
         boolean isStale = false;
         try {
             takeOver(request);
@@ -107,14 +120,14 @@ final class Loads<K, V> {
                     Write.Kind.SET, request.key, request.value, store.options.defaultTtl, request.ownLease);
             LoadResult<V> result = LoadResult.of(request.value, write.ownExpiry());
             // The write is rejected if another filter comes after those that have been tested.
-            for (int tested = request.knownFilters; inTime && !written; ) {
+            for (int tested = request.knownFilters; inTime && !request.isStored; ) {
                 Placeholder.Filter<K, V> newest = placeholder.filters();
                 isStale = anyMatches(newest, tested, write);
                 if (isStale) {
                     return new LoadResult<>(request.value, write.ownExpiry(), null, request.knownFilters);
                 }
                 tested = newest == null ? 0 : newest.number();
-                written = store.claims.complete(placeholder, write, tested);
+                request.isStored = store.claims.complete(placeholder, write, tested);
                 if (placeholder.filterCount() == tested) {
                     break;
                 }
@@ -123,7 +136,7 @@ final class Loads<K, V> {
         } catch (Throwable failure) {
             return LoadResult.failed(failure);
         } finally {
-            if (!written) {
+            if (!request.isStored) {
                 discard(request, isStale || !inTime);
             }
         }
@@ -155,7 +168,7 @@ final class Loads<K, V> {
             return false;
         } catch (RuntimeException failure) {
             // The removal that gave the filter has returned, so nobody could be thrown this.
-            Log.warn("The filter of a removeIf threw for a value that was loading; the value is not stored", failure);
+            store.warnings().warn(Warnings.Kind.FILTER_THREW, failure);
             return true;
         }
     }

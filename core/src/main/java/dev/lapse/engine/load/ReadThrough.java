@@ -62,11 +62,11 @@ public final class ReadThrough<K, V> {
                 return shared;
             }
             new LoaderCall<>(loads, source, List.of(request)).runHere();
-            return request.ownResult();
         } catch (Throwable error) {
             request.abandon(error);
             throw error;
         }
+        return loads.awaitOwn(request);
     }
 
     /** As a blocking read, with a lease on the value, in a store that releases its values. */
@@ -104,13 +104,22 @@ public final class ReadThrough<K, V> {
     }
 
     public Map<K, V> getAll(Iterable<? extends K> keys, Source<K, V> source) {
-        return new BulkReadThrough<>(loads, refresher, source).getAll(keys);
+        return new BlockingBulkRead<>(loads, refresher, source, keys).getAll();
+    }
+
+    /** Takes the executor that runs a blocking loader. */
+    @SuppressWarnings("NullAway") // The future never completes with null.
+    public CompletableFuture<Map<K, V>> getAllAsync(
+            Iterable<? extends K> keys, Source<K, V> source, Executor executor) {
+        AsyncBulkRead<K, V> read = new AsyncBulkRead<>(loads, refresher, source, keys, executor);
+        read.proceed();
+        return read.caller.future;
     }
 
     /**
      * As {@link #refreshOrLoad}, for a read that does not block.
      *
-     * @param executor runs a blocking loader; null for a loader that returns a stage
+     * @param executor runs a blocking loader; may be null for a loader that returns a stage
      */
     public CompletableFuture<@Nullable V> refreshOrLoadAsync(K key, Source<K, V> source, @Nullable Executor executor) {
         AsyncRead<K, V> read = new AsyncRead<>(loads, key, source, executor, false);

@@ -1,5 +1,7 @@
 package dev.lapse.engine.load;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.background.LimitedExecutor;
@@ -13,6 +15,7 @@ import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
@@ -21,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Starts the refreshes that reads find due, and decides what those reads return. A refresh is a load like any other,
- * whose placeholder hangs from its entry and whose loader runs on the executor. Any thread.
+ * whose placeholder hangs from its entry and whose loader, if it blocks, runs on the executor. Any thread.
  */
 final class Refresher<K, V> {
     /** As many refreshes may wait for a thread as the cache's maximum, within these limits. */
@@ -40,7 +43,7 @@ final class Refresher<K, V> {
         this.loads = loads;
         store = loads.store;
         int queued = (int) Math.max(MIN_QUEUED, Math.min(settings.maximum(), MAX_QUEUED));
-        executor = settings.executor == null ? new LimitedExecutor(queued, false) : settings.executor;
+        executor = settings.executor == null ? new LimitedExecutor(store.time, queued, false) : settings.executor;
         waitNanos = TimeUnit.NANOSECONDS.convert(settings.refreshWait);
     }
 
@@ -65,8 +68,13 @@ final class Refresher<K, V> {
         if (refresh == null || !waits() || refresh.load.isDone()) {
             read.completeOrLoad(answer(hit, refresh));
         } else {
-            new AsyncWait(hit, refresh, read).start();
+            afterWait(refreshes, System.nanoTime(), read.caller, () -> read.completeOrLoad(answer(hit, refresh)));
         }
+    }
+
+    /** As {@link #await}, for a caller that does not block. What the sequel throws fails the caller's future. */
+    void afterWait(List<LoadRequest<K, V>> refreshes, long startNanos, CallerFuture<?> caller, Runnable sequel) {
+        new AsyncWait(refreshes, caller, sequel).start(waitNanos - (System.nanoTime() - startNanos));
     }
 
     /** Starts one call to the loader for the hits whose refresh is due. Returns the refreshes of these that now run. */
@@ -116,11 +124,11 @@ final class Refresher<K, V> {
     }
 
     /**
-     * After a wait, the answer is the key's live value, new or old, and failing that what the refresh found. Without
-     * one it is the old value, unless the executor has run the refresh on this thread, past that value's deadline.
+     * After a wait, or a refresh that has run on this thread, the answer is the key's live value, new or old, and
+     * failing that what the refresh found. Otherwise it is the old value, unless that has expired during this call.
      */
     private @Nullable LoadResult<V> answer(Snapshot<K, V> hit, @Nullable LoadRequest<K, V> refresh) {
-        if (!waits()) {
+        if (!waits() && (refresh == null || !refresh.hasEndedOnThisThread())) {
             boolean hasExpired = refresh != null && Deadlines.isExpired(hit.deadline(), store.now());
             return hasExpired ? null : LoadResult.of(hit.value(), Deadlines.NEVER);
         }
@@ -129,41 +137,57 @@ final class Refresher<K, V> {
         return current == null ? found : LoadResult.of(current, Deadlines.NEVER);
     }
 
-    /** Whichever takes this out of the refresh's list goes on with the read: the refresh as it ends, or the timer. */
+    /** Waits for one refresh after another. Whichever takes it out of a list goes on: that refresh, or the timer. */
     private final class AsyncWait extends Awaited.Waiter {
-        private final Snapshot<K, V> hit;
-        private final LoadRequest<K, V> refresh;
-        private final AsyncRead<K, V> read;
-        private volatile @Nullable Future<?> timer;
+        private final Iterator<LoadRequest<K, V>> refreshes;
+        private final CallerFuture<?> caller;
+        private final Runnable sequel;
+        private volatile Load<K, V> awaited;
+        private volatile boolean isTimeUp;
+        private @Nullable Future<?> timer;
 
-        AsyncWait(Snapshot<K, V> hit, LoadRequest<K, V> refresh, AsyncRead<K, V> read) {
-            this.hit = hit;
-            this.refresh = refresh;
-            this.read = read;
+        AsyncWait(List<LoadRequest<K, V>> refreshes, CallerFuture<?> caller, Runnable sequel) {
+            this.refreshes = refreshes.iterator();
+            this.caller = caller;
+            this.sequel = sequel;
+            awaited = this.refreshes.next().load;
         }
 
-        void start() {
-            refresh.load.whenDone(this);
-            Future<?> started =
-                    SharedThreads.schedule(() -> loads.runAfterTimeout(() -> refresh.load.wake(this)), waitNanos);
-            timer = started;
-            if (read.caller.future.isDone()) {
-                started.cancel(false);
-            }
+        void start(long nanos) {
+            timer = SharedThreads.schedule(() -> loads.callbacks.execute(this::timeOut), nanos);
+            onDone();
+        }
+
+        private void timeOut() {
+            isTimeUp = true;
+            awaited.wake(this);
         }
 
         @Override
         protected void onDone() {
+            Load<K, V> load = awaited;
+            while (load.isDone() && refreshes.hasNext()) {
+                load = refreshes.next().load;
+            }
+            if (load.isDone() || isTimeUp) {
+                finish();
+                return;
+            }
+            awaited = load;
+            load.whenDone(this);
+            if (isTimeUp) {
+                load.wake(this);
+            }
+        }
+
+        private void finish() {
             try {
-                if (!read.caller.future.isDone()) {
-                    read.completeOrLoad(answer(hit, refresh));
+                if (!caller.future.isDone()) {
+                    sequel.run();
                 }
-                Future<?> started = timer;
-                if (started != null) {
-                    started.cancel(false);
-                }
+                requireNonNull(timer).cancel(false);
             } catch (Throwable failure) {
-                read.fail(failure);
+                caller.fail(failure);
             }
         }
     }

@@ -1,7 +1,5 @@
 package dev.lapse.engine.load;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -12,30 +10,52 @@ import org.jspecify.annotations.Nullable;
 /** A user's loader, whichever its form. Any thread. */
 public interface Source<K, V> {
     /**
-     * Calls the loader once. A blocking loader sets the {@link LoadRequest#value} of each request, and returns null. An
-     * asynchronous loader returns the stage of its one request.
+     * Calls the loader once, and returns its answer: a value or, if {@link #isBulk}, a map. If {@link #isAsync}, it
+     * returns a stage of the answer.
      */
     @Nullable
-    CompletionStage<? extends @Nullable V> call(List<LoadRequest<K, V>> requests);
+    Object call(List<LoadRequest<K, V>> requests);
+
+    /** Sets the {@link LoadRequest#value} of each request from the loader's answer. */
+    @SuppressWarnings("unchecked")
+    default void deliver(List<LoadRequest<K, V>> requests, @Nullable Object answer) {
+        requests.get(0).value = (V) answer;
+    }
 
     /** Tells whether one call can take several requests. */
     default boolean isBulk() {
         return false;
     }
 
+    default boolean isAsync() {
+        return false;
+    }
+
+    /** Returns what a blocking caller is thrown for the failure of this source's stage. */
+    default Throwable forBlockingCaller(Throwable failure) {
+        return failure;
+    }
+
     static <K, V> Source<K, V> of(Function<? super K, ? extends @Nullable V> loader) {
-        return requests -> {
-            requests.get(0).value = loader.apply(requests.get(0).key);
-            return null;
-        };
+        return requests -> loader.apply(requests.get(0).key);
     }
 
     static <K, V> Source<K, V> ofAsync(Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
-        return requests -> requireNonNull(loader.apply(requests.get(0).key), "the loader returned no stage");
+        return new Source<>() {
+            @Override
+            public Object call(List<LoadRequest<K, V>> requests) {
+                return loader.apply(requests.get(0).key);
+            }
+
+            @Override
+            public boolean isAsync() {
+                return true;
+            }
+        };
     }
 
     static <K, V> Source<K, V> ofBulk(
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader) {
-        return new BulkSource<>(loader);
+        return new BulkSource<>(loader, false);
     }
 }

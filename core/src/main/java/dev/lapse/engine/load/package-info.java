@@ -4,7 +4,7 @@
  * <p>A miss goes this way:
  *
  * <pre>
- * ReadThrough.tryLoad     begins a LoadRequest; AsyncRead, BulkReadThrough and Refresher do the same for their calls
+ * ReadThrough.tryLoad     begins a LoadRequest; AsyncRead, BulkRounds and Refresher do the same for their calls
  * store.Claims.claim      puts the Load's placeholder in the map, or returns the one that is there
  * LoaderCall.call         calls the loader through Source.call; a caller that has joined waits in Loads.await instead
  * LoaderCall.finish       hands each value to Loads.store, which tests the filters and calls store.Claims.complete

@@ -137,6 +137,19 @@ final class AdaptiveOrder implements EvictionOrder {
         link(node);
     }
 
+    @Override
+    public void substitute(Node old, Node node) {
+        if (queueIndex(old) != queueIndex(node)) {
+            node.setStamp(unlink(old));
+            link(node);
+            return;
+        }
+        EvictionOrder.super.substitute(old, node);
+        sweep.substitute(old, node);
+        weight += node.evictionWeight() - old.evictionWeight();
+        old.setStamp(Usage.unsampled(node.stamp()));
+    }
+
     private void link(Node node) {
         if (Usage.reuses(node.stamp()) == 0) {
             enqueue(node);
@@ -158,8 +171,12 @@ final class AdaptiveOrder implements EvictionOrder {
         return usage;
     }
 
+    private int queueIndex(Node node) {
+        return Math.min(Long.SIZE - 1 - Long.numberOfLeadingZeros(node.evictionWeight()), queues.length - 1);
+    }
+
     private void enqueue(Node node) {
-        int index = Math.min(Long.SIZE - 1 - Long.numberOfLeadingZeros(node.evictionWeight()), queues.length - 1);
+        int index = queueIndex(node);
         Queue queue = queues[index];
         if (queue.isEmpty()) {
             queue.setOldestUsage(node.stamp());

@@ -76,6 +76,16 @@ final class EpochLru implements EvictionOrder {
     }
 
     @Override
+    public void substitute(Node old, Node node) {
+        EvictionOrder.super.substitute(old, node);
+        if (node.evictionWeight() > old.evictionWeight()) {
+            // A search for room may have moved the excluded node to the newest list.
+            int lastUse = epochs.lastUse(node);
+            openList(lastUse - oldest < 0 ? oldest : lastUse).moveToEnd(node);
+        }
+    }
+
+    @Override
     public @Nullable Node victim(@Nullable Node excluded) {
         if (peekVictim(excluded) == null) {
             return null;

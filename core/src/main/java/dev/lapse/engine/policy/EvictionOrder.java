@@ -26,6 +26,13 @@ public interface EvictionOrder {
         remove(old);
     }
 
+    /** As {@link #replace}, but it does not count as a use. */
+    default void substitute(Node old, Node node) {
+        node.setStamp(old.stamp());
+        NodeList.insertBefore(old, node);
+        NodeList.unlink(old);
+    }
+
     /** Returns the node to evict from a full cache, or null if the order has no node other than the excluded one. */
     @Nullable
     Node victim(@Nullable Node excluded);

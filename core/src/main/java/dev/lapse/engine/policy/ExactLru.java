@@ -57,15 +57,14 @@ final class ExactLru implements EvictionOrder {
 
     @Override
     public @Nullable Node victim(@Nullable Node excluded) {
-        if (excluded != null) {
-            recordHit(excluded);
-        }
-        for (int passed = 1; passed <= size && list.first().stamp() != UNUSED; passed++) {
-            list.moveToEnd(list.first());
-            if (passed == size) {
-                applyHits();
+        for (int passed = 1; passed <= size; passed++) {
+            Node first = peekVictim(excluded);
+            if (first == null || first.stamp() == UNUSED) {
+                return first;
             }
+            list.moveToEnd(first);
         }
+        applyHits();
         return peekVictim(excluded);
     }
 

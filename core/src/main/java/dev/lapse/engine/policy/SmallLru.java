@@ -134,6 +134,11 @@ class SmallLru extends EvictionPolicy implements EvictionOrder {
     }
 
     @Override
+    public void substitute(Node old, Node node) {
+        order.substitute(old, node);
+    }
+
+    @Override
     public @Nullable Node victim(@Nullable Node excluded) {
         return order.victim(excluded);
     }

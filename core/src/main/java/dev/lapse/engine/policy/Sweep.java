@@ -103,6 +103,13 @@ final class Sweep {
         }
     }
 
+    /** Follows a node's taking the place of another in a list. */
+    void substitute(Node old, Node node) {
+        cursor = cursor == old ? node : cursor;
+        arrival = arrival == old ? node : arrival;
+        candidate = candidate == old ? node : candidate;
+    }
+
     /** Updates the candidate before an eviction from an order of the given size. */
     void advance(@Nullable Node excluded, long size) {
         float lastRank = candidateRank;

@@ -40,15 +40,17 @@ public final class Claims<K, V> {
         segment.lock();
         try {
             Entry<K, V> present = segment.lookUp(own.key);
+            if (present instanceof Placeholder<K, V> other && !isCurrent(segment, other)) {
+                abandonLocked(segment, other);
+                // A load that has failed may have left a marker.
+                present = segment.lookUp(own.key);
+            }
             if (present instanceof Placeholder<K, V> other) {
-                if (isCurrent(segment, other)) {
-                    if (other.isShared || store.isClosed()) {
-                        return other;
-                    }
-                    segment.placeholders().displace(other, own);
-                    return own;
+                if (other.isShared || store.isClosed()) {
+                    return other;
                 }
-                segment.remove(other, RemovalCause.REMOVED, Time.UNREAD);
+                segment.placeholders().displace(other, own);
+                return own;
             } else if (present != null) {
                 return null;
             }
@@ -75,10 +77,13 @@ public final class Claims<K, V> {
     @GuardedBy("segment")
     private void makeRoom(Segment<K, V> segment) {
         Placeholders.Chain<K, V> loads = segment.placeholders().loads;
-        for (int dropped = 0; dropped < 2 && loads.size >= MAX_LOADS_PER_SEGMENT; dropped++) {
+        for (int tried = 0; tried < 2 && loads.size >= MAX_LOADS_PER_SEGMENT; tried++) {
             Placeholder<K, V> oldest = requireNonNull(loads.oldest);
             if (requireNonNull(oldest.claimant).mayGiveWay(time.now())) {
                 abandonLocked(segment, oldest);
+            } else {
+                // A load that somebody waits for must not protect the loads behind it.
+                loads.oldest = oldest.next;
             }
         }
     }
@@ -148,6 +153,17 @@ public final class Claims<K, V> {
                 != WriteResult.REJECTED;
     }
 
+    /** Tells whether a write or a removal, or the departure of the refreshed entry, has ended a placeholder. */
+    public boolean isInvalidated(Placeholder<K, V> placeholder) {
+        Segment<K, V> segment = store.segments.of(placeholder.key);
+        segment.lock();
+        try {
+            return placeholder.endedBy() != null && !placeholder.isEndedByLoad;
+        } finally {
+            segment.unlock();
+        }
+    }
+
     /** Removes the placeholder of a load that is done. Never throws: a later claim removes it if this fails. */
     public void abandon(Placeholder<K, V> own) {
         if (own.endedBy() != null) {
@@ -173,13 +189,19 @@ public final class Claims<K, V> {
                     && requireNonNull(placeholder.refreshed).entry instanceof RefreshableEntry<K, V> old) {
                 old.retryRefreshLater(time.now(), time);
             }
+            placeholder.isEndedByLoad = true;
             segment.remove(placeholder, RemovalCause.REMOVED, Time.UNREAD);
+            Exception failure = placeholder.claimant == null ? null : placeholder.claimant.sharedFailure();
+            // A filter stands for a removal, which would also have ended the marker.
+            if (failure != null && placeholder.hasPlaceInMap && placeholder.filterCount() == 0) {
+                store.markers.markFailed(segment, placeholder.key, failure);
+            }
         }
     }
 
     /**
-     * Keeps each running load whose value turns out to match a filter from being stored, and forgets which keys were
-     * absent. The filter runs later, on the loading thread, with no lock.
+     * Keeps each running load whose value turns out to match a filter from being stored, and ends all markers.
+     * The filter runs later, on the loading thread, with no lock.
      *
      * @param stopsSharing true if later callers start loads of their own, rather than wait to see whether a value
      *     matches
@@ -195,7 +217,7 @@ public final class Claims<K, V> {
         });
     }
 
-    /** Returns the keys that are loading and have no entry, and forgets which keys were absent. */
+    /** Returns the keys that are loading and have no entry, and ends all markers. */
     public List<K> loadingKeys() {
         List<K> keys = new ArrayList<>();
         forEachLoad((segment, load) -> {

@@ -23,8 +23,10 @@ import org.jspecify.annotations.Nullable;
  * the value has a deadline no later than that value's own: if the deadline has not passed, the value is live. A write
  * that shortens the deadline creates a new entry instead.
  *
- * <p>The deadline is the earlier of two limits. One comes from durations, which are the TTL and the idle timeout. The
- * other is an instant, which the caller or the value gave. It is kept apart because it follows the wall clock.
+ * <p>The deadline is the earliest of up to three limits. The stored one, which may move, is the end of the idle timeout
+ * or, in a cache with none, of the TTL. Under an idle timeout the TTL's end is kept apart, so that a refresh can renew
+ * the one and keep the other. An instant, which the caller or the value gave, is kept apart because it follows the wall
+ * clock.
  */
 sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     private static final VarHandle CONTENT = VarHandles.field(MethodHandles.lookup(), "content", Object.class);
@@ -39,7 +41,10 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     /** A refresh has begun. From then on a write must replace the entry, which invalidates the refresh. */
     private static final byte NO_OVERWRITE = 4;
 
-    /** The entry's TTL or instant was given for it, in place of the default TTL. This bit and the next never change. */
+    /** The entry has both an idle timeout and a TTL. This bit and the next two never change. */
+    private static final byte HAS_TTL_AND_IDLE = 8;
+
+    /** The entry's TTL or instant was given for it, in place of the default TTL. */
     private static final byte GIVEN = 16;
 
     /** The entry also ends at an {@link #instant}. */
@@ -76,12 +81,13 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
     }
 
     /** Records where the limits come from, before the entry is published. */
-    final void setLimitFlags(boolean given) {
-        STATE.set(this, (byte) ((given ? GIVEN : 0) | (instant() != Deadlines.NEVER ? HAS_INSTANT : 0)));
+    final void setLimitFlags(boolean given, boolean hasTtlAndIdle) {
+        int limits = (hasTtlAndIdle ? HAS_TTL_AND_IDLE : 0) | (instant() != Deadlines.NEVER ? HAS_INSTANT : 0);
+        STATE.set(this, (byte) (limits | (given ? GIVEN : 0)));
     }
 
     final long deadline(Time time) {
-        return orInstant(durationDeadline(), time);
+        return limited(durationDeadline(), time);
     }
 
     /** Not overridden, because a virtual call would slow every hit in a program that has several classes of entry. */
@@ -89,9 +95,11 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
         return this instanceof TimedEntry<K, V> timed ? timed.storedDeadline() : Deadlines.NEVER;
     }
 
-    /** Returns a deadline, or the entry's instant if that comes first. */
-    final long orInstant(long deadline, Time time) {
-        return (state & HAS_INSTANT) == 0 ? deadline : Math.min(deadline, time.deadlineAt(instant()));
+    /** Returns a deadline, or one of the entry's fixed limits if that comes first. */
+    final long limited(long deadline, Time time) {
+        int flags = state;
+        long limited = (flags & HAS_TTL_AND_IDLE) == 0 ? deadline : Math.min(deadline, ttlEnd());
+        return (flags & HAS_INSTANT) == 0 ? limited : Math.min(limited, time.deadlineAt(instant()));
     }
 
     /**
@@ -106,7 +114,7 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
 
     /** Returns the end of the entry's lifetime, which an idle timeout may keep it from reaching. */
     final long endOfLife(Time time) {
-        return orInstant(ttlEnd(), time);
+        return limited(ttlEnd(), time);
     }
 
     /** Returns when the entry's TTL ends. */
@@ -167,10 +175,10 @@ sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
             if (seen instanceof Renewal renewal) {
                 // Under an idle timeout, a read may have moved the deadline further than the renewal does.
                 long renewed = Math.max(deadline, renewal.deadline);
-                return new Snapshot<>(this, requireNonNull(cast(renewal.value)), orInstant(renewed, time));
+                return new Snapshot<>(this, requireNonNull(cast(renewal.value)), limited(renewed, time));
             }
             if (deadline == durationDeadline()) {
-                return new Snapshot<>(this, requireNonNull(cast(seen)), orInstant(deadline, time));
+                return new Snapshot<>(this, requireNonNull(cast(seen)), limited(deadline, time));
             }
         }
     }

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class EntryFactory<K, V> {
     private final Time time;
+    private final WriteOptions<K, V> options;
     private final long idleTimeout;
     private final double refreshFraction;
     private final long refreshAfter;
@@ -37,6 +38,7 @@ final class EntryFactory<K, V> {
 
     EntryFactory(Settings<K, V> settings, Time time, WriteOptions<K, V> options) {
         this.time = time;
+        this.options = options;
         idleTimeout = settings.idleMillis();
         refreshFraction = settings.refreshAt;
         refreshAfter =
@@ -55,8 +57,8 @@ final class EntryFactory<K, V> {
         return earliest == Deadlines.NEVER ? known : time.ensureRead(known);
     }
 
-    /** Takes the key's live entry, if it has one. */
-    Entry<K, V> create(Write<K, V> write, V value, @Nullable Entry<K, V> old, long now) {
+    /** Takes the key's live entry, if it has one. A refresh keeps that entry's idle timeout running. */
+    Entry<K, V> create(Write<K, V> write, V value, @Nullable Entry<K, V> old, boolean isRefresh, long now) {
         // The map keeps the first instance of a key, so a second one would only take memory.
         K key = old == null ? write.key() : old.key;
         Write.Kind kind = write.kind();
@@ -65,11 +67,11 @@ final class EntryFactory<K, V> {
         long givenInstant = kind.givenInstant(old, write.limit());
         long instant = Math.min(givenInstant, write.ownExpiry());
         long endOfLife = Math.min(ttlEnd, time.deadlineAt(instant));
-        long deadline = deadline(ttlEnd, now);
+        long deadline = isRefresh && hasIdleTimeout() ? requireNonNull(old).durationDeadline() : deadline(ttlEnd, now);
         long refreshAt = refreshAt(kind, old, endOfLife, now);
         Entry<K, V> entry = null;
         if (!alwaysExtended && instant == Deadlines.NEVER) {
-            entry = createSmall(key, value, write.weight(), deadline, ttlEnd, refreshAt);
+            entry = createSmall(key, value, write.weight(), Math.min(deadline, ttlEnd), ttlEnd, refreshAt);
         } else if (!alwaysExtended
                 && write.weight() == 1
                 && !hasIdleTimeout()
@@ -85,8 +87,15 @@ final class EntryFactory<K, V> {
             extended.tracked = lease == null ? null : lease.tracked;
             entry = extended;
         }
-        entry.setLimitFlags(given);
+        entry.setLimitFlags(given, hasIdleTimeout() && ttlEnd != Deadlines.NEVER);
         return entry;
+    }
+
+    /** Once a refresh has replaced an entry, gives the new entry the reads that came after {@link #create}. */
+    void handOverLastUse(Entry<K, V> old, Entry<K, V> entry) {
+        if (hasIdleTimeout() && old instanceof TimedEntry<K, V> from && entry instanceof TimedEntry<K, V> to) {
+            to.tryRaiseDeadline(from.seal());
+        }
     }
 
     /** Returns null if the entry needs the fields of an {@link ExtendedEntry}. */
@@ -127,7 +136,8 @@ final class EntryFactory<K, V> {
         }
         long ttlEnd = kind.ttlEnd(entry, limit, now);
         long deadline = deadline(ttlEnd, now);
-        // Readers extend an idle deadline up to the TTL's end, which could not change at the same instant as the value.
+        // Under an idle timeout the TTL's end is a fixed limit, as it could not change at the same instant as the
+        // value.
         if (deadline < entry.durationDeadline() || (hasIdleTimeout() && ttlEnd != entry.ttlEnd())) {
             return false;
         }
@@ -139,7 +149,7 @@ final class EntryFactory<K, V> {
             entry.overwrite(value, deadline);
             return true;
         }
-        long endOfLife = entry.orInstant(ttlEnd, time);
+        long endOfLife = entry.limited(ttlEnd, time);
         long refreshAt = refreshAt(kind, entry, endOfLife, now);
         if (entry instanceof CompactRefreshEntry && !CompactRefreshEntry.canHold(refreshAt, deadline)) {
             return false;
@@ -153,7 +163,7 @@ final class EntryFactory<K, V> {
     }
 
     private long deadline(long ttlEnd, long now) {
-        return Deadlines.afterUse(ttlEnd, now, idleTimeout);
+        return hasIdleTimeout() ? Deadlines.end(now, idleTimeout) : ttlEnd;
     }
 
     private boolean isRefreshed(long endOfLife) {
@@ -168,7 +178,7 @@ final class EntryFactory<K, V> {
         if (refreshFraction != 0 && endOfLife != Deadlines.NEVER) {
             wait = Math.min(wait, Math.max(1, Math.round(refreshFraction * Deadlines.until(endOfLife, now))));
         }
-        long due = Math.min(Deadlines.after(now, wait), endOfLife);
+        long due = Math.min(Deadlines.after(now, options.withJitter(Write.Kind.SET, wait)), endOfLife);
         // An update keeps the old value's refresh time. Otherwise frequent updates would postpone it to the deadline.
         boolean keepsTime = old != null
                 && (kind == Write.Kind.UPDATE || (kind == Write.Kind.MOVE_DEADLINE && refreshAfter != Deadlines.NEVER));

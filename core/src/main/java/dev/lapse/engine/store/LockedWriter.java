@@ -6,34 +6,23 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.base.Deadlines;
-import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
 import org.jspecify.annotations.Nullable;
 
 /** Writes under the segment's lock: inserts, replacements and conditional removals. Any thread that holds no lock. */
 final class LockedWriter<K, V> {
-    /** A whole cache keeps as many markers of absent keys as its maximum size, but at least this many. */
-    private static final int MIN_MARKERS = 4096;
-
-    /** The most markers of a cache that has no maximum size, as a weight does not say how many entries will fit. */
-    private static final int MAX_MARKERS_WITHOUT_SIZE = 65_536;
-
     private final Store<K, V> store;
     private final EntryFactory<K, V> entries;
     private final Time time;
     private final Capacity capacity;
     private final @Nullable Evictor<K, V> evictor;
-    private final long absentTtl;
-    private final boolean hasMaximumSize;
 
-    LockedWriter(Settings<K, V> settings, Store<K, V> store, EntryFactory<K, V> entries) {
+    LockedWriter(Store<K, V> store, EntryFactory<K, V> entries) {
         this.store = store;
         this.entries = entries;
         time = store.time;
         capacity = store.capacity;
         evictor = store.evictor;
-        absentTtl = Deadlines.millis(settings.absentTtl);
-        hasMaximumSize = settings.maximum() != Long.MAX_VALUE && settings.weigher() == null;
     }
 
     /** Takes the time if it has been read, or else {@link Time#UNREAD}. */
@@ -45,13 +34,7 @@ final class LockedWriter<K, V> {
         if (result == null) {
             result = writeAfterFreeing(segment, write, precondition, now);
         }
-        long due = segment.nextDue();
-        if (evictor != null) {
-            evictor.onNewDeadline(due);
-        }
-        if (store.reaperTask != null && !store.isClosed()) {
-            store.reaperTask.onNewDeadline(due);
-        }
+        store.onNewDeadline(segment);
         return result;
     }
 
@@ -102,7 +85,7 @@ final class LockedWriter<K, V> {
                 freed.transferTo(segment.reservation);
             }
             WriteResult result = precondition == null
-                    ? tryStore(segment, write, old, true, now)
+                    ? tryStore(segment, write, old, null, now)
                     : tryStoreIf(segment, write, precondition, old, now);
             if (result == null && freed != null) {
                 segment.reservation.transferTo(freed);
@@ -128,9 +111,12 @@ final class LockedWriter<K, V> {
             if (!precondition.isMetBy(old == null ? null : old.lockedValue())) {
                 return WriteResult.REJECTED;
             }
-            WriteResult result = tryStore(segment, write, old, precondition.takesValue(), now);
-            if (result == WriteResult.NO_LIVE_VALUE && precondition.claim() != null) {
-                markAbsent(segment, write.key(), now);
+            WriteResult result = tryStore(segment, write, old, precondition, now);
+            if (result != null && precondition.claim() != null) {
+                precondition.claim().isEndedByLoad = true;
+                if (result == WriteResult.NO_LIVE_VALUE) {
+                    store.markers.markAbsent(segment, write.key(), now);
+                }
             }
             return result;
         } finally {
@@ -140,19 +126,25 @@ final class LockedWriter<K, V> {
         }
     }
 
-    /** Takes whether the value is the cache's even if it cannot be stored. */
+    /** Takes the precondition that has been met, if the write has one. */
     @GuardedBy("segment")
     private @Nullable WriteResult tryStore(
-            Segment<K, V> segment, Write<K, V> write, @Nullable Entry<K, V> old, boolean takesValue, long now) {
+            Segment<K, V> segment,
+            Write<K, V> write,
+            @Nullable Entry<K, V> old,
+            @Nullable Precondition<K, V> met,
+            long now) {
         V value = write.value();
         if (value == null) {
             removeOld(segment, write.key(), RemovalCause.REMOVED, now);
             return WriteResult.NO_LIVE_VALUE;
         }
-        Entry<K, V> entry = entries.create(write, value, old, now);
+        boolean takesValue = met == null || met.takesValue();
+        boolean isRefresh = met != null && met.claim() != null && old != null;
+        Entry<K, V> entry = entries.create(write, value, old, isRefresh, now);
         if (Deadlines.isExpired(entry.deadline(time), now)) {
             drop(segment, write, old, RemovalCause.EXPIRED, takesValue, now);
-            boolean isPastInstant = Deadlines.isExpired(entry.orInstant(Deadlines.NEVER, time), now);
+            boolean isPastInstant = Deadlines.isExpired(time.deadlineAt(entry.instant()), now);
             return isPastInstant ? WriteResult.NO_LIVE_VALUE : WriteResult.NOT_KEPT;
         }
         if (!capacity.fits(entry.weight())) {
@@ -162,7 +154,10 @@ final class LockedWriter<K, V> {
         if (evictor != null && !evictor.tryReserve(segment, growth(write, old), old, now)) {
             return null;
         }
-        segment.put(entry, write.tags(), old, now);
+        segment.put(entry, write.tags(), old, isRefresh, now);
+        if (isRefresh) {
+            entries.handOverLastUse(requireNonNull(old), entry);
+        }
         ValueLease<K, V> lease = write.lease();
         if (lease != null) {
             lease.handOverToEntry();
@@ -200,25 +195,6 @@ final class LockedWriter<K, V> {
         if (old != null) {
             segment.remove(old, cause, now);
         }
-    }
-
-    /** Records that a load has found a key absent, and drops the oldest markers if the segment has too many. */
-    @GuardedBy("segment")
-    private void markAbsent(Segment<K, V> segment, K key, long known) {
-        long maximum = capacity.maximum();
-        if (absentTtl == 0 || maximum == 0) {
-            return;
-        }
-        long perCache = Math.max(MIN_MARKERS, hasMaximumSize ? maximum : Math.min(maximum, MAX_MARKERS_WITHOUT_SIZE));
-        int segments = store.segmentCount();
-        // Keys do not spread evenly over the segments.
-        long share = segments == 1 ? perCache : perCache / segments / 4 * 5;
-        Placeholders.Chain<K, V> markers = segment.placeholders().markers;
-        for (int dropped = 0; dropped < Segment.BATCH && markers.size >= share; dropped++) {
-            segment.remove(requireNonNull(markers.oldest), RemovalCause.EVICTED, known);
-        }
-        long now = time.ensureRead(known);
-        segment.add(new Placeholder<>(key, null, null, Deadlines.end(now, absentTtl)), now);
     }
 
     /** Returns how much more capacity the key needs after the write. */

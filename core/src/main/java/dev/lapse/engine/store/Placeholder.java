@@ -7,15 +7,17 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a key's place while it loads or, with a deadline, marks it as absent. It is in the segment's map like an entry
- * but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
+ * Holds a key's place while it loads or, with a deadline, marks it as absent or failed. It is in the segment's map like an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
  * placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
  *
  * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
  */
 public final class Placeholder<K, V> extends TimedEntry<K, V> {
-    /** Null in the marker of an absent key. */
+    /** Null in a marker. */
     public final @Nullable Claimant claimant;
+
+    /** Null except in the marker of a failed load. */
+    public final @Nullable Throwable failure;
 
     /** The entry and value that a refresh is to replace; null after a miss. */
     public final @Nullable Snapshot<K, V> refreshed;
@@ -46,6 +48,9 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     /** False if the placeholder hangs from an entry or from a later placeholder. */
     boolean hasPlaceInMap;
 
+    /** True if the load itself has ended the placeholder, by being completed or abandoned. */
+    boolean isEndedByLoad;
+
     private volatile @Nullable Filter<K, V> filters;
 
     /** A thread that has not held the lock since may still see null, which costs it only needless work. */
@@ -61,6 +66,10 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
         /** Tells whether a segment that has too many loads may drop this one. */
         boolean mayGiveWay(long now);
+
+        /** Returns the exception that the load has ended with for all its callers, if it has. */
+        @Nullable
+        Exception sharedFailure();
     }
 
     /** The filter of a removal that came during the load. Filters are numbered from 1. */
@@ -71,14 +80,24 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
     /** Creates a placeholder for a load, which is not in force until it is {@linkplain Claims#claim claimed}. */
     public Placeholder(K key, Claimant claimant, @Nullable Snapshot<K, V> refreshed) {
-        this(key, claimant, refreshed, Deadlines.NEVER);
+        this(key, claimant, refreshed, null, Deadlines.NEVER);
     }
 
-    Placeholder(K key, @Nullable Claimant claimant, @Nullable Snapshot<K, V> refreshed, long deadline) {
+    private Placeholder(
+            K key,
+            @Nullable Claimant claimant,
+            @Nullable Snapshot<K, V> refreshed,
+            @Nullable Throwable failure,
+            long deadline) {
         super(key, null, deadline);
         this.claimant = claimant;
         this.refreshed = refreshed;
+        this.failure = failure;
         hasPlaceInMap = refreshed == null;
+    }
+
+    static <K, V> Placeholder<K, V> marker(K key, @Nullable Throwable failure, long deadline) {
+        return new Placeholder<>(key, null, null, failure, deadline);
     }
 
     public K key() {

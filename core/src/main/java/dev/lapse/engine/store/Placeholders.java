@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** One segment's placeholders that are in force, oldest first. For the holder of the segment's lock. */
 final class Placeholders<K, V> {
     final Chain<K, V> loads = new Chain<>();
-    final Chain<K, V> markers = new Chain<>();
+    final Chain<K, V> absences = new Chain<>();
+    final Chain<K, V> failures = new Chain<>();
 
     /** Raising this makes all markers so far count as expired. */
     int generation;
@@ -69,7 +70,7 @@ final class Placeholders<K, V> {
     }
 
     int size() {
-        return loads.size + markers.size;
+        return loads.size + absences.size + failures.size;
     }
 
     /** Allocates only for a refresh, and then before it changes anything. */
@@ -117,7 +118,10 @@ final class Placeholders<K, V> {
         }
     }
 
-    private Chain<K, V> chainOf(Placeholder<K, V> placeholder) {
-        return placeholder.claimant == null ? markers : loads;
+    Chain<K, V> chainOf(Placeholder<K, V> placeholder) {
+        if (placeholder.claimant != null) {
+            return loads;
+        }
+        return placeholder.failure == null ? absences : failures;
     }
 }

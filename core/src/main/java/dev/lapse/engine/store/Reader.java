@@ -94,7 +94,7 @@ public final class Reader<K, V> {
                         ? new Snapshot<>(
                                 entry,
                                 seen.value(),
-                                Math.max(seen.deadline(), entry.orInstant(idleDeadline(entry, now), time)))
+                                Math.max(seen.deadline(), entry.limited(Deadlines.end(now, idleTimeout), time)))
                         : seen;
             }
         }
@@ -124,7 +124,7 @@ public final class Reader<K, V> {
         }
         if (extendsDeadline(mode)
                 && entry instanceof TimedEntry<K, V> timed
-                && !timed.tryRaiseDeadline(idleDeadline(entry, now))) {
+                && !timed.tryRaiseDeadline(Deadlines.end(now, idleTimeout))) {
             return false;
         }
         if (mode != Mode.PEEK) {
@@ -141,10 +141,6 @@ public final class Reader<K, V> {
 
     private boolean extendsDeadline(Mode mode) {
         return mode != Mode.PEEK && idleTimeout != Deadlines.NEVER;
-    }
-
-    private long idleDeadline(Entry<K, V> entry, long now) {
-        return Deadlines.afterUse(entry.ttlEnd(), now, idleTimeout);
     }
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */

@@ -3,7 +3,6 @@ package dev.lapse.engine.store;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.Releaser;
 import dev.lapse.engine.background.Waits;
-import dev.lapse.engine.base.Log;
 import dev.lapse.engine.base.ShrinkingMap;
 import dev.lapse.engine.base.Warnings;
 import java.util.ArrayList;
@@ -152,7 +151,7 @@ public final class ReleaseTable<K, V> {
             releaser.release(key, value);
         } catch (Throwable failure) {
             interrupted |= failure instanceof InterruptedException;
-            Log.warn("Releasing a value failed", failure);
+            warnings.warn(Warnings.Kind.RELEASE_FAILED, failure);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

@@ -194,7 +194,7 @@ final class Segment<K, V> extends SegmentLock {
      * Adds a live entry, in place of the key's old entry if there is one. The reservation must cover any added weight.
      */
     @GuardedBy("this")
-    void put(Entry<K, V> entry, Set<?> entryTags, @Nullable Entry<K, V> old, long now) {
+    void put(Entry<K, V> entry, Set<?> entryTags, @Nullable Entry<K, V> old, boolean isRefresh, long now) {
         long deadline = entry.deadline(time);
         V value = entry.value();
         Notification<K, V> notification = old == null ? null : removals.prepare();
@@ -215,7 +215,7 @@ final class Segment<K, V> extends SegmentLock {
             throw keyOrHeapFailed;
         }
         reservation.spend(entry.weight());
-        updateOrder(old, entry);
+        updateOrder(old, entry, isRefresh);
         size++;
         weight += entry.weight();
         if (entry instanceof TimedEntry<K, V> timed) {
@@ -370,7 +370,7 @@ final class Segment<K, V> extends SegmentLock {
     @GuardedBy("this")
     private V takeOut(Entry<K, V> entry, RemovalCause cause, @Nullable Notification<K, V> notification) {
         V value = entry.take();
-        updateOrder(entry, null);
+        updateOrder(entry, null, false);
         map.remove(entry, removals.warnings);
         onLeft(entry, value, cause, notification);
         return value;
@@ -406,7 +406,7 @@ final class Segment<K, V> extends SegmentLock {
      * nothing.
      */
     @GuardedBy("this")
-    private void updateOrder(@Nullable Entry<K, V> old, @Nullable Entry<K, V> entry) {
+    private void updateOrder(@Nullable Entry<K, V> old, @Nullable Entry<K, V> entry, boolean isRefresh) {
         if (order == null) {
             return;
         }
@@ -416,6 +416,8 @@ final class Segment<K, V> extends SegmentLock {
             }
         } else if (old == null || old.weight() == 0) {
             order.add(entry);
+        } else if (isRefresh) {
+            order.substitute(old, entry);
         } else {
             order.replace(old, entry);
         }

@@ -10,6 +10,7 @@ import dev.lapse.engine.background.RemovalDispatcher;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
+import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.policy.EvictionPolicy;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -33,6 +34,7 @@ public final class Store<K, V> implements Reapable {
 
     final Segments<K, V> segments;
     final Capacity capacity;
+    final Markers<K, V> markers;
 
     /** Null in a store with no maximum. */
     final @Nullable Evictor<K, V> evictor;
@@ -72,6 +74,7 @@ public final class Store<K, V> implements Reapable {
                 : Stream.generate(() -> new ReleaseTable<K, V>(releaser, removals.warnings))
                         .limit(count)
                         .toList();
+        markers = new Markers<>(settings, this);
         reader = new Reader<>(settings, segments, time, removals, policy);
         writer = new Writer<>(settings, this);
         claims = new Claims<>(this);
@@ -122,6 +125,17 @@ public final class Store<K, V> implements Reapable {
                 RemovalCause byKey = entry == null ? RemovalCause.REMOVED : RemovalCause.REPLACED;
                 removals.post(removals.prepareUnstored(), key, value, cause == null ? byKey : cause, null);
             }
+        }
+    }
+
+    /** Follows a change that may have given a segment an earlier deadline. */
+    void onNewDeadline(Segment<K, V> segment) {
+        long due = segment.nextDue();
+        if (evictor != null) {
+            evictor.onNewDeadline(due);
+        }
+        if (reaperTask != null && !closed) {
+            reaperTask.onNewDeadline(due);
         }
     }
 
@@ -262,6 +276,11 @@ public final class Store<K, V> implements Reapable {
     @Override
     public boolean isClosed() {
         return closed;
+    }
+
+    @Override
+    public Warnings warnings() {
+        return removals.warnings;
     }
 
     @Override

@@ -44,9 +44,19 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
         return false;
     }
 
+    /** Returns the last deadline of an entry that has left, which no reader can then move. */
+    final long seal() {
+        while (true) {
+            long seen = deadline;
+            if (DEADLINE.compareAndSet(this, seen, SEALED)) {
+                return seen;
+            }
+        }
+    }
+
     /** Returns true if the entry has expired, after which it must be taken. The entry must be pinned. */
     final boolean sealIfExpired(long now, Time time) {
-        for (long seen = deadline; Deadlines.isExpired(orInstant(seen, time), now); seen = deadline) {
+        for (long seen = deadline; Deadlines.isExpired(limited(seen, time), now); seen = deadline) {
             if (DEADLINE.compareAndSet(this, seen, SEALED)) {
                 return true;
             }

@@ -65,7 +65,7 @@ public final class WriteOptions<K, V> {
         return own == null ? Deadlines.NEVER : Deadlines.millis(own);
     }
 
-    /** Shortens a TTL at random, but not to zero. */
+    /** Shortens a TTL, or the wait for a refresh, at random, but not to zero. */
     long withJitter(Write.Kind kind, long ttl) {
         if (jitter == 0 || !kind.limitIsTtl() || ttl <= 0 || ttl == Deadlines.NEVER) {
             return ttl;

@@ -36,7 +36,7 @@ public final class Writer<K, V> {
         stats = store.stats;
         entries = new EntryFactory<>(settings, store.time, store.options);
         inPlace = new InPlaceWriter<>(store, entries);
-        locked = new LockedWriter<>(settings, store, entries);
+        locked = new LockedWriter<>(store, entries);
         isPlain = options.hasOnlyWeights() && store.observer == null;
     }
 

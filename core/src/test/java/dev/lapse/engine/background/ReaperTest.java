@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import dev.lapse.CacheFixture;
+import dev.lapse.engine.base.Warnings;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -146,6 +147,11 @@ class ReaperTest extends CacheFixture {
             @Override
             public boolean isClosed() {
                 return false;
+            }
+
+            @Override
+            public Warnings warnings() {
+                return new Warnings(null);
             }
         };
         assertThat(new ReaperTask(idle, true).run(400, true)).isEqualTo(3_600_000);

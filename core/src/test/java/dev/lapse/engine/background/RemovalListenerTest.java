@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
+import dev.lapse.LoggedWarnings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -69,20 +70,16 @@ class RemovalListenerTest extends CacheFixture {
 
     @Test
     void listenerThatThrowsIsLoggedAndGetsTheNextNotification() {
-        Queue<Throwable> logged = new ConcurrentLinkedQueue<>();
-        Logger logger = Logger.getLogger("dev.lapse");
-        logger.setFilter(record -> !logged.add(record.getThrown()));
-        try {
+        try (LoggedWarnings log = new LoggedWarnings()) {
             Cache<String, String> cache = build(this.<String, String>builder().onRemoval((key, value, cause) -> {
+                notifications.add(value);
                 throw new AssertionError(value);
             }));
             cache.set("a", "1");
             cache.set("a", "2");
             cache.remove("a");
-            soon().untilAsserted(() ->
-                    assertThat(logged).extracting(Throwable::getMessage).containsExactly("1", "2"));
-        } finally {
-            logger.setFilter(null);
+            soon().untilAsserted(() -> assertThat(notifications).containsExactly("1", "2"));
+            assertThat(log.failures()).extracting(Throwable::getMessage).containsExactly("1");
         }
     }
 

@@ -254,7 +254,7 @@ class LoadingCacheTest extends CacheFixture {
                 assertThat(cache.get("a")).isEqualTo("old");
             }
             assertThat(attempts).containsExactly(1L, 2L, 4L, 8L, 16L, 32L, 64L, 128L, 256L, 512L, 812L, 1112L);
-            assertThat(log.failures()).hasSameSizeAs(attempts);
+            assertThat(log.messages()).last().asString().contains("A refresh failed", "10 so far");
         }
     }
 

@@ -66,7 +66,7 @@ class RefreshTest extends CacheFixture {
         cache.set("100", "end", ms(1000));
         clock.now = 80;
         recurse(cache, 0);
-        assertThat(cache.get("0")).isEqualTo("old!");
+        assertThat(cache.get("0")).isEqualTo("old" + "!".repeat(16));
         assertThat(cache.get("99")).isEqualTo("old");
         recurse(cache, 99);
         assertThat(cache.get("99")).isEqualTo("end!");
@@ -191,8 +191,9 @@ class RefreshTest extends CacheFixture {
         clock.now = 80;
         assertThat(cache.getAll(List.of("a", "b"), keys -> Map.of("a", "" + keys.size(), "b", "bulk")))
                 .isEqualTo(Map.of("a", "old", "b", "old"));
-        assertThat(cache.getAsync("c", key -> CompletableFuture.completedFuture("async")))
-                .isCompletedWithValue("old");
+        CompletableFuture<String> answer = new CompletableFuture<>();
+        assertThat(cache.getAsync("c", key -> answer)).isCompletedWithValue("old");
+        answer.complete("async");
         tasks.forEach(Runnable::run);
         assertThat(cache.asMap()).isEqualTo(Map.of("a", "2", "b", "bulk", "c", "async"));
     }

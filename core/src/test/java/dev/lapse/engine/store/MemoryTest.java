@@ -76,7 +76,7 @@ class MemoryTest extends CacheFixture {
     }
 
     @Test
-    void keysThatAreChangedGiveOneWarningAndDoNotAccumulate() {
+    void keysThatAreChangedGiveAFewWarningsAndDoNotAccumulate() {
         Cache<List<Integer>, Integer> cache =
                 build(withoutListener(this.<List<Integer>, Integer>builder()).maximumSize(100));
         List<WeakReference<Object>> keys = new ArrayList<>();
@@ -91,7 +91,7 @@ class MemoryTest extends CacheFixture {
             assertThat(cache.count()).isEqualTo(100);
             cache.clear();
             assertThat(cache.count()).isZero();
-            assertThat(log.messages()).singleElement().asString().contains("key was changed", "hashCode");
+            assertThat(log.messages()).hasSizeBetween(1, 6).first().asString().contains("key was changed", "hashCode");
         }
         soon().until(() -> heapInUse() > 0
                 && keys.stream().filter(key -> key.get() != null).count() < 300);

@@ -102,7 +102,9 @@ public final class StoreValidator {
                             : !load.refreshed.entry.hasLeft() && placeholders.refreshOf(load.refreshed.entry) == load,
                     "a load is listed but has no place");
         }
-        for (Placeholder<K, V> marker : placeholders.markers.copy()) {
+        List<Placeholder<K, V>> markers = placeholders.absences.copy();
+        markers.addAll(placeholders.failures.copy());
+        for (Placeholder<K, V> marker : markers) {
             Invariants.check(inMap.remove(marker), "a marker is listed but is not in the map");
             Invariants.check(
                     timers.remove(marker) || marker.storedDeadline() == Deadlines.NEVER, "a marker has no timer");

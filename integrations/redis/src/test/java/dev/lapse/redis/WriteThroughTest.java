@@ -23,8 +23,7 @@ class WriteThroughTest extends TwoCachesFixture {
         }
         String loaded = cacheA.get("a", key -> {
             callers.forEach(Thread::start);
-            eventually()
-                    .until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.WAITING));
+            eventually().until(() -> callers.stream().allMatch(caller -> caller.getState() == Thread.State.WAITING));
             assertThat(cacheA.get("a")).isNull();
             return "first";
         });
