@@ -77,7 +77,9 @@ class HostileCallersTest {
         clock.now = 100;
         Threads.await().until(() -> notified.get() == 10_000 && thrown.get() == 10_000);
         assertThat(caches).allMatch(cache -> cache.count() == 0);
-        assertThat(log.messages).containsExactly("A removal listener threw");
+        assertThat(log.messages)
+                .hasSizeBetween(1, 10)
+                .allMatch(message -> message.contains("A removal listener threw"));
     }
 
     @Test

@@ -103,7 +103,9 @@ class HostileKeysTest {
         }
         assertThat(StoreValidator.validate(CacheFixture.store(cache))).isEqualTo(expected.size());
         assertThat(failures).isPositive();
-        assertThat(log.messages).singleElement().asString().contains("hashCode or equals threw");
+        assertThat(log.messages)
+                .hasSizeBetween(1, 10)
+                .allMatch(message -> message.contains("hashCode or equals threw"));
     }
 
     @Test

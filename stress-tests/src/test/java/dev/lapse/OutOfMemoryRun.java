@@ -45,7 +45,7 @@ public final class OutOfMemoryRun {
         OutOfMemoryConfiguration configuration = OutOfMemoryConfiguration.valueOf(arguments[1]);
         if (configuration == OutOfMemoryConfiguration.BACKGROUND_THREADS) {
             // This thread could fill the heap just after another has found enough memory to set up the JDK's logging.
-            Log.warn("Logging is set up", null);
+            Log.warn("Test", "Logging is set up", 1, null);
         }
         boolean passed = true;
         int threw = 0;
