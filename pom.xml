@@ -283,7 +283,9 @@
                   <exclude>dev.lapse.Cache#sizing()</exclude>
                   <exclude>dev.lapse.Cache#update(java.lang.Object,java.util.function.Function,java.time.Duration)</exclude>
                   <exclude>dev.lapse.Cache#weight()</exclude>
+                  <exclude>dev.lapse.CacheStats#cachedFailures()</exclude>
                   <exclude>dev.lapse.CacheStats#evictedWeight()</exclude>
+                  <exclude>dev.lapse.LoadingCache#getAllAsync(java.lang.Iterable)</exclude>
                   <exclude>dev.lapse.LoadingCache#lease(java.lang.Object)</exclude>
                   <exclude>dev.lapse.redis.NearCache#clear()</exclude>
                   <exclude>dev.lapse.redis.NearCache#getAll(java.lang.Iterable)</exclude>

@@ -159,11 +159,11 @@ public interface Cache<K, V> extends AutoCloseable {
      * Returns a future of the value of a key, starting a load if the key is missing. This method follows the rules of
      * {@link #get(Object, Function)} and shares loads with it, but never waits for a load.
      *
-     * <p>The loader is called on the calling thread, for a refresh too, and should return at once. Each caller gets its own future, so
-     * cancelling the future affects no other caller. The load goes on, and its result is stored. The thread that
-     * finishes the load completes the future, so run any callback that may block on an executor. If a call has joined
-     * a load that gives it no result, because the loading thread was interrupted or a {@code removeIf} matched the
-     * value, its own loader takes over on the thread that ended that load.
+     * <p>The loader is called on the calling thread, for a refresh too, and should return at once. Each caller gets its
+     * own future, so cancelling the future affects no other caller. The load goes on, and its result is stored. The
+     * thread that finishes the load completes the future, so run any callback that may block on an executor. If a call
+     * has joined a load that gives it no result, because the loading thread was interrupted or a {@code removeIf}
+     * matched the value, its own loader takes over on the thread that ended that load.
      *
      * @param key the key to look up
      * @param loader starts computing the value of a missing key

@@ -368,8 +368,8 @@ public final class CacheBuilder<K, V> {
     /**
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
      * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}. {@code
-     * get}, {@code getAll}, their asynchronous forms, {@code entry}, and the map view's {@code get} and {@code computeIfAbsent}
-     * throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest}, {@link
+     * get}, {@code getAll}, their asynchronous forms, {@code entry}, and the map view's {@code get} and {@code
+     * computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest}, {@link
      * LoadingCache#refresh} and iteration work, but a value that they return may be released at any moment.
      *
      * <ul>
@@ -457,8 +457,8 @@ public final class CacheBuilder<K, V> {
 
     /**
      * Sets the executor that runs the listener, releases, and the blocking loaders of refreshes and of {@link
-     * LoadingCache#getAsync}. It must either run each task or throw, and may run a task on the calling thread. If the executor throws,
-     * notifications go to the default pool, and a refresh is tried again later.
+     * LoadingCache#getAsync}. It must either run each task or throw, and may run a task on the calling thread. If the
+     * executor throws, notifications go to the default pool, and a refresh is tried again later.
      *
      * <p>By default all caches share two pools of daemon threads, one for listeners and one for loaders. Their threads
      * start on demand and end when idle. One cache can take only a few, and can always get them, so a listener or

@@ -81,6 +81,7 @@ class RefusalTest extends CacheFixture {
                 () -> cache.asMap().computeIfAbsent("a", key -> null),
                 () -> loading.get("a"),
                 () -> loading.getAll(List.of("a")),
+                () -> loading.getAllAsync(List.of("a")).join(),
                 () -> loading.getAsync("a").join());
         assertThat(reads)
                 .allSatisfy(read ->

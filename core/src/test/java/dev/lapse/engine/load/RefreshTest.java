@@ -7,6 +7,7 @@ import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
+import dev.lapse.Resource;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -243,5 +245,40 @@ class RefreshTest extends CacheFixture {
         assertThat(cache.get("a", key -> "new")).isEqualTo("long");
         tasks.remove().run();
         assertThat(cache.get("a")).isEqualTo("new");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void jitterSpreadsRefreshes(boolean hasTtl) {
+        CacheBuilder<Integer, Long> builder = this.<Integer, Long>builder()
+                .jitter(0.5)
+                .executor(Runnable::run)
+                .refreshAfter(ms(100));
+        Cache<Integer, Long> spread = build(hasTtl ? builder.defaultTtl(ms(1000)) : builder);
+        IntStream.range(0, 2000).forEach(key -> spread.set(key, 0L));
+        int[] refreshes = new int[11];
+        for (clock.now = 10; clock.now <= 100; clock.advance(10)) {
+            IntStream.range(0, 2000)
+                    .filter(key -> spread.peek(key) == 0)
+                    .forEach(key -> spread.get(key, same -> {
+                        refreshes[(int) clock.now / 10]++;
+                        return clock.now;
+                    }));
+        }
+        assertThat(IntStream.of(refreshes).sum()).isEqualTo(2000);
+        assertThat(IntStream.of(refreshes).limit(5).sum()).isZero();
+        assertThat(IntStream.of(refreshes).max().orElseThrow()).isLessThan(600);
+    }
+
+    @Test
+    void readWhoseRefreshRanOnItsOwnThreadDoesNotGetTheValueThatTheListenerHasClosed() {
+        Cache<String, Resource> closing = build(this.<String, Resource>builder()
+                .executor(Runnable::run)
+                .refreshAfter(ms(100))
+                .onRemoval((key, value, cause) -> value.release()));
+        Resource old = closing.get("a", key -> new Resource());
+        clock.now = 100;
+        assertThat(closing.get("a", key -> new Resource()).releases()).isZero();
+        assertThat(old.releases()).isOne();
     }
 }

@@ -27,6 +27,7 @@ final class Links implements AutoCloseable {
         this.database = database;
         this.clock = clock;
         this.cache = Cache.<String, Link>builder()
+                .name("links")
                 .maximumSize(cacheSize)
                 .expiresAt((code, link) -> link.expiresAt())
                 // These two TTLs limit how long a change made elsewhere, such as by a second instance, goes unseen.

@@ -18,11 +18,11 @@ final class Entries<K, V> {
     final boolean mayExpire;
     private final EntryLocks locks = new EntryLocks();
 
-    Entries(Settings settings, Expiry expiry, Listeners<K, V> listeners) {
+    Entries(String name, Settings settings, Expiry expiry, Listeners<K, V> listeners) {
         this.expiry = expiry;
         this.listeners = listeners;
         mayExpire = !expiry.isEternal() || settings.idleTimeout() != null;
-        CacheBuilder<K, V> builder = settings.<K, V>toBuilder().recordStats();
+        CacheBuilder<K, V> builder = settings.<K, V>toBuilder().name(name).recordStats();
         if (mayExpire) {
             // This listener only queues events, so it never holds up the shared threads.
             builder.onRemoval((key, value, cause) -> {

@@ -49,6 +49,7 @@ final class JCache<K, V> implements Cache<K, V> {
         copier = new Copier(name, configuration, classLoader);
         Listeners<K, V> listeners = new Listeners<>(this, copier, classLoader);
         entries = new Entries<>(
+                name,
                 configuration.settings(),
                 new Expiry(configuration.getExpiryPolicyFactory().create()),
                 listeners);

@@ -26,10 +26,10 @@ import java.util.function.ToLongFunction;
  *
  * <p>It registers Micrometer's standard cache meters: {@code cache.size}, which is the exact number of live entries,
  * {@code cache.gets}, {@code cache.puts} and {@code cache.evictions}. It adds {@code cache.weight},
- * {@code cache.maximum}, {@code cache.eviction.weight}, {@code cache.expirations}, {@code cache.load} and
- * {@code cache.load.duration}, and {@code cache.sizing.hit.rate} for a cache that was built with
- * {@link dev.lapse.CacheBuilder#recordSizing}. The meters refer to the cache weakly, so they do not prevent its
- * garbage collection.
+ * {@code cache.maximum}, {@code cache.eviction.weight}, {@code cache.expirations}, {@code cache.load},
+ * {@code cache.load.duration} and {@code cache.cached.failures}, and {@code cache.sizing.hit.rate} for a cache that was
+ * built with {@link dev.lapse.CacheBuilder#recordSizing}. The meters refer to the cache weakly, so they do not prevent
+ * its garbage collection.
  */
 public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
     /** The multiples of a cache's maximum that {@link Cache#sizing} always has. */
@@ -98,6 +98,9 @@ public final class LapseCacheMetrics extends CacheMeterBinder<Cache<?, ?>> {
         }
         counter("cache.expirations", CacheStats::expirations)
                 .description("The number of entries that reached their deadline")
+                .register(registry);
+        counter("cache.cached.failures", CacheStats::cachedFailures)
+                .description("The number of reads that got a remembered failure instead of calling a loader")
                 .register(registry);
         // The load meters have the same names, types and tag keys as Caffeine's. A registry may reject two meters that
         // share a name but differ in type or tag keys, and an application may use both caches.

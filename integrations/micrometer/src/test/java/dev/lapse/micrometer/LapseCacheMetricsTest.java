@@ -21,6 +21,7 @@ class LapseCacheMetricsTest {
     private final Cache<String, String> cache = Cache.<String, String>builder()
             .maximumSize(3)
             .clock(() -> now)
+            .failureTtl(Duration.ofSeconds(1))
             .recordStats()
             .build();
 
@@ -69,6 +70,8 @@ class LapseCacheMetricsTest {
                 .isThrownBy(() -> cache.get("c", key -> {
                     throw new IllegalStateException();
                 }));
+        assertThatIllegalStateException().isThrownBy(() -> cache.get("c", key -> "3"));
+        assertThat(meter("cache.cached.failures")).isEqualTo(1);
         assertThat(meter("cache.load", "result", "success")).isEqualTo(2);
         assertThat(meter("cache.load", "result", "failure")).isEqualTo(1);
         assertThat(Math.round(registry.get("cache.load.duration").timeGauge().value(TimeUnit.NANOSECONDS)))

@@ -124,7 +124,7 @@ final class CacheFactory {
     /** The settings' maximum is applied last, and only if there is none, so that a customizer can set a weight. */
     private static CacheBuilder<Object, Object> builder(
             String name, CacheSettings settings, LapseCacheCustomizer customizer) {
-        CacheBuilder<Object, Object> builder = Cache.builder();
+        CacheBuilder<Object, Object> builder = Cache.builder().name(name);
         settings.applyExceptMaximum(builder, "lapse.caches." + name);
         customizer.customize(name, builder);
         if (!builder.hasMaximum()) {
