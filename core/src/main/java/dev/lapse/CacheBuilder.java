@@ -176,9 +176,9 @@ public final class CacheBuilder<K, V> {
      * Writing or removing the key, or {@link LoadingCache#refresh}, ends that at once.
      *
      * <p>An exception from the loader is remembered, and so is a {@link #loadTimeout}. An {@link Error}, an interrupt
-     * and an executor's refusal are not. Nor is the failure of a refresh, after which the old value stays. Remembered
-     * failures are not entries: they are never counted or listed, and they evict nothing. {@link
-     * CacheStats#cachedFailures} counts the reads that get one.
+     * of the loading thread and an executor's refusal are not. Nor is the failure of a refresh, after which the old
+     * value stays. Remembered failures are not entries: they are never counted or listed, and they evict nothing.
+     * {@link CacheStats#cachedFailures} counts the reads that get one.
      *
      * <p><b>Implementation note:</b> a cache remembers about 4,096 failures, and drops the oldest first.
      *

@@ -80,7 +80,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      *
      * @param keys the keys to look up
      * @return a future of an unmodifiable map of the keys that have a value, in the order of {@code keys}; it fails if
-     *     the load of any key does
+     *     the load of any key does, at the latest when the other loads have ended
      */
     CompletableFuture<Map<K, V>> getAllAsync(Iterable<? extends K> keys);
 

@@ -3,12 +3,14 @@ package dev.lapse.engine.background;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +25,6 @@ public final class LimitedExecutor implements Executor {
     /** How long loads may run before they are suspected of hanging. Each further wait is twice as long. */
     public static final long FIRST_WAIT_MILLIS = 60_000;
 
-    /** A full queue looks at this many of its oldest tasks for some that may give way. */
-    private static final int CANDIDATES = 8;
-
     private final @Nullable Time time;
     private final int maxQueued;
     private final boolean mayBeAwaited;
@@ -33,6 +32,10 @@ public final class LimitedExecutor implements Executor {
     /** Replaced when it is empty, so that it takes no memory once a burst has passed. */
     @GuardedBy("this")
     private Set<Runnable> queue = new LinkedHashSet<>();
+
+    /** Some of the queued tasks, in the order in which they came to be unwanted. */
+    @GuardedBy("this")
+    private Set<Runnable> droppedFirst = new LinkedHashSet<>();
 
     @GuardedBy("this")
     private int running;
@@ -88,20 +91,31 @@ public final class LimitedExecutor implements Executor {
     /** Drops a task that is still queued. */
     public synchronized void remove(Runnable task) {
         queue.remove(task);
+        droppedFirst.remove(task);
     }
 
-    /** Taking two for each new task shrinks any excess. */
+    /** Moves a queued task among the first that a full queue asks to give way. */
+    public synchronized void preferToDrop(Runnable task) {
+        if (queue.contains(task)) {
+            droppedFirst.add(task);
+        }
+    }
+
+    /** Taking more than one for each new task shrinks any excess. */
     private synchronized List<Droppable> takeOutExcess(long now) {
         if (queue.size() < maxQueued) {
             return List.of();
         }
-        List<Droppable> excess = queue.stream()
-                .limit(CANDIDATES)
-                .filter(task -> task instanceof Droppable droppable && droppable.mayGiveWay(now))
-                .limit(2)
-                .map(Droppable.class::cast)
+        List<Runnable> candidates = Stream.concat(
+                        droppedFirst.stream().limit(2), queue.stream().limit(2))
                 .toList();
-        excess.forEach(queue::remove);
+        List<Droppable> excess = new ArrayList<>(candidates.size());
+        for (Runnable task : candidates) {
+            droppedFirst.remove(task);
+            if (task instanceof Droppable droppable && droppable.mayGiveWay(now) && queue.remove(task)) {
+                excess.add(droppable);
+            }
+        }
         return excess;
     }
 
@@ -161,10 +175,11 @@ public final class LimitedExecutor implements Executor {
             running--;
             raises = Math.min(raises, running / THREADS);
             queue = new LinkedHashSet<>();
+            droppedFirst = new LinkedHashSet<>();
             return null;
         }
         Runnable task = queue.iterator().next();
-        queue.remove(task);
+        remove(task);
         return task;
     }
 }

@@ -50,6 +50,7 @@ public final class Warnings {
     }
 
     /** Counts a failure, and logs it if that is due. The caller holds no lock. */
+    @SuppressWarnings("EnumOrdinal") // Counting in arrays allocates nothing when the heap is full.
     public void warn(Kind kind, @Nullable Throwable failure) {
         long count = countAndCheckDue(kind.ordinal());
         if (count > 0) {

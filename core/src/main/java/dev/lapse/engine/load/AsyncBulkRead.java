@@ -103,11 +103,10 @@ final class AsyncBulkRead<K, V> extends Awaited.Waiter {
         proceed();
     }
 
-    /** The loads go on, as they belong to their keys. */
     private void giveUp() {
         for (LoadRequest<K, V> request : pending) {
             request.load.remove(this);
-            request.load.hasLostCaller = true;
+            request.giveUp();
         }
     }
 }

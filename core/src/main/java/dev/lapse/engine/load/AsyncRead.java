@@ -9,6 +9,7 @@ import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Store;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** One caller's asynchronous wait for a key's load, which ends by completing the caller's future. Any thread. */
@@ -68,7 +69,7 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
                     if (earlier != null) {
                         earlier.followUp = own.load;
                     }
-                    runOrWait(own, isForced && earlier == null && own.load.hasStarted);
+                    runOrWait(own, earlier != null);
                     return;
                 }
                 V value = isForced ? null : store.reader.get(key, Reader.Mode.USE);
@@ -85,7 +86,7 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Giving up cannot fail.
-    private void runOrWait(LoadRequest<K, V> own, boolean isEarlierLoad) {
+    private void runOrWait(LoadRequest<K, V> own, boolean isFollowUp) {
         if (own.hasResult()) {
             caller.future.complete(requireNonNull(own.result()).get(store.time));
             return;
@@ -95,15 +96,23 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
         if (!own.isAttempt && !CallContext.isInCallersListener()) {
             own.checkNotOwnLoad();
         }
-        awaitsEarlierLoad = isEarlierLoad;
-        owesFollowUp = isEarlierLoad && (own.isAttempt || load.askForFollowUp());
+        awaitsEarlierLoad = isForced && !isFollowUp && (load.hasStarted || load.placeholder.hasDisplaced());
+        owesFollowUp = awaitsEarlierLoad && (own.isAttempt || load.askForFollowUp());
+        if (awaitsEarlierLoad && !owesFollowUp && load.isOverdueAndCrowded()) {
+            // A timer drops these futures without cancelling them.
+            caller.fail(new RejectedExecutionException("too many refreshes wait for a load that hangs"));
+        }
         if (request == null) {
             caller.future.whenComplete((value, failure) -> giveUp());
         }
         request = own;
         own.starter = own.isAttempt ? this : null;
         if (own.isAttempt) {
-            new LoaderCall<>(loads, source, List.of(own)).submit(executor);
+            LoaderCall<K, V> call = new LoaderCall<>(loads, source, List.of(own));
+            // One follow-up after another would keep this thread from the earlier load's callers for ever.
+            call.forbiddenThread = isFollowUp ? Thread.currentThread() : null;
+            call.submit(executor);
+            call.forbiddenThread = null;
         } else if (queued != null && LimitedExecutor.isSharedLoader()) {
             // This loader may wait for the future, and so may those on all the other threads.
             queued.run();
@@ -117,11 +126,12 @@ final class AsyncRead<K, V> extends Awaited.Waiter {
         }
     }
 
-    /** The load goes on, as it belongs to its key. The caller leaves, so that a load that hangs collects no callers. */
+    /** The caller leaves the load's list, so that a load that hangs collects no callers. */
     private void giveUp() {
         LoadRequest<K, V> own = request;
-        if (own != null && !owesFollowUp && own.load.remove(this)) {
-            own.load.hasLostCaller = true;
+        if (own != null && !owesFollowUp && !own.load.isDone()) {
+            own.load.remove(this);
+            own.giveUp();
         }
     }
 

@@ -57,7 +57,7 @@ final class BlockingBulkRead<K, V> {
                 }
             }
         } catch (RuntimeException failure) {
-            requests.forEach(request -> request.load.hasLostCaller = true);
+            requests.forEach(LoadRequest::giveUp);
             throw failure;
         }
         if (!alone.isEmpty()) {

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
  * no other attempt is running. Any thread.
  */
 final class Load<K, V> extends Awaited implements Placeholder.Claimant {
+    /** An overdue load with more callers than this keeps no further callers of {@code refresh} waiting. */
+    private static final int MAX_CALLERS_WHEN_OVERDUE = 256;
+
     final Placeholder<K, V> placeholder;
 
     /** The call that is to run this load, for as long as it waits for a thread. */
     volatile @Nullable LoaderCall<K, V> queued;
-
-    /** True once a caller has given up, so that nobody may be left who wants the value. */
-    volatile boolean hasLostCaller;
 
     /** True once a loader has been called, after which the result may be older than a change at the source. */
     volatile boolean hasStarted;
@@ -35,6 +35,10 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
 
     @GuardedBy("this")
     private boolean needsFollowUp;
+
+    /** The requests that have begun or joined this load, and have not given up. */
+    @GuardedBy("this")
+    private long callers = 1;
 
     private volatile @Nullable LoadResult<V> result;
 
@@ -86,8 +90,47 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
         return isDone() || hasBeenOverdue || (isUnattended() && owner() == null);
     }
 
-    boolean isUnattended() {
-        return hasLostCaller && !hasWaiters();
+    synchronized boolean isUnattended() {
+        return callers == 0;
+    }
+
+    synchronized boolean isOverdueAndCrowded() {
+        return waitMillis > FIRST_WAIT_MILLIS && callers > MAX_CALLERS_WHEN_OVERDUE;
+    }
+
+    synchronized void addCaller() {
+        callers++;
+    }
+
+    /** Follows a caller's giving up, however often it is called for that caller. */
+    void removeCaller(LoadRequest<K, V> request) {
+        synchronized (this) {
+            callers -= request.hasGivenUp ? 0 : 1;
+            request.hasGivenUp = true;
+        }
+        freeIfUnattended();
+    }
+
+    @Override
+    public void onDropped() {
+        freeIfUnattended();
+    }
+
+    /** A load with no callers lets its queued call give way. If it cannot be stored either, it ends. */
+    private void freeIfUnattended() {
+        LoaderCall<K, V> call;
+        synchronized (this) {
+            if (callers > 0 || isDone()) {
+                return;
+            }
+            if (placeholder.endedBy() != null) {
+                result = LoadResult.retry();
+            }
+            call = newestAttempt.call;
+        }
+        if (call != null) {
+            call.onUnattended();
+        }
     }
 
     @Override
@@ -103,8 +146,9 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
         return isFirst;
     }
 
-    /** Returns true if the caller is to run another attempt, rather than wait. */
-    synchronized boolean tryAddAttempt(LoadRequest<K, V> attempt, long now) {
+    /** Adds a caller. Returns true if it is to run another attempt, rather than wait. */
+    synchronized boolean joinOrAddAttempt(LoadRequest<K, V> attempt, long now) {
+        addCaller();
         if (isDone() || !Deadlines.isExpired(overdueAt, now)) {
             return false;
         }

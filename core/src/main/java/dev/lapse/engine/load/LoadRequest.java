@@ -45,6 +45,13 @@ public final class LoadRequest<K, V> {
     @Nullable
     LoadRequest<K, V> olderAttempt;
 
+    /** The attempt's call, if a queue or a timer holds it. */
+    @Nullable
+    LoaderCall<K, V> call;
+
+    /** Set under the load's monitor. */
+    boolean hasGivenUp;
+
     /** What the loader returned. */
     @Nullable
     V value;
@@ -88,7 +95,7 @@ public final class LoadRequest<K, V> {
     /** Claims the key after a miss, or joins its load. Returns false if the key has got an entry since the miss. */
     boolean tryBegin() {
         CallContext.checkStack();
-        boolean begun = join(store.claims.claim(load.placeholder));
+        boolean begun = join(store.claims.claim(load.placeholder, false));
         if (wantsLease) {
             load.wantLease(this);
         }
@@ -107,7 +114,7 @@ public final class LoadRequest<K, V> {
             return tryBeginRefresh(Claims.Refresh.FORCED);
         }
         CallContext.checkStack();
-        Placeholder<K, V> found = store.claims.claim(load.placeholder);
+        Placeholder<K, V> found = store.claims.claim(load.placeholder, true);
         if (found != null && found.claimant == null) {
             store.claims.abandon(found);
             return false;
@@ -126,6 +133,7 @@ public final class LoadRequest<K, V> {
             return store.claims.isInvalidated(earlier.placeholder);
         }
         load = followUp;
+        load.addCaller();
         isAttempt = false;
         return true;
     }
@@ -146,7 +154,7 @@ public final class LoadRequest<K, V> {
         } else if (found != null) {
             load = (Load<K, V>) requireNonNull(found.claimant);
             knownFilters = found.filterCount();
-            isAttempt = load.tryAddAttempt(this, startedAt);
+            isAttempt = load.joinOrAddAttempt(this, startedAt);
         }
         return found != null;
     }
@@ -166,6 +174,7 @@ public final class LoadRequest<K, V> {
 
     /** Returns a waiting caller's result once it has one or the load is done, or null if it must start again. */
     @Nullable
+    @SuppressWarnings("ReferenceEquality") // Only that one instance asks for a new start.
     LoadResult<V> result() {
         LoadResult<V> own = result;
         if (own == null || (isAttempt && starter == null && blockedStarter == null)) {
@@ -208,9 +217,16 @@ public final class LoadRequest<K, V> {
         knownFilters = load.placeholder.filterCount();
     }
 
+    /** Tells the load that this caller no longer waits. The load goes on, as it belongs to its key. */
+    void giveUp() {
+        load.removeCaller(this);
+    }
+
     /** Leaves the load that the caller has joined, for an attempt that is neither shared nor stored. */
     void goAlone() {
         takeLease(null);
+        giveUp();
+        hasGivenUp = false;
         load = new Load<>(this, null, startedAt);
         isAttempt = true;
         if (wantsLease) {

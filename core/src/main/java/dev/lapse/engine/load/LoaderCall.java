@@ -40,6 +40,10 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     /** The cache's own executor, if that is to run the call. */
     private @Nullable LimitedExecutor queue;
 
+    /** A thread that must pass the call on if the executor has it run the call. Only that thread sets this. */
+    @Nullable
+    Thread forbiddenThread;
+
     /** Null without a time limit. */
     private @Nullable Future<?> timer;
 
@@ -79,11 +83,15 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
         try {
             queue = executor instanceof LimitedExecutor limited ? limited : null;
             startTimer();
-            requests.forEach(request -> request.load.queued = this);
+            for (LoadRequest<K, V> request : requests) {
+                request.call = this;
+                request.load.queued = this;
+            }
             requireNonNull(executor).execute(this);
         } catch (Throwable rejection) {
             if (tryTake()) {
                 endAfterError(rejection);
+                logIfNoCaller(rejection);
                 afterEnd(null);
             }
         }
@@ -91,13 +99,18 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
 
     @Override
     public void run() {
+        if (forbiddenThread == Thread.currentThread()) {
+            loads.otherThreads.execute(this);
+            return;
+        }
         if (!tryTake()) {
             return;
         }
         try {
             // A load that nobody waits for is of no use once its result cannot be stored.
             List<LoadRequest<K, V>> wanted = new ArrayList<>(requests);
-            wanted.removeIf(request -> isUnattended(request) && request.abandonIfInvalidated());
+            wanted.removeIf(
+                    request -> (isUnattended(request) || request.load.isDone()) && request.abandonIfInvalidated());
             if (!wanted.isEmpty()) {
                 call(wanted);
                 return;
@@ -112,6 +125,17 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
         return (isRefresh() && request.starter == null) || request.load.isUnattended();
     }
 
+    /** Follows the departure of the last caller of one of the call's loads. May be called under a segment's lock. */
+    void onUnattended() {
+        if (queue != null) {
+            queue.preferToDrop(this);
+        }
+        if (timer != null
+                && requests.stream().allMatch(request -> request.load.isDone() && request.load.isUnattended())) {
+            timer.cancel(false);
+        }
+    }
+
     @Override
     public boolean mayGiveWay(long now) {
         return requests.stream().allMatch(request -> request.load.mayGiveWay(now));
@@ -121,6 +145,7 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     public void drop(RejectedExecutionException reason) {
         if (tryTake()) {
             endAfterError(reason);
+            logIfNoCaller(reason);
             loads.callbacks.execute(callbacks);
         }
     }
@@ -299,6 +324,7 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
 
     private void startTimer() {
         if (loads.timeoutNanos != Waits.NO_TIMEOUT) {
+            requests.forEach(request -> request.call = this);
             timer = SharedThreads.schedule(this::timeOut, loads.timeoutNanos);
         }
     }
@@ -330,6 +356,10 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
         if (store.stats != null) {
             store.stats.recordLoad(nanos, failure != null);
         }
+        logIfNoCaller(failure);
+    }
+
+    private void logIfNoCaller(@Nullable Throwable failure) {
         unlogged = failure != null && (isRefresh() || requests.get(0).load.isUnattended()) ? failure : null;
     }
 

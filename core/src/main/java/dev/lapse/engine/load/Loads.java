@@ -31,6 +31,9 @@ final class Loads<K, V> {
     /** Runs the callbacks of loads that have timed out or been dropped. The loaders' executor may be the one that hangs. */
     final Executor callbacks;
 
+    /** Runs the blocking loaders that must not run on the calling thread, if the user's executor would do so. */
+    final Executor otherThreads = new LimitedExecutor(null, Integer.MAX_VALUE, false);
+
     Loads(Settings<K, V> settings, Store<K, V> store) {
         this.store = store;
         timeoutNanos =
@@ -78,7 +81,7 @@ final class Loads<K, V> {
                 return request.result();
             }
         } catch (InterruptedException interrupt) {
-            load.hasLostCaller = true;
+            request.giveUp();
             throw Waits.interrupted("another caller's load", interrupt);
         }
         if (!mayGoAlone) {
@@ -100,7 +103,7 @@ final class Loads<K, V> {
             }
             return attempt.isOver() ? attempt.result() : null;
         } catch (InterruptedException interrupt) {
-            attempt.load.hasLostCaller = true;
+            attempt.giveUp();
             throw Waits.interrupted("a load", interrupt);
         }
     }

@@ -34,8 +34,10 @@ public final class Claims<K, V> {
     /**
      * Returns the placeholder that the key now has, which is the given one if it had none, or null if the key has an
      * entry. A closed store returns the given placeholder without putting it in force.
+     *
+     * @param joinsAnyLoad true if the caller wants a running load even if that is no longer shared
      */
-    public @Nullable Placeholder<K, V> claim(Placeholder<K, V> own) {
+    public @Nullable Placeholder<K, V> claim(Placeholder<K, V> own, boolean joinsAnyLoad) {
         Segment<K, V> segment = store.segments.of(own.key);
         segment.lock();
         try {
@@ -46,7 +48,7 @@ public final class Claims<K, V> {
                 present = segment.lookUp(own.key);
             }
             if (present instanceof Placeholder<K, V> other) {
-                if (other.isShared || store.isClosed()) {
+                if (other.isShared || joinsAnyLoad || store.isClosed()) {
                     return other;
                 }
                 segment.placeholders().displace(other, own);
@@ -79,8 +81,10 @@ public final class Claims<K, V> {
         Placeholders.Chain<K, V> loads = segment.placeholders().loads;
         for (int tried = 0; tried < 2 && loads.size >= MAX_LOADS_PER_SEGMENT; tried++) {
             Placeholder<K, V> oldest = requireNonNull(loads.oldest);
-            if (requireNonNull(oldest.claimant).mayGiveWay(time.now())) {
+            Placeholder.Claimant claimant = requireNonNull(oldest.claimant);
+            if (claimant.mayGiveWay(time.now())) {
                 abandonLocked(segment, oldest);
+                claimant.onDropped();
             } else {
                 // A load that somebody waits for must not protect the loads behind it.
                 loads.oldest = oldest.next;

@@ -111,9 +111,14 @@ final class LockedWriter<K, V> {
             if (!precondition.isMetBy(old == null ? null : old.lockedValue())) {
                 return WriteResult.REJECTED;
             }
+            Placeholder<K, V> claim = precondition.claim();
+            Entry<K, V> displacer = claim != null && claim.isDisplaced() ? segment.lookUp(write.key()) : null;
             WriteResult result = tryStore(segment, write, old, precondition, now);
-            if (result != null && precondition.claim() != null) {
-                precondition.claim().isEndedByLoad = true;
+            if (result != null && claim != null) {
+                claim.isEndedByLoad = true;
+                if (displacer instanceof Placeholder<K, V> later) {
+                    later.isEndedByLoad = true;
+                }
                 if (result == WriteResult.NO_LIVE_VALUE) {
                     store.markers.markAbsent(segment, write.key(), now);
                 }

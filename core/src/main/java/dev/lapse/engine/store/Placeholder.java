@@ -7,7 +7,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a key's place while it loads or, with a deadline, marks it as absent or failed. It is in the segment's map like an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
+ * Holds a key's place while it loads or, with a deadline, marks it as absent or failed. It is in the segment's map like
+ * an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
  * placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
  *
  * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
@@ -48,7 +49,7 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     /** False if the placeholder hangs from an entry or from a later placeholder. */
     boolean hasPlaceInMap;
 
-    /** True if the load itself has ended the placeholder, by being completed or abandoned. */
+    /** True if a load of the key, and not a write or removal, has ended the placeholder. */
     boolean isEndedByLoad;
 
     private volatile @Nullable Filter<K, V> filters;
@@ -66,6 +67,9 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
         /** Tells whether a segment that has too many loads may drop this one. */
         boolean mayGiveWay(long now);
+
+        /** Follows that drop. */
+        void onDropped();
 
         /** Returns the exception that the load has ended with for all its callers, if it has. */
         @Nullable
@@ -133,6 +137,15 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
     void end(RemovalCause cause) {
         endedBy = cause;
+    }
+
+    boolean isDisplaced() {
+        return !hasPlaceInMap && refreshed == null;
+    }
+
+    /** Tells whether an earlier load of the key may yet store its value instead of this one. */
+    public boolean hasDisplaced() {
+        return displaced != null;
     }
 
     boolean isInForce() {

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lapse.CacheFixture;
+import dev.lapse.Call;
 import dev.lapse.Eviction;
 import dev.lapse.LoadingCache;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -23,10 +25,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(60)
 class ForcedRefreshTest extends CacheFixture {
     private final List<CompletableFuture<String>> loads = new ArrayList<>();
-    private final LoadingCache<String, String> cache = buildAsync(builder(), key -> {
+    private final LoadingCache<String, String> cache = buildAsync(builder(), this::load);
+
+    private CompletableFuture<String> load(String key) {
         loads.add(new CompletableFuture<>());
         return loads.get(loads.size() - 1);
-    });
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"miss", "refresh", "failure"})
@@ -112,11 +116,12 @@ class ForcedRefreshTest extends CacheFixture {
     @ParameterizedTest
     @CsvSource({"LRU, 100", "LRU, 4000", "ADAPTIVE, 4000"})
     void refreshDoesNotKeepAnEntryFromEviction(Eviction eviction, int maximum) {
+        AtomicInteger versions = new AtomicInteger();
         LoadingCache<Integer, Integer> bounded = buildAsync(
                 withoutListener(this.<Integer, Integer>builder())
                         .eviction(eviction)
                         .maximumSize(maximum),
-                key -> completedFuture(1000 + (int) clock.now++));
+                key -> completedFuture(versions.incrementAndGet()));
         bounded.set(-1, 0);
         for (int key = 0; key < 20 * maximum && bounded.cache().peek(-1) != null; key++) {
             assertThat(bounded.refresh(-1)).isCompleted();
@@ -126,5 +131,52 @@ class ForcedRefreshTest extends CacheFixture {
             bounded.cache().get(key / 2);
         }
         assertThat(bounded.cache().peek(-1)).isNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 2})
+    void clearOfAnotherTagDoesNotLeaveAnEarlierLoadsValue(int readsAfterAClear) {
+        LoadingCache<String, String> tagged =
+                buildAsync(this.<String, String>builder().tags((key, value) -> List.of("own")), this::load);
+        for (int i = 0; i <= readsAfterAClear; i++) {
+            tagged.getAsync("a").cancel(false);
+            tagged.cache().tagged("other").clear();
+        }
+        int earlier = loads.size();
+        CompletableFuture<String> refresh = tagged.refresh("a");
+        for (int i = 0; i < loads.size(); i++) {
+            loads.get(i).complete(i < earlier ? "old" : "new");
+        }
+        assertThat(refresh).isCompletedWithValue("new");
+        assertThat(tagged.cache().peek("a")).isEqualTo("new");
+    }
+
+    @Test
+    void furtherLoadDoesNotHoldUpTheEarlierCallerOnASameThreadExecutor() throws Exception {
+        CompletableFuture<String> first = new CompletableFuture<>();
+        CompletableFuture<String> second = new CompletableFuture<>();
+        LoadingCache<String, String> inline = build(
+                this.<String, String>builder().executor(Runnable::run),
+                key -> (first.isDone() ? second : first).join());
+        Call<String> reader = Call.blocked(() -> inline.get("a"));
+        CompletableFuture<String> refresh = inline.refresh("a");
+        first.complete("old");
+        assertThat(reader.result()).isEqualTo("old");
+        second.complete("new");
+        assertThat(refresh.get()).isEqualTo("new");
+    }
+
+    @Test
+    void loadThatHangsKeepsABoundedNumberOfRefreshesWaiting() {
+        List<CompletableFuture<String>> refreshes = new ArrayList<>();
+        for (int second = 0; second < 3600; second++, clock.advance(1000)) {
+            refreshes.add(cache.refresh("a"));
+        }
+        assertThat(refreshes).filteredOn(refresh -> !refresh.isDone()).hasSizeBetween(256, 270);
+        int earlier = loads.size();
+        loads.get(0).complete("old");
+        loads.get(earlier).complete("new");
+        assertThat(refreshes).allMatch(CompletableFuture::isDone);
+        assertThat(cache.get("a")).isEqualTo("new");
     }
 }

@@ -8,7 +8,11 @@ import dev.lapse.CacheFixture;
 import dev.lapse.LoadingCache;
 import dev.lapse.LoggedWarnings;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -63,14 +67,15 @@ class OutageTest extends CacheFixture {
     @Test
     void fullQueueDropsTheOldestLoadsThatNobodyWaitsFor() throws Exception {
         LoadingCache<Integer, Integer> cache = hungCache();
-        CompletableFuture<Integer> awaited = cache.getAsync(-1);
-        IntStream.rangeClosed(2, 10_000).forEach(key -> cache.getAsync(-key).cancel(false));
+        CompletableFuture<Map<Integer, Integer>> awaited =
+                cache.getAllAsync(IntStream.rangeClosed(-20, -1).boxed().toList());
+        IntStream.rangeClosed(1, 10_000).forEach(key -> cache.getAsync(-key).cancel(false));
         CompletableFuture<Integer> last = cache.getAsync(-10_001);
         recover();
-        assertThat(awaited.get()).isEqualTo(-1);
+        assertThat(awaited.get()).hasSize(20);
         assertThat(last.get()).isEqualTo(-10_001);
         soon().until(() -> cache.cache().peek(-10_000) != null);
-        assertThat(cache.cache().peek(-2)).isNull();
+        assertThat(cache.cache().peek(-21)).isNull();
         assertThat(cache.cache().count()).isLessThan(4200);
     }
 
@@ -114,5 +119,32 @@ class OutageTest extends CacheFixture {
                 .filter(key -> cache.get(key, same -> 1) == null)
                 .count();
         assertThat(remembered).isBetween(4096L, 6000L);
+    }
+
+    @Test
+    void refreshThatTheExecutorRefusesIsLogged() {
+        RejectedExecutionException refusal = new RejectedExecutionException();
+        Cache<String, String> cache = cache(b -> b.refreshAfter(ms(100)).executor(task -> {
+            throw refusal;
+        }));
+        cache.set("a", "old");
+        clock.now = 100;
+        try (LoggedWarnings log = new LoggedWarnings()) {
+            assertThat(cache.get("a", this::mustNotLoad)).isEqualTo("old");
+            assertThat(log.failures()).containsExactly(refusal);
+        }
+    }
+
+    @Test
+    void queuedAttemptIsSkippedOnceAnotherHasAnswered() {
+        List<Runnable> tasks = new ArrayList<>();
+        LoadingCache<Integer, Integer> cache = build(
+                withoutListener(this.<Integer, Integer>builder()).executor(tasks::add),
+                key -> hanging.incrementAndGet());
+        CompletableFuture<Integer> first = cache.getAsync(0);
+        clock.now = MINUTE;
+        CompletableFuture<Integer> second = cache.getAsync(0);
+        tasks.forEach(Runnable::run);
+        assertThat(List.of(first.join(), second.join(), hanging.get())).containsOnly(1);
     }
 }

@@ -17,7 +17,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Memory comes back. The limits are far from both the leak and the usual figure, so the tests do not measure. */
 @Timeout(120)
@@ -59,9 +58,11 @@ class MemoryTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void loadsThatNeverCompleteTakeBoundedMemory(boolean callersCancel) {
-        Cache<Integer, Integer> cache = bounded(100);
+    @CsvSource({"false, false", "true, false", "true, true"})
+    void loadsThatNeverCompleteTakeBoundedMemory(boolean callersCancel, boolean hasTimeout) {
+        CacheBuilder<Integer, Integer> builder =
+                this.<Integer, Integer>builder().maximumSize(100);
+        Cache<Integer, Integer> cache = build(hasTimeout ? builder.loadTimeout(ms(600_000)) : builder);
         long empty = heapInUse();
         for (int key = 0; key < 200_000; key++) {
             CompletableFuture<Integer> future = cache.getAsync(key, same -> new CompletableFuture<>());
