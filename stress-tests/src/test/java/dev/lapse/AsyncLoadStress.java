@@ -5,16 +5,19 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.III_Result;
 import org.openjdk.jcstress.infra.results.I_Result;
 
-/** {@code getAsync} against a write, a removal and expiry. */
+/** {@code getAsync} against a write, a removal, expiry and cancellation. */
 public final class AsyncLoadStress {
     private AsyncLoadStress() {}
 
@@ -134,6 +137,45 @@ public final class AsyncLoadStress {
         @Arbiter
         public void after(I_Result r) {
             r.r1 = joined.getNow(0);
+        }
+    }
+
+    /**
+     * A load's only caller cancels and another arrives, as the load completes. Results: the second caller's value, what
+     * stays cached, and the number of loads.
+     */
+    @JCStressTest
+    @State
+    @Outcome(id = "1, 1, 1", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "The cancellation reached the load or the other caller")
+    public static class CancellationAgainstCompletion {
+        private final CompletableFuture<Integer> source = new CompletableFuture<>();
+        private final AtomicInteger loads = new AtomicInteger();
+        private final LoadingCache<Integer, Integer> cache = CacheFixture.<Integer>builder(
+                        InstantSource.fixed(Instant.EPOCH))
+                .buildAsync(key -> {
+                    loads.incrementAndGet();
+                    return source;
+                });
+        private final CompletableFuture<Integer> first = cache.getAsync(A);
+        private CompletableFuture<Integer> second;
+
+        @Actor
+        public void completer() {
+            source.complete(1);
+        }
+
+        @Actor
+        public void callers() {
+            first.cancel(true);
+            second = cache.getAsync(A);
+        }
+
+        @Arbiter
+        public void after(III_Result r) {
+            r.r1 = second.exceptionally(failure -> -1).getNow(0);
+            r.r2 = CacheFixture.orZero(cache.cache().peek(A));
+            r.r3 = loads.get();
         }
     }
 }

@@ -5,7 +5,10 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,10 +17,11 @@ import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.III_Result;
 import org.openjdk.jcstress.infra.results.II_Result;
 import org.openjdk.jcstress.infra.results.I_Result;
 
-/** A refresh against a write, a removal, expiry and a read that waits for it. */
+/** A refresh against a write, a removal, expiry, a running load and reads. */
 public final class RefreshStress {
     private RefreshStress() {}
 
@@ -131,6 +135,83 @@ public final class RefreshStress {
         @Actor
         public void second(II_Result r) {
             r.r2 = fixture.cache.get(A, key -> source.incrementAndGet());
+        }
+    }
+
+    /** The source changes from 1 to 2, and then the key is refreshed. Results: the refresh's value, and what stays cached. */
+    @JCStressTest
+    @State
+    @Outcome(id = "2, 2", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "The refresh settled for a load that began before it, or never ended")
+    public static class RefreshAgainstARunningLoad {
+        private volatile int source = 1;
+        private final LoadingCache<Integer, Integer> cache = CacheFixture.<Integer>builder(
+                        InstantSource.fixed(Instant.EPOCH))
+                .build(key -> source);
+        private CompletableFuture<Integer> refreshed;
+
+        @Actor
+        public void reader() {
+            cache.get(A);
+        }
+
+        @Actor
+        public void writer() {
+            source = 2;
+            refreshed = cache.refresh(A);
+        }
+
+        @Arbiter
+        public void after(II_Result r) {
+            r.r1 = refreshed.getNow(0);
+            r.r2 = CacheFixture.orZero(cache.cache().peek(A));
+        }
+    }
+
+    /**
+     * The idle timeout is 100, and a refresh replaces the 1 that was written at 0 with 2. The only use is a read at 50.
+     * Results: what the key holds at 120, during the race, and then at 149 and 150.
+     */
+    @JCStressTest
+    @State
+    @Outcome(id = "[12], 2, 0", expect = ACCEPTABLE)
+    @Outcome(expect = FORBIDDEN, desc = "The read's use was lost, or the refresh counted as a use")
+    public static class RefreshAgainstAUse {
+        private volatile long now;
+        private final CompletableFuture<Integer> stage = new CompletableFuture<>();
+        private final LoadingCache<Integer, Integer> cache = CacheFixture.<Integer>builder(
+                        () -> Instant.ofEpochMilli(now))
+                .idleTimeout(Duration.ofMillis(100))
+                .buildAsync(key -> stage);
+
+        public RefreshAgainstAUse() {
+            cache.set(A, 1);
+            now = 50;
+            CompletableFuture<Integer> unused = cache.refresh(A);
+        }
+
+        private int peekAt(long time) {
+            now = time;
+            return CacheFixture.orZero(cache.cache().peek(A));
+        }
+
+        @Actor
+        public void refresher() {
+            stage.complete(2);
+        }
+
+        @Actor
+        public void reader(III_Result r) {
+            // A read is much shorter than a refresh, and would nearly always come first.
+            Threads.spinUpTo(1_000);
+            cache.cache().get(A);
+            r.r1 = peekAt(120);
+        }
+
+        @Arbiter
+        public void after(III_Result r) {
+            r.r2 = peekAt(149);
+            r.r3 = peekAt(150);
         }
     }
 }
