@@ -14,6 +14,7 @@ import org.openjdk.jcstress.infra.results.I_Result;
 
 /** A load whose failure is to be remembered, against a write and a removal. */
 public final class FailedLoadStress {
+    @SuppressWarnings("StaticAssignmentOfThrowable") // Filling in a stack trace would take longer than the race.
     private static final IllegalStateException DOWN = new IllegalStateException("the source is down");
 
     private FailedLoadStress() {}

@@ -7,8 +7,10 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
@@ -60,7 +62,7 @@ class TroubledSourceTest {
 
     @BeforeEach
     void startServer() throws IOException {
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", this::serve);
         server.start();
     }
@@ -90,7 +92,8 @@ class TroubledSourceTest {
 
     private void hungLoadGetsAnotherAttemptAfterAMinute() {
         requests.set(0);
-        reply = new CompletableFuture<>();
+        CompletableFuture<Reply> hung = new CompletableFuture<>();
+        reply = hung;
         assertThat(readAtOnce("sku-hung", IMPATIENT)).containsOnly(TIMED_OUT);
         Threads.await().until(() -> requests.get() == 1);
 
@@ -100,6 +103,7 @@ class TroubledSourceTest {
         seconds.addAndGet(1);
         assertThat(readAtOnce("sku-hung", PATIENT)).containsOnly("old");
         assertThat(requests).hasValue(2);
+        hung.complete(new Reply(200, "too late"));
     }
 
     /** The outage lasts a minute, with 420 reads in each second, and begins when every refresh is due. */
@@ -149,8 +153,10 @@ class TroubledSourceTest {
                 .onErrorReturn(IOException.class, FAILED);
     }
 
-    private CompletableFuture<String> fetch(String key) {
-        URI uri = URI.create("http://127.0.0.1:" + server.getAddress().getPort() + "/" + key);
+    private CompletableFuture<String> fetch(String key) throws URISyntaxException {
+        InetSocketAddress address = server.getAddress();
+        URI uri =
+                new URI("http", null, address.getAddress().getHostAddress(), address.getPort(), "/" + key, null, null);
         return client.sendAsync(HttpRequest.newBuilder(uri).build(), BodyHandlers.ofString())
                 .thenCompose(response -> response.statusCode() == 200
                         ? CompletableFuture.completedFuture(response.body())
