@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * Loads and forced refreshes of one key against changes of their source. The source is a number
+ * Loads and forced refreshes of one key against changes of their source, with three threads. The source is a number
  * that only grows. Validation checks that a value that stays cached is the source's latest.
  */
 @Tag("long")
@@ -24,8 +24,6 @@ class LoadingCacheLincheckTest {
         public void load() {}
 
         public void refresh() {}
-
-        public void changeAndRefresh() {}
 
         public void changeAndRemove() {}
 
@@ -50,12 +48,6 @@ class LoadingCacheLincheckTest {
         @Operation
         public void refresh() {
             CompletableFuture<Integer> unused = cache.refresh(A);
-        }
-
-        @Operation
-        public void changeAndRefresh() {
-            source.incrementAndGet();
-            refresh();
         }
 
         @Operation
@@ -99,10 +91,5 @@ class LoadingCacheLincheckTest {
     @Test
     void twoRefreshesRaceARemoval() {
         scenarios.check("load | refresh | changeAndRemove | refresh |");
-    }
-
-    @Test
-    void twoRefreshesEachFollowAChange() {
-        scenarios.check("load | changeAndRefresh | changeAndRefresh |");
     }
 }

@@ -18,7 +18,7 @@ import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.verifier.LinearizabilityVerifier;
 import org.jetbrains.lincheck.datastructures.verifier.Verifier;
 
-/** Runs Lincheck's model checker with up to three threads, on random scenarios or on written ones. */
+/** Runs Lincheck's model checker with three threads, on random scenarios or on written ones. */
 final class Scenarios {
     /** The interleavings to try of each written scenario. The number of random scenarios is in proportion. */
     private static final int INTERLEAVINGS = Integer.getInteger("lincheck.interleavings", 800);
