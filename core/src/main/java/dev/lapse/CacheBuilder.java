@@ -175,12 +175,13 @@ public final class CacheBuilder<K, V> {
      * every read. Until then, a read of that key with a loader gets the same exception without calling the loader.
      * Writing or removing the key, or {@link LoadingCache#refresh}, ends that at once.
      *
-     * <p>An exception from the loader is remembered, and so is a {@link #loadTimeout}. An {@link Error}, an interrupt
-     * of the loading thread and an executor's refusal are not. Nor is the failure of a refresh, after which the old
-     * value stays. Remembered failures are not entries: they are never counted or listed, and they evict nothing.
-     * {@link CacheStats#cachedFailures} counts the reads that get one.
+     * <p>An exception from the loader is remembered, for every key of a bulk load, and so is the {@link #loadTimeout}
+     * of a loader that was called. An {@link Error}, an interrupt of the loading thread and an executor's refusal are
+     * not. Nor is the failed refresh of a key that has a value, as that value stays. Remembered failures are not
+     * entries: they are never counted or listed, and they evict nothing. {@link CacheStats#cachedFailures} counts the
+     * reads that get one.
      *
-     * <p><b>Implementation note:</b> a cache remembers about 4,096 failures, and drops the oldest first.
+     * <p><b>Implementation note:</b> a cache remembers 4,000 to 5,000 failures, and drops the oldest first.
      *
      * @param failureTtl how long to remember a failure; with zero, the default, none is remembered
      * @return this builder
@@ -206,9 +207,10 @@ public final class CacheBuilder<K, V> {
      * gets a lifetime as long as the old value's. A null result, or a value whose {@linkplain #expiresAt own expiry}
      * has passed, removes the entry.
      *
-     * <p>A failed refresh is logged, and a later read tries again after a delay that grows with each failure. The old
-     * value still expires at its deadline. The result of a refresh that is still running at that deadline is dropped,
-     * and a later miss starts a load of its own. A refresh that hangs gets further attempts, as any load does.
+     * <p>A failed refresh is logged, and a later read tries again after a delay that grows with each failure. One whose
+     * future is cancelled is tried again too, but is neither logged nor counted. The old value still expires at its
+     * deadline. The result of a refresh that is still running at that deadline is dropped, and a later miss starts a
+     * load of its own. A refresh that hangs gets further attempts, as any load does.
      *
      * <p><b>Implementation note:</b> the first delay is a second, or a sixteenth of the time left if that is less. Each
      * further delay is twice as long, up to five minutes. A read that is nested in 16 or more loaders or their

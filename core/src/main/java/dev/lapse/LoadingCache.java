@@ -76,7 +76,8 @@ public interface LoadingCache<K, V> extends AutoCloseable {
     /**
      * Returns a future of the values of several keys. Those that are missing are loaded as by {@link #getAsync}:
      * together if the loader overrides {@code loadAll}, and otherwise each by itself. A key whose value expires while
-     * the others load is loaded again, starting on the thread that ends the last of those loads.
+     * the others load is loaded again, a few times at most as in {@link Cache#getAll(Iterable,
+     * java.util.function.Function)}, starting on the thread that ends the last of those loads.
      *
      * @param keys the keys to look up
      * @return a future of an unmodifiable map of the keys that have a value, in the order of {@code keys}; it fails if

@@ -136,7 +136,9 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
     @Override
     public @Nullable Exception sharedFailure() {
         LoadResult<V> known = result;
-        return known != null && known.isShared() && known.failure() instanceof Exception failure ? failure : null;
+        return hasStarted && known != null && known.isShared() && known.failure() instanceof Exception failure
+                ? failure
+                : null;
     }
 
     /** Returns true for the first caller that asks for a {@link #followUp}. */

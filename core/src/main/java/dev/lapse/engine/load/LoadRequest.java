@@ -130,7 +130,7 @@ public final class LoadRequest<K, V> {
     boolean tryFollow(Load<K, V> earlier) {
         Load<K, V> followUp = earlier.followUp;
         if (followUp == null) {
-            return store.claims.isInvalidated(earlier.placeholder);
+            return store.claims.isInvalidated(earlier.placeholder, load.placeholder.refreshed);
         }
         load = followUp;
         load.addCaller();

@@ -11,6 +11,7 @@ import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.store.Store;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -353,6 +354,9 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     }
 
     private void record(long nanos, @Nullable Throwable failure) {
+        if (failure instanceof CancellationException && isRefresh()) {
+            return;
+        }
         if (store.stats != null) {
             store.stats.recordLoad(nanos, failure != null);
         }

@@ -157,12 +157,12 @@ public final class Claims<K, V> {
                 != WriteResult.REJECTED;
     }
 
-    /** Tells whether a write or a removal, or the departure of the refreshed entry, has ended a placeholder. */
-    public boolean isInvalidated(Placeholder<K, V> placeholder) {
+    /** Tells whether a key has been written or has left since a placeholder was claimed, other than by a load. */
+    public boolean isInvalidated(Placeholder<K, V> placeholder, @Nullable Snapshot<K, V> current) {
         Segment<K, V> segment = store.segments.of(placeholder.key);
         segment.lock();
         try {
-            return placeholder.endedBy() != null && !placeholder.isEndedByLoad;
+            return placeholder.isInvalidated(current == null ? null : current.value());
         } finally {
             segment.unlock();
         }
@@ -193,7 +193,7 @@ public final class Claims<K, V> {
                     && requireNonNull(placeholder.refreshed).entry instanceof RefreshableEntry<K, V> old) {
                 old.retryRefreshLater(time.now(), time);
             }
-            placeholder.isEndedByLoad = true;
+            placeholder.markEndedByLoad(placeholder.refreshed == null ? null : placeholder.refreshed.value());
             segment.remove(placeholder, RemovalCause.REMOVED, Time.UNREAD);
             Exception failure = placeholder.claimant == null ? null : placeholder.claimant.sharedFailure();
             // A filter stands for a removal, which would also have ended the marker.

@@ -115,9 +115,10 @@ final class LockedWriter<K, V> {
             Entry<K, V> displacer = claim != null && claim.isDisplaced() ? segment.lookUp(write.key()) : null;
             WriteResult result = tryStore(segment, write, old, precondition, now);
             if (result != null && claim != null) {
-                claim.isEndedByLoad = true;
+                V left = result == WriteResult.STORED ? write.value() : null;
+                claim.markEndedByLoad(left);
                 if (displacer instanceof Placeholder<K, V> later) {
-                    later.isEndedByLoad = true;
+                    later.markEndedByLoad(left);
                 }
                 if (result == WriteResult.NO_LIVE_VALUE) {
                     store.markers.markAbsent(segment, write.key(), now);

@@ -50,7 +50,10 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     boolean hasPlaceInMap;
 
     /** True if a load of the key, and not a write or removal, has ended the placeholder. */
-    boolean isEndedByLoad;
+    private boolean isEndedByLoad;
+
+    /** The value that the key had once that load had ended the placeholder. */
+    private @Nullable V valueLeft;
 
     private volatile @Nullable Filter<K, V> filters;
 
@@ -71,7 +74,7 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
         /** Follows that drop. */
         void onDropped();
 
-        /** Returns the exception that the load has ended with for all its callers, if it has. */
+        /** Returns the exception that the load has ended with for all its callers, if it has and a loader was called. */
         @Nullable
         Exception sharedFailure();
     }
@@ -137,6 +140,16 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
     void end(RemovalCause cause) {
         endedBy = cause;
+    }
+
+    void markEndedByLoad(@Nullable V keysValue) {
+        isEndedByLoad = true;
+        valueLeft = keysValue;
+    }
+
+    /** Tells whether anything but a load has ended the placeholder, or has changed the key's value since. */
+    boolean isInvalidated(@Nullable V keysValue) {
+        return endedBy != null && (!isEndedByLoad || valueLeft != keysValue);
     }
 
     boolean isDisplaced() {

@@ -94,7 +94,7 @@ final class Placeholders<K, V> {
         running.hasPlaceInMap = false;
         placeholder.displaced = older != null && older.isInForce() ? older : running;
         if (placeholder.displaced != running) {
-            running.isEndedByLoad = true;
+            running.markEndedByLoad(null);
             end(running, RemovalCause.REMOVED);
         }
     }

@@ -118,6 +118,18 @@ class FailureTtlTest extends CacheFixture {
     }
 
     @Test
+    void timeoutOfALoadThatNeverGotAThreadIsNotRemembered() {
+        LoadingCache<String, String> cache = build(
+                withoutListener(this.<String, String>builder())
+                        .failureTtl(ms(100))
+                        .loadTimeout(ms(1))
+                        .executor(task -> {}),
+                key -> "loaded");
+        assertThatThrownBy(cache.getAsync("a")::get).hasCauseInstanceOf(TimeoutException.class);
+        assertThat(cache.get("a")).isEqualTo("loaded");
+    }
+
+    @Test
     void oldestFailuresAreForgotten() {
         LoadingCache<String, String> cache = loading(b -> b.failureTtl(ms(100)));
         IntStream.range(0, 10_000).forEach(key -> assertFails(cache, "k" + key));

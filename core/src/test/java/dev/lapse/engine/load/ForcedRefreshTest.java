@@ -74,16 +74,16 @@ class ForcedRefreshTest extends CacheFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
-    void writeOrRemovalBeatsTheFurtherLoadToo(boolean removes) {
-        cache.getAsync("a").cancel(true);
+    @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+    void writeOrRemovalBeatsTheFurtherLoadToo(boolean removes, boolean isBetweenTheLoads) {
+        Runnable change = removes ? () -> cache.remove("a") : () -> cache.set("a", "written");
+        CompletableFuture<?> earlier = cache.getAsync("a").thenRun(isBetweenTheLoads ? change : () -> {});
         CompletableFuture<String> refresh = cache.refresh("a");
-        if (removes) {
-            cache.remove("a");
-        } else {
-            cache.set("a", "written");
+        if (!isBetweenTheLoads) {
+            change.run();
         }
         loads.get(0).complete("old");
+        assertThat(earlier).isCompleted();
         loads.get(1).complete("new");
         assertThat(refresh).isCompletedWithValue("new");
         assertThat(cache.cache().peek("a")).isEqualTo(removes ? null : "written");

@@ -7,6 +7,7 @@ import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
+import dev.lapse.LoggedWarnings;
 import dev.lapse.Resource;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -280,5 +281,23 @@ class RefreshTest extends CacheFixture {
         clock.now = 100;
         assertThat(closing.get("a", key -> new Resource()).releases()).isZero();
         assertThat(old.releases()).isOne();
+    }
+
+    @Test
+    void cancelledRefreshIsTriedAgainWithoutAWarningOrAFailureInTheStatistics() {
+        Cache<String, String> declining = cache(b -> b.refreshAfter(ms(100)).recordStats());
+        CompletableFuture<String> cancelled = new CompletableFuture<>();
+        cancelled.cancel(false);
+        declining.set("a", "old");
+        clock.now = 100;
+        try (LoggedWarnings log = new LoggedWarnings()) {
+            assertThat(declining.getAsync("a", key -> cancelled)).isCompletedWithValue("old");
+            assertThat(log.messages()).isEmpty();
+        }
+        assertThat(declining.stats().loads()).isZero();
+        assertThat(declining.get("a", this::mustNotLoad)).isEqualTo("old");
+        clock.advance(2000);
+        assertThat(declining.getAsync("a", key -> CompletableFuture.completedFuture("new")))
+                .isCompletedWithValue("new");
     }
 }
