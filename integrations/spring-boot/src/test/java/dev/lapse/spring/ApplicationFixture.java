@@ -34,8 +34,12 @@ abstract class ApplicationFixture {
     /** What the starter has logged. */
     final List<String> warnings = new CopyOnWriteArrayList<>();
 
-    /** Has all of Boot's auto-configuration. */
-    @EnableAutoConfiguration
+    /** Has all of Boot's auto-configuration except the database's, which is slow to start. */
+    @EnableAutoConfiguration(
+            excludeName = {
+                "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration",
+                "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
+            })
     @EnableCaching
     static class Shop {}
 
