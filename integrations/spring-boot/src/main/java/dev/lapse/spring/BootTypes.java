@@ -3,7 +3,10 @@ package dev.lapse.spring;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.context.ApplicationContext;
 import org.springframework.util.ClassUtils;
 
@@ -20,17 +23,24 @@ final class BootTypes {
     }
 
     /** Returns those of the named types that the application has. */
-    static Stream<Class<?>> present(ApplicationContext context, String... typeNames) {
+    static Stream<Class<?>> present(ListableBeanFactory beans, String... typeNames) {
+        ClassLoader loader = classLoaderOf(beans);
         return Arrays.stream(typeNames)
-                .filter(name -> ClassUtils.isPresent(name, context.getClassLoader()))
-                .map(name -> ClassUtils.resolveClassName(name, context.getClassLoader()));
+                .filter(name -> ClassUtils.isPresent(name, loader))
+                .map(name -> ClassUtils.resolveClassName(name, loader));
+    }
+
+    private static @Nullable ClassLoader classLoaderOf(ListableBeanFactory beans) {
+        return beans instanceof ConfigurableBeanFactory factory
+                ? factory.getBeanClassLoader()
+                : ((ApplicationContext) beans).getClassLoader();
     }
 
     /** Returns the names of the beans that have one of the named types, without creating any. */
-    static List<String> beanNames(ApplicationContext context, String... typeNames) {
-        return present(context, typeNames)
+    static List<String> beanNames(ListableBeanFactory beans, String... typeNames) {
+        return present(beans, typeNames)
                 .flatMap(type ->
-                        Arrays.stream(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(context, type, true, false)))
+                        Arrays.stream(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false)))
                 .toList();
     }
 }

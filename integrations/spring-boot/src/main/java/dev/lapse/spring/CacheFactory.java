@@ -9,7 +9,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.apache.commons.logging.LogFactory;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -41,18 +41,15 @@ final class CacheFactory {
         this.customizers = customizers;
         this.twoLevelCaches = twoLevelCaches;
         Binder binder = Binder.get(environment);
-        caffeineSpec = CaffeineOptions.fromSpec(
-                binder.bind("spring.cache.caffeine.spec", String.class).orElse(""),
-                problem -> LogFactory.getLog(LapseCacheManager.class)
-                        .warn("Lapse ignores a part of spring.cache.caffeine.spec, as " + problem));
+        caffeineSpec = CaffeineOptions.fromSpec(CaffeineOptions.specIn(environment));
         listedNames = new LinkedHashSet<>(springCacheNames(binder));
         if (listedNames.isEmpty() || !properties.onlyListedCaches()) {
             listedNames.addAll(properties.cacheNames());
         }
-        if (properties.onlyListedCaches()) {
-            properties.requireListed(listedNames);
+        if (properties.defaults().usesRedis()) {
+            requireNoLocalLifetime(CustomizerProbe.ANY_NAME, properties.defaults());
         }
-        if (properties.allSettings().stream().anyMatch(CacheSettings::usesRedis)) {
+        if (properties.usesRedis()) {
             twoLevelCaches().prepare();
         }
     }
@@ -62,9 +59,12 @@ final class CacheFactory {
                 .orElse(List.of());
     }
 
-    /** Returns the caches to create at start-up. */
-    Collection<String> listedNames() {
-        return listedNames;
+    /** Returns the caches to create at start-up, and throws if a closed list lacks one that has settings. */
+    Collection<String> listedNames(Predicate<String> isRegion) {
+        if (properties.onlyListedCaches()) {
+            properties.requireListed(listedNames, isRegion);
+        }
+        return listedNames.stream().filter(isRegion.negate()).toList();
     }
 
     ManagedCache create(String name) {
@@ -75,6 +75,7 @@ final class CacheFactory {
         CacheSettings own = properties.ownSettings(name);
         CacheSettings settings = properties.defaults().overriddenBy(own);
         if (settings.usesRedis()) {
+            requireNoLocalLifetime(name, own);
             // The TTL of Spring's Redis configuration ranks above that of the spec.
             return twoLevelCaches()
                     .create(name, caffeineSpec.without("ttl").overriddenBy(settings), caffeineSpec.ttl());
@@ -88,6 +89,24 @@ final class CacheFactory {
         };
         CacheSettings all = caffeineSpec.overriddenBy(settings);
         return createLocal(name, withoutUnusableDefaults(name, all, customizer).overriddenBy(own), customizer);
+    }
+
+    /** Throws if a cache in Redis is given a lifetime that only a local cache can have. */
+    private void requireNoLocalLifetime(String name, CacheSettings own) {
+        String prefix = name.equals(CustomizerProbe.ANY_NAME) ? "lapse.defaults" : "lapse.caches." + name;
+        if (own.idleTimeout() != null) {
+            throw new ConfigurationConflict(
+                    prefix + ".idle-timeout cannot apply to a cache in Redis.",
+                    "Set a ttl in its place, or set the idle-timeout only for caches that lack redis=true.");
+        }
+        for (LapseCacheCustomizer customizer : customizers) {
+            if (CustomizerProbe.of(customizer, name).setsLifetime()) {
+                throw new ConfigurationConflict(
+                        "A LapseCacheCustomizer sets a lifetime for " + prefix
+                                + ", and cannot apply to a cache in Redis.",
+                        "Set " + prefix + ".ttl, and let the customizer act only on the names of local caches.");
+            }
+        }
     }
 
     /** Drops {@code refresh-at} and {@code refresh-wait} if the cache lacks what they need, as a default may. */
@@ -112,13 +131,11 @@ final class CacheFactory {
 
     static ManagedCache createLocal(String name, CacheSettings settings, LapseCacheCustomizer customizer) {
         CacheBuilder<Object, Object> builder = builder(name, settings, customizer);
-        Cache<Object, Object> cache;
         try {
-            cache = builder.build();
+            return new ManagedCache(LocalStore.build(name, builder, settings), settings);
         } catch (IllegalStateException conflict) {
             throw new IllegalStateException("lapse.caches." + name + ": " + conflict.getMessage(), conflict);
         }
-        return ManagedCache.of(new LocalCache(name, cache, settings), settings);
     }
 
     /** The settings' maximum is applied last, and only if there is none, so that a customizer can set a weight. */

@@ -27,24 +27,24 @@ final class CacheMeters implements MeterBinder {
     public void bindTo(MeterRegistry registry) {
         beans.getBeansOfType(LapseCacheManager.class).forEach((beanName, manager) -> {
             Tags tags = Tags.of(MANAGER, beanName.replaceFirst("(?i)(?<=.)cacheManager$", ""));
-            manager.observe(cache -> bind(cache, tags.and("name", cache.cache().getName()), registry));
+            manager.observe(cache -> bind(cache, tags.and("name", cache.store.name), registry));
         });
     }
 
     private static void bind(ManagedCache managed, Tags tags, MeterRegistry registry) {
-        String name = managed.cache().getName();
-        if (managed.cache() instanceof LocalCache local) {
+        String name = managed.store.name;
+        if (managed.store instanceof LocalStore local) {
             if (local.stats() != null) {
-                new LapseCacheMetrics(local.getNativeCache(), name, tags).bindTo(registry);
+                new LapseCacheMetrics(local.nativeCache(), name, tags).bindTo(registry);
             }
-        } else if (managed.settings().recordsStats()) {
-            NearMeters.bind((TwoLevelCache) managed.cache(), tags, registry);
+        } else if (managed.settings.recordsStats()) {
+            NearMeters.bind((TwoLevelStore) managed.store, tags, registry);
         }
     }
 
     /** A class of its own, so that the Redis classes are loaded only if a cache uses them. */
     private static final class NearMeters {
-        static void bind(TwoLevelCache cache, Tags tags, MeterRegistry registry) {
+        static void bind(TwoLevelStore cache, Tags tags, MeterRegistry registry) {
             cache.connection().observe(near -> {
                 // After the context is stopped and started, the meters of the closed near cache are still there.
                 Search.in(registry)
@@ -52,7 +52,7 @@ final class CacheMeters implements MeterBinder {
                         .tags(tags)
                         .meters()
                         .forEach(registry::remove);
-                new NearCacheMetrics(near, cache.getName(), tags).bindTo(registry);
+                new NearCacheMetrics(near, cache.name, tags).bindTo(registry);
             });
         }
     }

@@ -29,15 +29,16 @@ import org.springframework.util.ReflectionUtils;
  * @param idleTimeout how long an entry lives after it is last used
  * @param jitter the largest fraction, from 0 to 1, by which each TTL is randomly shortened
  * @param eviction how a full cache chooses the entry to evict
- * @param refreshAfter the age at which a method with {@code sync = true} is run again in the background
+ * @param refreshAfter the age at which one caller runs the method again
  * @param refreshAt the fraction of an entry's lifetime after which it is refreshed
- * @param refreshWait how long a call waits for a refresh before it returns the old value
+ * @param refreshWait how long a call waits for another caller's refresh before it returns the old value
  * @param loadTimeout how long a call waits for another caller's run of the method
+ * @param failureTtl how long a failure of a method with {@code sync = true} is remembered
  * @param recordStats whether the cache records statistics and has meters
  * @param recordSizing whether the cache estimates its hit rate at other sizes
  * @param cacheNulls whether a null result is cached
  * @param nullLifetime how long a null result is cached, in place of the TTL
- * @param waitForCommit whether a change that is made in a transaction waits for the commit
+ * @param waitForCommit whether the cache follows transactions
  * @param redis whether the entries are stored in Redis, with local copies
  * @param redisFallback whether cached methods run without the cache while Redis is unavailable
  */
@@ -51,6 +52,7 @@ record CacheSettings(
         @Nullable Double refreshAt,
         @Nullable Duration refreshWait,
         @Nullable Duration loadTimeout,
+        @Nullable Duration failureTtl,
         @Nullable Boolean recordStats,
         @Nullable Boolean recordSizing,
         @Nullable Boolean cacheNulls,
@@ -131,6 +133,7 @@ record CacheSettings(
         apply(prefix + ".refresh-at", refreshAt, builder::refreshAt);
         apply(prefix + ".refresh-wait", refreshWait, builder::refreshWait);
         apply(prefix + ".load-timeout", loadTimeout, builder::loadTimeout);
+        apply(prefix + ".failure-ttl", failureTtl, builder::failureTtl);
         if (recordsStats()) {
             builder.recordStats();
         }

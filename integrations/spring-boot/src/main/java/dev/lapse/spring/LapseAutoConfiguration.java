@@ -9,6 +9,10 @@ import java.util.Map;
 import org.springframework.aot.hint.annotation.RegisterReflectionForBinding;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.annotation.Qualifier;
+import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
@@ -18,18 +22,16 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Condition;
-import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.Environment;
-import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.data.redis.cache.RedisCacheManager;
-import org.springframework.util.StringUtils;
+import org.springframework.transaction.ConfigurableTransactionManager;
 
 /**
  * Spring Boot auto-configuration that provides a {@link LapseCacheManager}. It backs off if the application has its own
- * cache manager, has a bean named {@code cacheResolver}, or sets {@code spring.cache.type}.
+ * cache manager, has a bean named {@code cacheResolver}, sets {@code spring.cache.type}, or configures another cache in
+ * a way that Lapse cannot follow. Start-up then fails if there are also settings for Lapse.
  *
  * <p>It works on both Boot 3 and Boot 4, because it refers only by name to classes that moved between them.
  */
@@ -47,21 +49,41 @@ public final class LapseAutoConfiguration {
 
     @Bean(OWN + "properties")
     @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
-    @Conditional(NoCacheTypeIsChosen.class)
+    @Conditional(LapseIsChosen.class)
     LapseProperties lapseProperties(Environment environment) {
         return new LapseProperties(environment);
     }
 
-    @Bean
-    @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheResolver")
-    @Conditional(NoCacheTypeIsChosen.class)
-    LapseCacheManager cacheManager(
+    @Bean(OWN + "cacheFactory")
+    @ConditionalOnBean(LapseProperties.class)
+    CacheFactory cacheFactory(
             LapseProperties properties,
             Environment environment,
             ObjectProvider<LapseCacheCustomizer> customizers,
             ObjectProvider<TwoLevelCaches> twoLevelCaches) {
-        return LapseCacheManager.using(new CacheFactory(
-                properties, environment, customizers.orderedStream().toList(), twoLevelCaches.getIfAvailable()));
+        return new CacheFactory(
+                properties, environment, customizers.orderedStream().toList(), twoLevelCaches.getIfAvailable());
+    }
+
+    @Bean
+    @ConditionalOnBean(LapseProperties.class)
+    LapseCacheManager cacheManager(CacheFactory factory, ObjectProvider<HibernateRegions> regions) {
+        LapseCacheManager manager = LapseCacheManager.using(factory);
+        if (regions.getIfUnique() == null) {
+            factory.listedNames(name -> false).forEach(manager::getCache);
+        }
+        return manager;
+    }
+
+    /** Which names are Hibernate's is known only once it has started, and it may need the cache manager for that. */
+    @Bean(OWN + "listedCaches")
+    @ConditionalOnBean(LapseProperties.class)
+    SmartInitializingSingleton listedCaches(
+            CacheFactory factory,
+            @Qualifier("cacheManager") CacheManager manager,
+            ObjectProvider<HibernateRegions> regions) {
+        return () -> regions.ifUnique(
+                hibernate -> factory.listedNames(hibernate::contains).forEach(manager::getCache));
     }
 
     /** What {@code /actuator/configprops} shows. Boot binds nothing to it, because a record has no setters. */
@@ -74,16 +96,20 @@ public final class LapseAutoConfiguration {
         return new ReportedProperties(properties.defaults(), properties.caches(), properties.onlyListedCaches());
     }
 
-    @Bean(OWN + "warnings")
-    StartupWarnings startupWarnings(ApplicationContext context) {
-        return new StartupWarnings(context);
+    @Bean(OWN + "startupCheck")
+    StartupCheck startupCheck(ConfigurableListableBeanFactory beans, Environment environment) {
+        return new StartupCheck(beans, environment);
     }
 
-    static final class NoCacheTypeIsChosen implements Condition {
-        @Override
-        public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            return !StringUtils.hasText(context.getEnvironment().getProperty("spring.cache.type"));
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ConfigurableTransactionManager.class)
+    static final class Transactions {
+        @Bean(OWN + "transactionBeginnings")
+        static BeanPostProcessor transactionBeginnings() {
+            return new CurrentTransaction.Beginnings();
         }
+
+        private Transactions() {}
     }
 
     /** It has no condition on properties, so that they can still be changed after ahead-of-time processing. */

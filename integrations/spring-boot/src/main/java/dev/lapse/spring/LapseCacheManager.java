@@ -13,6 +13,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 
@@ -31,7 +32,7 @@ import org.springframework.cache.CacheManager;
  * entries. {@link Cache#getNativeCache} returns the underlying {@link dev.lapse.Cache}, except for a cache that a
  * property puts in Redis. This class is thread-safe.
  */
-public final class LapseCacheManager implements CacheManager {
+public final class LapseCacheManager implements CacheManager, DisposableBean {
     private volatile Function<String, ManagedCache> factory;
     private final Map<String, ManagedCache> caches = new ConcurrentHashMap<>();
 
@@ -57,12 +58,13 @@ public final class LapseCacheManager implements CacheManager {
     static LapseCacheManager using(CacheFactory factory) {
         LapseCacheManager manager = new LapseCacheManager((name, builder) -> {});
         manager.factory = factory::create;
-        factory.listedNames().forEach(manager::getCache);
         return manager;
     }
 
     /**
-     * Returns the cache with the given name, creating it if it does not exist.
+     * Returns the cache with the given name, creating it if it does not exist. Each call returns a new view of that
+     * cache, equal to the others, by which an annotation's put is matched with its miss. So a {@code CacheResolver}
+     * should call this method for every invocation, as Spring's own do.
      *
      * @param name the name of the cache
      * @return the cache, never null
@@ -72,7 +74,7 @@ public final class LapseCacheManager implements CacheManager {
     @Override
     public Cache getCache(String name) {
         ManagedCache cache = caches.get(requireNonNull(name, "name"));
-        return (cache != null ? cache : create(name)).forCallers();
+        return new CacheHandle(cache != null ? cache : create(name));
     }
 
     /**
@@ -85,10 +87,16 @@ public final class LapseCacheManager implements CacheManager {
         return caches.keySet().stream().sorted().toList();
     }
 
+    /** Closes the caches. Afterwards they store nothing, so every cached method runs. */
+    @Override
+    public void destroy() {
+        observe(cache -> cache.store.close());
+    }
+
     /** Returns the caches that have been created so far, sorted by name. */
     List<ManagedCache> managedCaches() {
         return caches.values().stream()
-                .sorted(Comparator.comparing(managed -> managed.cache().getName()))
+                .sorted(Comparator.comparing(managed -> managed.store.name))
                 .toList();
     }
 

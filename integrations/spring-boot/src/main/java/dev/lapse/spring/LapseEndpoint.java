@@ -40,19 +40,19 @@ final class LapseEndpoint {
         Map<String, Object> managers = new LinkedHashMap<>();
         beans.getBeansOfType(LapseCacheManager.class).forEach((beanName, manager) -> {
             Map<String, Object> caches = new LinkedHashMap<>();
-            manager.managedCaches().forEach(cache -> caches.put(cache.cache().getName(), describe(cache)));
+            manager.managedCaches().forEach(cache -> caches.put(cache.store.name, describe(cache)));
             managers.put(beanName, Map.of("caches", caches));
         });
         return OperationResponseBody.of(Map.of("cacheManagers", managers));
     }
 
     private static Map<String, Object> describe(ManagedCache managed) {
-        Map<String, Object> settings = managed.settings().toMap();
+        Map<String, Object> settings = managed.settings.toMap();
         settings.replaceAll((name, value) -> value instanceof Number || value instanceof Boolean ? value : "" + value);
         Map<String, Object> description = new LinkedHashMap<>(Map.of("settings", settings));
         // A local cache reports its own maximum, which a customizer may have set.
-        description.put("maximum", requireNonNullElse(managed.settings().maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
-        description.putAll(managed.cache().figures());
+        description.put("maximum", requireNonNullElse(managed.settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
+        description.putAll(managed.store.figures());
         return description;
     }
 }

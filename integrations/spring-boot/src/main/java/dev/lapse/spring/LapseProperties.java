@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -119,17 +120,14 @@ final class LapseProperties {
         return caches;
     }
 
-    /** Returns the defaults and every cache's own settings. */
-    List<CacheSettings> allSettings() {
-        List<CacheSettings> all = new ArrayList<>(caches().values());
-        all.add(defaults);
-        return all;
+    boolean usesRedis() {
+        return defaults.usesRedis() || caches().values().stream().anyMatch(CacheSettings::usesRedis);
     }
 
-    /** Throws if there are settings for a cache that has none of the given names. */
-    void requireListed(Collection<String> names) {
+    /** Throws if there are settings for a cache that has none of the given names, and is no region of Hibernate's. */
+    void requireListed(Collection<String> names, Predicate<String> isRegion) {
         for (Section section : sections) {
-            if (names.stream().noneMatch(section::isFor)) {
+            if (names.stream().noneMatch(section::isFor) && !isRegion.test(cacheNameIn(section.prefix))) {
                 throw new InvalidConfigurationPropertyValueException(
                         ONLY_LISTED.toString(),
                         true,

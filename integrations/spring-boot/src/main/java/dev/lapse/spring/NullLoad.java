@@ -28,11 +28,11 @@ final class NullLoad {
     }
 
     /**
-     * Returns what to store for a method's result. If the key has a value, this is a refresh, which ends after its call
-     * has returned; a null then removes the entry, and the next call loads it.
+     * Returns what to store for a method's result. If the key has a value, this is a refresh, which may end after its
+     * call has returned; a null then removes the entry, and the next call loads it.
      */
     @Nullable
-    Object toStore(Object loaded) {
+    Object toStore(@Nullable Object loaded) {
         if (loaded instanceof NullValue) {
             if (lifetime.toMillis() == 0 || cache.peek(key) != null) {
                 return null;

@@ -3,6 +3,7 @@ package dev.lapse.spring;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lapse.CacheBuilder;
 import dev.lapse.Eviction;
 import dev.lapse.redis.NearCache;
 import dev.lapse.redis.NearCacheBuilder;
@@ -45,12 +46,18 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
     private static final long SECONDS_FOR_LAST_WRITES = 5;
 
     /** The settings that only a local cache has. */
-    private static final List<String> LOCAL_SETTINGS =
-            List.of("idle-timeout", "refresh-after", "refresh-at", "refresh-wait", "load-timeout", "record-sizing");
+    private static final List<String> LOCAL_SETTINGS = List.of(
+            "idle-timeout",
+            "refresh-after",
+            "refresh-at",
+            "refresh-wait",
+            "load-timeout",
+            "failure-ttl",
+            "record-sizing");
 
     private final Log log = LogFactory.getLog(LapseCacheManager.class);
     private final ApplicationContext context;
-    private final List<TwoLevelCache> caches = new CopyOnWriteArrayList<>();
+    private final List<TwoLevelStore> caches = new CopyOnWriteArrayList<>();
 
     /** Has no limit, because a cached method on one of its threads may wait for a task that is submitted later. */
     private final Executor callbacks = Executors.newCachedThreadPool(daemons("lapse-spring-callback-"));
@@ -99,10 +106,8 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
             throw new IllegalArgumentException("There is no cache named '" + name
                     + "', and a RedisCacheManagerBuilderCustomizer allows only " + springs.getCacheNames());
         }
-        CacheSettings settings = given;
         if (configured instanceof TransactionAwareCacheDecorator decorator) {
             configured = decorator.getTargetCache();
-            settings = CacheSettings.of(Map.of("wait-for-commit", true)).overriddenBy(given);
         }
         RedisFormat format = new RedisFormat((RedisCache) configured, given, defaultTtl);
         warnOfIgnoredSettings(format, given);
@@ -112,10 +117,22 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
                 () -> buildNearCache(lettuce.getRequiredNativeClient(), format, given, fallsBack),
                 callbacks,
                 fallsBack);
-        TwoLevelCache cache = new TwoLevelCache(
-                format, connection, new PendingWrites(writers, failures::warn, fallsBack), failures, callbacks);
+        TwoLevelStore cache = new TwoLevelStore(
+                format,
+                connection,
+                new PendingWrites(writers, failures::warn, fallsBack),
+                failures,
+                callbacks,
+                LocalStore.build(name, buffers(given), CacheSettings.NONE));
         add(cache);
-        return ManagedCache.of(cache, settings);
+        return new ManagedCache(cache, given);
+    }
+
+    private static CacheBuilder<Object, Object> buffers(CacheSettings settings) {
+        CacheBuilder<Object, Object> builder = dev.lapse.Cache.builder()
+                .maximumSize(requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
+        Duration ttl = settings.ttl();
+        return ttl == null ? builder : builder.defaultTtl(ttl);
     }
 
     private static NearCache<String, Value> buildNearCache(
@@ -145,7 +162,7 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
         }
     }
 
-    private synchronized void add(TwoLevelCache cache) {
+    private synchronized void add(TwoLevelStore cache) {
         caches.add(cache);
         if (isStopped) {
             cache.connection().stop();
@@ -164,7 +181,7 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
     public synchronized void stop() {
         isStopped = true;
         CompletableFuture.allOf(
-                        caches.stream().map(TwoLevelCache::pendingWrites).toArray(CompletableFuture<?>[]::new))
+                        caches.stream().map(TwoLevelStore::pendingWrites).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, SECONDS_FOR_LAST_WRITES, TimeUnit.SECONDS)
                 .join();
         caches.forEach(cache -> cache.connection().stop());

@@ -103,7 +103,7 @@ class AnnotationsTest extends ApplicationFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "SYNC.*")
+    @EnumSource
     void evictionOrPutDuringALoadWins(Kind kind) throws Exception {
         for (Consumer<String> eviction : List.<Consumer<String>>of(
                 books::evict, books::evictBefore, key -> books.clear(), key -> books.clearBefore())) {

@@ -35,6 +35,12 @@ import org.springframework.context.annotation.Bean;
 class ApplicationTest extends ApplicationFixture {
     private final HttpClient client = HttpClient.newHttpClient();
     private ConfigurableApplicationContext server;
+    private List<String> settings = List.of(
+            "lapse.caches.early.ttl=1h",
+            "lapse.caches.early.record-sizing=true",
+            "lapse.caches.early.maximum-size=8",
+            "lapse.caches.quiet.one.record-stats=false",
+            "lapse.defaults.ttl=60s");
 
     static class OwnManager {
         @Bean
@@ -64,17 +70,12 @@ class ApplicationTest extends ApplicationFixture {
 
     private void serve(String endpoints, Class<?>... sources) {
         server = start(
-                app(sources).web(WebApplicationType.SERVLET),
+                app(sources).web(WebApplicationType.SERVLET).properties(settings.toArray(String[]::new)),
                 "server.address=127.0.0.1",
                 "server.port=0",
                 "server.shutdown=immediate",
                 endpoints.isEmpty() ? "unused=" : "management.endpoints.web.exposure.include=" + endpoints,
-                "management.endpoint.configprops.show-values=always",
-                "lapse.caches.early.ttl=1h",
-                "lapse.caches.early.record-sizing=true",
-                "lapse.caches.early.maximum-size=8",
-                "lapse.caches.quiet.one.record-stats=false",
-                "lapse.defaults.ttl=60s");
+                "management.endpoint.configprops.show-values=always");
     }
 
     private HttpResponse<String> request(String method, String path) throws Exception {
@@ -140,6 +141,7 @@ class ApplicationTest extends ApplicationFixture {
 
     @Test
     void applicationsOwnLapseManagerGetsMetricsToo() throws Exception {
+        settings = List.of();
         serve(Shop.class, OwnLapseManager.class, Books.class);
         server.getBean(Books.class).put("a", "1");
         assertThat(metric("cache.size?tag=cache.manager:local")).isEqualTo(1);

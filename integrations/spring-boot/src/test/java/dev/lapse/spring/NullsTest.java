@@ -1,15 +1,12 @@
 package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.cache.Cache;
-import org.springframework.cache.CacheManager;
 
 class NullsTest extends ApplicationFixture {
     private Books books(String... properties) {
@@ -48,7 +45,7 @@ class NullsTest extends ApplicationFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "SYNC.*")
+    @EnumSource
     void evictionDuringALoadOfNullWins(Kind kind) throws Exception {
         Books books = books("lapse.defaults.null-lifetime=5s");
         kind.call(books, "a", () -> {
@@ -59,7 +56,7 @@ class NullsTest extends ApplicationFixture {
     }
 
     @ParameterizedTest
-    @EnumSource(mode = EnumSource.Mode.MATCH_ALL, names = "SYNC.*")
+    @EnumSource
     void nullFromARefreshDoesNotGetTheTtl(Kind kind) throws Exception {
         var context = start(
                 app(MinimalApp.class, Books.class),
@@ -68,12 +65,7 @@ class NullsTest extends ApplicationFixture {
         Books books = context.getBean(Books.class);
         kind.call(books, "a", () -> "old");
         advance(Duration.ofMinutes(1));
-        CompletableFuture<Object> refreshed = new CompletableFuture<>();
-        assertThat(kind.call(books, "a", refreshed::get)).isEqualTo("old");
-        refreshed.complete(null);
-        await().until(() -> !"old"
-                .equals(nativeCache(context.getBean(CacheManager.class), "books")
-                        .peek("a")));
+        assertThat(kind.call(books, "a", () -> null)).isNull();
         advance(Duration.ofSeconds(5));
         assertThat(kind.call(books, "a", () -> "new")).isEqualTo("new");
     }

@@ -3,7 +3,6 @@ package dev.lapse.spring;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -95,7 +94,7 @@ class PropertiesTest extends ApplicationFixture {
                 "LAPSE_CACHES_USERTOKENS_MAXIMUMSIZE", "4",
                 "LAPSE_CACHES_ORDER_LINES_TTL", "5s",
                 "LAPSE_DEFAULTS_MAXIMUM_SIZE", "6",
-                "LAPSE_DEFAULTS_WAIT_FOR_COMMIT", "true",
+                "LAPSE_DEFAULTS_WAIT_FOR_COMMIT", "false",
                 "LAPSE_ONLY_LISTED_CACHES", "false",
                 "LAPSE_REDIS", "somebody else's",
                 "LAPSE_PORT", "somebody else's");
@@ -107,7 +106,8 @@ class PropertiesTest extends ApplicationFixture {
         assertThat(capacity(manager, "userTokens")).isEqualTo(4);
         assertThat(lifetime(manager, "order-lines")).hasSeconds(5);
         assertThat(capacity(manager, "order-lines")).isEqualTo(6);
-        assertThat(manager.getCache("a.b")).isInstanceOf(AfterCommitCache.class);
+        assertThat(((LapseCacheManager) manager).managedCaches().get(0).settings.waitForCommit())
+                .isFalse();
     }
 
     @ParameterizedTest
@@ -131,6 +131,7 @@ class PropertiesTest extends ApplicationFixture {
         "lapse.defaults.refresh-after, 0s",
         "lapse.defaults.refresh-at, 1",
         "lapse.caches.users.load-timeout, -1s",
+        "lapse.caches.users.failure-ttl, -1s",
         "lapse.caches.users.null-lifetime, -1s",
         "lapse.caches.users.redis, perhaps",
         "lapse.only-listed-cache, true"
@@ -171,17 +172,37 @@ class PropertiesTest extends ApplicationFixture {
     }
 
     @Test
-    void syncMethodIsRefreshed() throws Exception {
-        Books books = start(
-                        app(MinimalApp.class, Books.class),
-                        "lapse.defaults.refresh-after=10s",
-                        "lapse.defaults.refresh-wait=1m")
+    void failureOfASyncMethodIsRememberedForTheFailureTtl() throws Exception {
+        Books books = start(app(MinimalApp.class, Books.class), "lapse.defaults.failure-ttl=10s")
                 .getBean(Books.class);
-        books.sync("a", () -> "old");
-        advance(Duration.ofSeconds(9));
-        assertThat(books.sync("a", () -> "new")).isEqualTo("old");
-        advance(Duration.ofSeconds(1));
-        assertThat(books.sync("a", () -> "new")).isEqualTo("new");
+        IOException failure = new IOException("down");
+        assertThatThrownBy(() -> books.sync("a", () -> {
+                    throw failure;
+                }))
+                .isSameAs(failure);
+        assertThatThrownBy(() -> books.sync("a", () -> "up")).isSameAs(failure);
+        advance(Duration.ofSeconds(10));
+        assertThat(books.sync("a", () -> "up")).isEqualTo("up");
+    }
+
+    @Test
+    void cachesHaveTheirNamesAndCloseWithTheContext() throws Exception {
+        var context = start(app(MinimalApp.class, Books.class));
+        Books books = context.getBean(Books.class);
+        var cache = nativeCache(context.getBean(CacheManager.class), "books");
+        books.put("a", "cached");
+        context.close();
+        for (Kind kind : Kind.values()) {
+            assertThat(kind.call(books, "a", () -> kind)).isEqualTo(kind);
+        }
+        assertThat(cache.count()).isZero();
+        assertThat(cache.settings().name()).contains("books");
+    }
+
+    @Test
+    void customizerCannotSetOnRelease() {
+        CacheManager manager = new LapseCacheManager((name, builder) -> builder.onRelease((key, value) -> {}));
+        assertThatThrownBy(() -> manager.getCache("a")).hasMessageContaining("onRelease");
     }
 
     @Test
@@ -190,7 +211,7 @@ class PropertiesTest extends ApplicationFixture {
                 .getCache("a");
         cache.put("a", "old");
         advance(Duration.ofSeconds(6));
-        await().until(() -> cache.get("a", () -> "new").equals("new"));
+        assertThat(cache.get("a", () -> "new")).isEqualTo("new");
     }
 
     @Test

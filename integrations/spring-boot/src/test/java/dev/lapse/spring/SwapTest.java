@@ -2,20 +2,32 @@ package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
-import com.github.benmanes.caffeine.cache.Expiry;
 import java.time.Duration;
+import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.diagnostics.FailureAnalysis;
+import org.springframework.boot.diagnostics.FailureAnalyzer;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CachingConfigurer;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+import org.springframework.core.io.DefaultResourceLoader;
+import org.springframework.core.io.support.SpringFactoriesLoader;
+import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheManager;
 
 /** Tests applications that were configured for another cache before they added the starter. */
 class SwapTest extends ApplicationFixture {
@@ -43,44 +55,123 @@ class SwapTest extends ApplicationFixture {
         }
     }
 
-    @Test
-    void caffeinesBeansAreNamedWithThePropertiesToSet() {
-        start(app(MinimalApp.class, CaffeineBeans.class));
-        assertThat(warnings)
-                .satisfiesExactly(
-                        builder -> assertThat(builder)
-                                .contains("'builder'", "lapse.defaults.ttl=PT10M", "lapse.defaults.maximum-size=500"),
-                        spec -> assertThat(spec).contains("'spec'", "lapse.defaults.idle-timeout=PT30S"),
-                        loader -> assertThat(loader).contains("'loader'", "lapse.defaults.refresh-after"));
+    static class CaffeineBean {
+        @Bean
+        Caffeine<Object, Object> builder() {
+            return Caffeine.newBuilder().maximumSize(500);
+        }
+    }
+
+    static class OwnConfigurer implements CachingConfigurer {
+        @Override
+        public CacheManager cacheManager() {
+            return new ConcurrentMapCacheManager();
+        }
+    }
+
+    /** Has the starter, Boot's choice of a cache, and no Redis. */
+    @EnableCaching
+    @Import(Caches.class)
+    static class LocalApp {}
+
+    static class Caches extends RedisFixture.RedisAndCaches {
+        @Override
+        public String[] selectImports(AnnotationMetadata metadata) {
+            return Arrays.stream(super.selectImports(metadata))
+                    .filter(name -> !name.contains("Redis"))
+                    .toArray(String[]::new);
+        }
+    }
+
+    /** Boot prefers any JCache provider to Caffeine. */
+    private SpringApplicationBuilder withoutJCache(Class<?>... sources) {
+        ClassLoader loader = new ClassLoader(getClass().getClassLoader()) {
+            @Override
+            protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+                if (name.startsWith("javax.cache.") || name.startsWith("dev.lapse.jcache.")) {
+                    throw new ClassNotFoundException(name);
+                }
+                return super.loadClass(name, resolve);
+            }
+        };
+        return app(sources).resourceLoader(new DefaultResourceLoader(loader));
+    }
+
+    private void assertRefused(SpringApplicationBuilder app, String[] properties, String... named) {
+        FailureAnalysis analysis =
+                new ConfigurationConflict.Analyzer().analyze(catchThrowable(() -> start(app, properties)));
+        assertThat(analysis.getDescription()).contains(named);
+        assertThat(analysis.getAction()).isNotBlank();
+    }
+
+    private static String[] with(String... properties) {
+        return properties;
     }
 
     @Test
-    void caffeinesOptionsThatHaveNoPropertyAreNamed() {
-        String description = Caffeine.newBuilder()
-                .initialCapacity(5)
-                .maximumSize(500)
-                .expireAfter(Expiry.creating((key, value) -> Duration.ofMinutes(1)))
-                .toString();
-        assertThat(CaffeineOptions.advice(description))
-                .isEqualTo(
-                        "In its place, set lapse.defaults.maximum-size=500, and use a LapseCacheCustomizer for [expiry].");
+    void standsAsideForCaffeinesBean() {
+        CacheManager manager =
+                start(withoutJCache(LocalApp.class, CaffeineBean.class)).getBean(CacheManager.class);
+        assertThat(((CaffeineCache) manager.getCache("a"))
+                        .getNativeCache()
+                        .policy()
+                        .eviction()
+                        .orElseThrow()
+                        .getMaximum())
+                .isEqualTo(500);
     }
 
     @Test
-    void applicationThatCachedInRedisIsWarned() {
-        start(app(Shop.class, RedisBean.class), "spring.cache.redis.time-to-live=1m");
-        assertThat(warnings)
-                .allMatch(warning -> warning.contains("lapse.defaults.redis=true"))
-                .satisfiesExactly(
-                        bean -> assertThat(bean).contains("'shared'"),
-                        property -> assertThat(property).contains("[spring.cache.redis.time-to-live]"),
-                        local -> assertThat(local).contains("in this process"));
-        warnings.clear();
+    void caffeinesBeansConflictWithLapsesProperties() {
+        assertRefused(
+                withoutJCache(LocalApp.class, CaffeineBeans.class),
+                with("lapse.defaults.ttl=1m"),
+                "'builder'",
+                "'spec'",
+                "'loader'",
+                "lapse.defaults.ttl");
+    }
+
+    @Test
+    void settingThatBootsChoiceWouldIgnoreFailsStartUp() {
+        assertRefused(app(Shop.class, CaffeineBean.class), with(), "'builder'", "Boot chose");
+        assertRefused(
+                withoutJCache(LocalApp.class),
+                with("spring.cache.jcache.config=classpath:ehcache.xml"),
+                "spring.cache.jcache.config");
+    }
+
+    @Test
+    void redisConfigurationStaysWithBootOrConflicts() {
+        assertThat(start(withoutJCache(RedisFixture.RedisApp.class, RedisBean.class))
+                        .getBean(CacheManager.class))
+                .isInstanceOf(RedisCacheManager.class);
+        assertRefused(
+                withoutJCache(RedisFixture.RedisApp.class),
+                with("spring.cache.redis.time-to-live=1m", "lapse.caches.a.ttl=1h"),
+                "spring.cache.redis.time-to-live",
+                "lapse.caches.a");
+    }
+
+    @Test
+    void applicationThatHasRedisIsToldThatItsCachesAreLocal() {
         start(app(Shop.class), "lapse.caches.one.redis=false");
         assertThat(warnings).singleElement().asString().contains("in this process");
         warnings.clear();
         start(app(Shop.class), "lapse.defaults.redis=false");
         assertThat(warnings).isEmpty();
+    }
+
+    @Test
+    void lifetimeThatRedisCannotHaveFailsStartUp() {
+        assertRefused(
+                app(RedisFixture.RedisApp.class),
+                with("lapse.defaults.redis=true", "lapse.caches.a.idle-timeout=1m"),
+                "lapse.caches.a.idle-timeout");
+        assertRefused(
+                app(RedisFixture.RedisApp.class, AnnotationsTest.TokenExpiryCustomizer.class),
+                with("lapse.defaults.redis=true"),
+                "LapseCacheCustomizer");
     }
 
     @Test
@@ -107,19 +198,28 @@ class SwapTest extends ApplicationFixture {
         assertThat(lifetime(manager, "short")).hasHours(1);
     }
 
+    @Test
+    void specThatCannotBeFollowedIsLeftToCaffeine() {
+        assertThat(start(withoutJCache(LocalApp.class), "spring.cache.caffeine.spec=softValues")
+                        .getBean(CacheManager.class))
+                .isInstanceOf(CaffeineCacheManager.class);
+    }
+
     @ParameterizedTest
-    @CsvSource({
-        "softValues, softValues",
-        "weakKeys, weakKeys",
-        "maximumWeight=5, maximumWeight",
-        "maximumSize=many, maximumSize",
-        "expireAfterAccess=5, expireAfterAccess",
-        "expiry=1s, expiry"
-    })
-    void optionThatCannotBeFollowedIsNamedAndTheRestApplies(String option, String name) {
-        assertThat(lifetime(manager("spring.cache.caffeine.spec=" + option + ",expireAfterWrite=1m"), "a"))
-                .hasMinutes(1);
-        assertThat(warnings).singleElement().asString().contains("spring.cache.caffeine.spec", "'" + name + "'");
+    @ValueSource(strings = {"maximumSize=many", "expireAfterAccess=5", "expiry=1s"})
+    void specThatNoCacheCanReadFailsStartUp(String spec) {
+        assertThatThrownBy(() -> start(withoutJCache(LocalApp.class), "spring.cache.caffeine.spec=" + spec))
+                .hasStackTraceContaining(spec.substring(0, spec.indexOf('=')));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"softValues", "weakKeys", "weakValues"})
+    void specThatCannotBeFollowedConflictsWithLapsesProperties(String option) {
+        assertRefused(
+                withoutJCache(LocalApp.class),
+                with("spring.cache.caffeine.spec=" + option, "lapse.defaults.ttl=1h"),
+                "spring.cache.caffeine.spec",
+                "'" + option + "'");
     }
 
     @ParameterizedTest
@@ -142,21 +242,31 @@ class SwapTest extends ApplicationFixture {
     }
 
     @Test
-    void leftOverCacheTypeIsNamed() {
-        assertThat(start(app(Shop.class), "spring.cache.type=caffeine", "lapse.defaults.ttl=not even read")
-                        .getBean(CacheManager.class))
-                .isInstanceOf(CaffeineCacheManager.class);
-        assertThat(warnings).singleElement().asString().contains("lapse.*", "spring.cache.type=caffeine");
+    void applicationsOwnChoiceConflictsWithLapsesSettings() {
+        String[] ttl = with("lapse.caches.a.ttl=1m");
+        assertRefused(
+                app(LocalApp.class).properties("spring.cache.type=caffeine"),
+                ttl,
+                "lapse.caches.a",
+                "spring.cache.type=caffeine");
+        assertRefused(app(MinimalApp.class, ApplicationTest.OwnManager.class), ttl, "'mine'");
+        assertRefused(app(MinimalApp.class, ApplicationTest.OwnResolver.class), ttl, "'cacheResolver'");
+        assertRefused(app(MinimalApp.class, OwnConfigurer.class), ttl, "CachingConfigurer");
+        assertRefused(
+                app(MinimalApp.class, ApplicationTest.OwnManager.class, AnnotationsTest.TokenExpiryCustomizer.class),
+                with(),
+                "'ownExpiry'");
     }
 
     @Test
-    void leftOverCacheManagerIsNamed() {
-        start(app(MinimalApp.class, ApplicationTest.OwnManager.class), "lapse.caches.a.ttl=1m");
-        assertThat(warnings).singleElement().asString().contains("lapse.*", "'mine'");
+    void bootFindsTheAnalyzer() {
+        assertThat(SpringFactoriesLoader.forDefaultResourceLocation()
+                        .load(FailureAnalyzer.class, (type, name, failure) -> {}))
+                .hasAtLeastOneElementOfType(ConfigurationConflict.Analyzer.class);
     }
 
     @Test
-    void deliberateChoicesAreNotWarnedOf() {
+    void deliberateChoicesStartWithoutAWarning() {
         start(app(MinimalApp.class, ApplicationTest.OwnManager.class, CaffeineBeans.class));
         manager("lapse.defaults.ttl=1m", "spring.cache.type=");
         start(app(Shop.class), "spring.cache.type=none", "lapse.defaults.ttl=1m");

@@ -118,6 +118,23 @@ class TwoLevelTest extends RedisFixture {
     }
 
     @Test
+    void evictionOnThisInstanceBeatsAnyMethodAndATransactionReadsItsOwnPut() throws Exception {
+        Books books = books(TWO_LEVELS);
+        for (Kind kind : Kind.values()) {
+            kind.call(books, "a", () -> {
+                books.evict("a");
+                return "stale";
+            });
+            Transactions.run(Transactions.Ending.ROLLBACK, () -> {
+                books.put("a", "uncommitted");
+                return assertThat(kind.call(books, "a", () -> "reloaded")).isEqualTo("uncommitted");
+            });
+            assertThat(books.plain("a", () -> "fresh")).isEqualTo("fresh");
+            books.evict("a");
+        }
+    }
+
+    @Test
     void callersShareALoad() throws Exception {
         Books books = books(TWO_LEVELS);
         CompletableFuture<Object> source = new CompletableFuture<>();

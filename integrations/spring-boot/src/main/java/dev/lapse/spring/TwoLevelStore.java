@@ -13,11 +13,13 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.dao.DataAccessException;
 
-/** Adapts a near cache to Spring's cache interface. Thread-safe. */
-final class TwoLevelCache extends SpringCache {
+/** Keeps a cache's entries in Redis, with local copies. Thread-safe. */
+final class TwoLevelStore extends CacheStore {
     private final RedisFormat format;
     private final NearConnection connection;
     private final PendingWrites writes;
@@ -26,18 +28,23 @@ final class TwoLevelCache extends SpringCache {
     /** Runs what follows a reply from Redis. That includes the cached method, which may block. */
     private final Executor callbacks;
 
-    TwoLevelCache(
+    /** Is never used itself, and only makes the buffers. */
+    private final LocalStore bufferTemplate;
+
+    TwoLevelStore(
             RedisFormat format,
             NearConnection connection,
             PendingWrites writes,
             RedisFailures failures,
-            Executor callbacks) {
+            Executor callbacks,
+            LocalStore bufferTemplate) {
         super(format.getName());
         this.format = format;
         this.connection = connection;
         this.writes = writes;
         this.failures = failures;
         this.callbacks = callbacks;
+        this.bufferTemplate = bufferTemplate;
     }
 
     NearConnection connection() {
@@ -50,39 +57,61 @@ final class TwoLevelCache extends SpringCache {
 
     /** The near cache is not exposed, as its keys and values are in a private form. */
     @Override
-    public Object getNativeCache() {
+    Object nativeCache() {
         return this;
     }
 
     @Override
-    protected @Nullable Object lookup(Object key) {
-        String name = format.keyOf(key);
-        return objectOf(read(name, near -> near.get(name)));
+    Object storeKey(Object key) {
+        return format.keyOf(key);
+    }
+
+    @Override
+    LocalStore newBuffer() {
+        return bufferTemplate.newBuffer();
+    }
+
+    /** {@link RedisCaches} closes the connection, before the application's client. */
+    @Override
+    void close() {
+        bufferTemplate.close();
     }
 
     @Override
     @Nullable
-    Object getOrLoad(Object key, Function<Object, Object> loader) {
+    ValueWrapper get(Object key) {
         String name = format.keyOf(key);
-        return objectOf(read(name, near -> near.get(name, same -> format.toValue(key, loader.apply(key)))));
+        return wrap(objectOf(read(name, near -> near.get(name))));
     }
 
     @Override
-    public CompletableFuture<?> retrieve(Object key) {
+    @Nullable
+    Object getOrLoad(Object key, Supplier<@Nullable Object> loader) {
         String name = format.keyOf(key);
-        return readAsync(name, near -> near.getAsync(name)).thenApply(this::toValueWrapper);
+        return objectOf(read(name, near -> near.get(name, same -> valueOf(key, loader.get()))));
     }
 
     @Override
-    CompletableFuture<@Nullable Object> getOrLoadAsync(Object key, Function<Object, CompletableFuture<Object>> loader) {
+    CompletableFuture<@Nullable ValueWrapper> getAsync(Object key) {
+        String name = format.keyOf(key);
+        return readAsync(name, near -> near.getAsync(name)).thenApply(CacheStore::wrap);
+    }
+
+    @Override
+    CompletableFuture<@Nullable Object> getOrLoadAsync(
+            Object key, Supplier<CompletableFuture<@Nullable Object>> loader) {
         String name = format.keyOf(key);
         return readAsync(
                 name,
                 near -> near.getAsync(
                         name,
-                        same -> completedFuture(key)
-                                .thenComposeAsync(loader, callbacks)
-                                .thenApply(loaded -> format.toValue(key, loaded))));
+                        same -> completedFuture(loader)
+                                .thenComposeAsync(Supplier::get, callbacks)
+                                .thenApply(loaded -> valueOf(key, loaded))));
+    }
+
+    private @Nullable Value valueOf(Object key, @Nullable Object loaded) {
+        return loaded == null ? null : format.toValue(key, loaded);
     }
 
     private @Nullable Value read(String name, Function<NearCache<String, Value>, @Nullable Value> read) {
@@ -115,9 +144,9 @@ final class TwoLevelCache extends SpringCache {
     }
 
     @Override
-    public void put(Object key, @Nullable Object result) {
+    void put(Object key, @Nullable Object result) {
         String name = format.keyOf(key);
-        Value value = format.toValue(key, toStoreValue(result));
+        Value value = format.toValue(key, toStored(result));
         write(name, near -> {
             if (value == null) {
                 return near.remove(name);
@@ -129,30 +158,37 @@ final class TwoLevelCache extends SpringCache {
 
     /** A load stores its result only if the key is absent, and otherwise returns the value that is there. */
     @Override
-    public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object result) {
+    @Nullable
+    ValueWrapper putIfAbsent(Object key, @Nullable Object result) {
         String name = format.keyOf(key);
-        Value own = format.toValue(key, toStoreValue(result));
+        Value own = format.toValue(key, toStored(result));
         Value current = read(name, near -> near.get(name, same -> own));
         @SuppressWarnings("ReferenceEquality")
         boolean wasAbsent = current == own;
-        return wasAbsent ? null : toValueWrapper(objectOf(current));
+        return wasAbsent ? null : wrap(objectOf(current));
     }
 
     @Override
-    public void evict(Object key) {
-        evictIfPresent(key);
+    boolean fill(Object key, @Nullable Object result) {
+        put(key, result);
+        return true;
     }
 
     @Override
-    public boolean evictIfPresent(Object key) {
+    void undo(Object key, @Nullable Object result) {
+        evict(key);
+    }
+
+    @Override
+    boolean evict(Object key) {
         String name = format.keyOf(key);
         return write(name, near -> near.remove(name));
     }
 
     @Override
-    public void clear() {
+    boolean clear() {
         String prefix = format.prefix();
-        write(null, near -> {
+        return write(null, near -> {
             if (prefix.isEmpty()) {
                 clearAsSpringDoes();
             } else {
