@@ -19,7 +19,9 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.ZonedDateTime;
+import java.util.ArrayDeque;
 import java.util.Locale;
+import java.util.Queue;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -59,13 +61,13 @@ final class Copier {
     /** Null in a cache that stores by reference. */
     final @Nullable UnaryOperator<Object> function;
 
-    Copier(String cacheName, LapseConfiguration<?, ?> configuration, ClassLoader classLoader) {
+    Copier(String cacheName, LapseConfiguration<?, ?> configuration) {
         this.cacheName = cacheName;
         Factory<? extends UnaryOperator<Object>> factory = configuration.copierFactory();
         if (!configuration.isStoreByValue()) {
             function = null;
         } else {
-            function = factory == null ? original -> serializeAndRead(original, classLoader) : factory.create();
+            function = factory == null ? this::serializeAndRead : factory.create();
         }
     }
 
@@ -87,16 +89,17 @@ final class Copier {
         return original == null ? null : copy(original);
     }
 
-    private Object serializeAndRead(Object original, ClassLoader classLoader) {
+    private Object serializeAndRead(Object original) {
         if (original instanceof byte[] bytes) {
             return bytes.clone();
         }
         try {
             ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-            try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+            Queue<Class<?>> classes = new ArrayDeque<>();
+            try (ObjectOutputStream out = new Output(bytes, classes)) {
                 out.writeObject(original);
             }
-            try (ObjectInputStream in = new Input(bytes.toByteArray(), classLoader)) {
+            try (ObjectInputStream in = new Input(bytes.toByteArray(), classes)) {
                 return in.readObject();
             }
         } catch (NotSerializableException failure) {
@@ -116,22 +119,46 @@ final class Copier {
                 cause);
     }
 
-    /** Finds classes through the manager's class loader. */
-    private static final class Input extends ObjectInputStream {
-        private final ClassLoader classLoader;
+    /** Notes each class that it writes. */
+    private static final class Output extends ObjectOutputStream {
+        private final Queue<Class<?>> classes;
 
-        Input(byte[] bytes, ClassLoader classLoader) throws IOException {
-            super(new ByteArrayInputStream(bytes));
-            this.classLoader = classLoader;
+        Output(ByteArrayOutputStream bytes, Queue<Class<?>> classes) throws IOException {
+            super(bytes);
+            this.classes = classes;
         }
 
         @Override
-        protected Class<?> resolveClass(ObjectStreamClass type) throws IOException, ClassNotFoundException {
-            try {
-                return Class.forName(type.getName(), false, classLoader);
-            } catch (ClassNotFoundException mayBePrimitive) {
-                return super.resolveClass(type);
-            }
+        protected void annotateClass(Class<?> type) {
+            classes.add(type);
+        }
+
+        @Override
+        protected void annotateProxyClass(Class<?> type) {
+            classes.add(type);
+        }
+    }
+
+    /**
+     * Takes the classes that were written, which a stream asks for in the same order. Looking up their names could find
+     * other classes, as when the application has been restarted in a new class loader.
+     */
+    private static final class Input extends ObjectInputStream {
+        private final Queue<Class<?>> classes;
+
+        Input(byte[] bytes, Queue<Class<?>> classes) throws IOException {
+            super(new ByteArrayInputStream(bytes));
+            this.classes = classes;
+        }
+
+        @Override
+        protected Class<?> resolveClass(ObjectStreamClass type) {
+            return classes.remove();
+        }
+
+        @Override
+        protected Class<?> resolveProxyClass(String[] interfaces) {
+            return classes.remove();
         }
     }
 }

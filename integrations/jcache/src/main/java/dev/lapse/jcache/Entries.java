@@ -12,17 +12,21 @@ import org.jspecify.annotations.Nullable;
  * keys and values here are the stored instances, which callers must not be given without a copy. Any thread.
  */
 final class Entries<K, V> {
-    final dev.lapse.Cache<K, V> store;
+    /** Replaced at most once, by {@link #setFirstMaximum}. */
+    volatile dev.lapse.Cache<K, V> store;
+
     final Expiry expiry;
     final Listeners<K, V> listeners;
     final boolean mayExpire;
     private final EntryLocks locks = new EntryLocks();
+    private final CacheBuilder<K, V> builder;
+    private volatile boolean storeIsFinal;
 
     Entries(String name, Settings settings, Expiry expiry, Listeners<K, V> listeners) {
         this.expiry = expiry;
         this.listeners = listeners;
         mayExpire = !expiry.isEternal() || settings.idleTimeout() != null;
-        CacheBuilder<K, V> builder = settings.<K, V>toBuilder().name(name).recordStats();
+        builder = settings.<K, V>toBuilder().name(name).recordStats();
         if (mayExpire) {
             // This listener only queues events, so it never holds up the shared threads.
             builder.onRemoval((key, value, cause) -> {
@@ -32,6 +36,24 @@ final class Entries<K, V> {
             });
         }
         store = builder.build();
+    }
+
+    /** Tells whether the store has no maximum, and has been empty at each of these calls. */
+    boolean canGetMaximum() {
+        if (!storeIsFinal && (store.settings().hasMaximum() || store.count() > 0)) {
+            storeIsFinal = true;
+        }
+        return !storeIsFinal;
+    }
+
+    /**
+     * Replaces an empty store, as one that was built without a maximum cannot get one. An entry that is written at the
+     * same time may be lost, as if it had been evicted.
+     */
+    synchronized void setFirstMaximum(long maximum) {
+        if (canGetMaximum()) {
+            store = builder.maximumSize(maximum).build();
+        }
     }
 
     /** Locks a key until the change is closed. */

@@ -1,5 +1,6 @@
 package dev.lapse.jcache;
 
+import java.util.stream.LongStream;
 import javax.cache.expiry.Duration;
 import javax.cache.expiry.EternalExpiryPolicy;
 import javax.cache.expiry.ExpiryPolicy;
@@ -20,6 +21,12 @@ final class Expiry {
 
     boolean isEternal() {
         return policy instanceof EternalExpiryPolicy;
+    }
+
+    /** Asks the policy, since any policy can be eternal in effect. */
+    boolean givesALifetime() {
+        return LongStream.of(forCreation(), forUpdate(), forAccess())
+                .anyMatch(lifetime -> lifetime != FOR_EVER && lifetime != UNCHANGED);
     }
 
     long forCreation() {

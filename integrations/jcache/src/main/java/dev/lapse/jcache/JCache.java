@@ -46,14 +46,14 @@ final class JCache<K, V> implements Cache<K, V> {
         this.configuration = configuration;
         ClassLoader classLoader = manager.getClassLoader();
         arguments = new Arguments<>(name, configuration);
-        copier = new Copier(name, configuration, classLoader);
+        copier = new Copier(name, configuration);
         Listeners<K, V> listeners = new Listeners<>(this, copier, classLoader);
         entries = new Entries<>(
                 name,
                 configuration.settings(),
                 new Expiry(configuration.getExpiryPolicyFactory().create()),
                 listeners);
-        statistics = new Statistics(entries.store);
+        statistics = new Statistics(entries);
         // These two take the parts above from this object.
         writes = new Writes<>(this, configuration);
         loads = new Loads<>(this, configuration, classLoader);
@@ -62,6 +62,16 @@ final class JCache<K, V> implements Cache<K, V> {
         management = new Management(this, configuration);
         management.enableManagement(configuration.isManagementEnabled());
         management.enableStatistics(configuration.isStatisticsEnabled());
+    }
+
+    /**
+     * Gives the cache a region's default maximum if it has none and Hibernate is asking for it. Hibernate may not be
+     * the first to ask: Spring opens every cache that the settings name. The stack is searched last, as that is slow.
+     */
+    void boundIfRegion() {
+        if (entries.canGetMaximum() && Regions.isHibernateCalling() && !Regions.isTimestamps(name)) {
+            entries.setFirstMaximum(Regions.DEFAULT_MAXIMUM);
+        }
     }
 
     @Override

@@ -19,11 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The caches of one URI and class loader. A cache that the settings name is created on first use. Any thread. */
 final class JCacheManager implements CacheManager {
+    final ManagerSettings settings;
     private final LapseCachingProvider provider;
     private final URI uri;
     private final ClassLoader classLoader;
-    private final Properties properties;
-    private final ManagerSettings settings;
 
     /** Changes only under this object's lock. */
     private final Map<String, JCache<?, ?>> caches = new ConcurrentHashMap<>();
@@ -37,7 +36,6 @@ final class JCacheManager implements CacheManager {
         this.provider = provider;
         this.uri = uri;
         this.classLoader = classLoader;
-        this.properties = properties;
         settings = new ManagerSettings(uri, classLoader, properties);
         declared.addAll(settings.cacheNames());
     }
@@ -59,7 +57,7 @@ final class JCacheManager implements CacheManager {
 
     @Override
     public Properties getProperties() {
-        return properties;
+        return settings.properties;
     }
 
     @Override
@@ -71,6 +69,7 @@ final class JCacheManager implements CacheManager {
             throw new CacheException("the cache " + cacheName + " already exists");
         }
         JCache<K, V> cache = new JCache<>(this, cacheName, settings.applyTo(cacheName, configuration));
+        cache.boundIfRegion();
         caches.put(cacheName, cache);
         declared.remove(cacheName);
         return cache;
@@ -97,7 +96,13 @@ final class JCacheManager implements CacheManager {
     private <K, V> @Nullable JCache<K, V> find(String cacheName) {
         checkOpen();
         JCache<?, ?> cache = caches.get(requireNonNull(cacheName, "cacheName"));
-        return (JCache<K, V>) (cache == null && declared.contains(cacheName) ? createDeclared(cacheName) : cache);
+        if (cache == null && declared.contains(cacheName)) {
+            cache = createDeclared(cacheName);
+        }
+        if (cache != null) {
+            cache.boundIfRegion();
+        }
+        return (JCache<K, V>) cache;
     }
 
     private synchronized JCache<?, ?> createDeclared(String cacheName) {

@@ -14,20 +14,23 @@ import org.jspecify.annotations.Nullable;
  * Lapse's JCache provider. It keeps one cache manager for each URI and class loader.
  *
  * <p>A URI that has the scheme {@code classpath}, {@code file} or {@code jar}, or that ends in {@code .properties},
- * names a file of settings in UTF-8. Any other URI is only a name. The properties that are passed for a new manager may
- * hold the same settings, and override the file's.
+ * names a file of settings in UTF-8. The default URI names {@code lapse.properties}, if that is on the class path. Any
+ * other URI is only a name. The properties that are passed for a new manager may hold the same settings, and override
+ * the file's. A manager's {@link CacheManager#getProperties getProperties} returns both.
  *
  * <pre>
  * lapse.defaults.maximum-size=10000
  * lapse.caches.com.example.Book.ttl=10m
  * </pre>
  *
- * <p>The settings are {@code maximum-size}, {@code ttl}, {@code idle-timeout}, {@code jitter}, {@code eviction} and
- * {@code store-by-value}. A cache's own settings override its configuration in code, which overrides the defaults.
+ * <p>The settings are {@code maximum-size}, {@code ttl}, {@code idle-timeout}, {@code jitter}, {@code eviction},
+ * {@code store-by-value} and {@code record-stats}. A cache's own settings override its configuration in code, which
+ * overrides the defaults.
+ *
+ * <p>A cache has no maximum unless one is set, except that Hibernate's regions hold at most 10,000 entries each. Its
+ * timestamps region never has a maximum or a lifetime, and setting one for it is an error.
  */
 public final class LapseCachingProvider implements CachingProvider {
-    private static final URI DEFAULT_URI = URI.create("lapse:default");
-
     private final Map<ManagerId, JCacheManager> managers = new ConcurrentHashMap<>();
 
     private record ManagerId(URI uri, ClassLoader classLoader) {}
@@ -40,16 +43,19 @@ public final class LapseCachingProvider implements CachingProvider {
      *
      * @param uri the manager's name or its file of settings, or null for the default
      * @param classLoader the manager's class loader, or null for the default
-     * @param properties settings that override the file's, or null; they are ignored if the manager is already open
+     * @param properties settings that override the file's, or null
      * @return the manager
-     * @throws javax.cache.CacheException if the URI's file cannot be read, or a setting is unknown or invalid
+     * @throws javax.cache.CacheException if the URI's file cannot be read, a setting is unknown or invalid,
+     *     or the manager is already open without one of the given settings
      */
     @Override
     public CacheManager getCacheManager(
             @Nullable URI uri, @Nullable ClassLoader classLoader, @Nullable Properties properties) {
         Properties given = properties == null ? getDefaultProperties() : properties;
-        return managers.computeIfAbsent(
+        JCacheManager manager = managers.computeIfAbsent(
                 idOf(uri, classLoader), id -> new JCacheManager(this, id.uri, id.classLoader, given));
+        manager.settings.requireInEffect(given);
+        return manager;
     }
 
     @Override
@@ -64,7 +70,8 @@ public final class LapseCachingProvider implements CachingProvider {
 
     private ManagerId idOf(@Nullable URI uri, @Nullable ClassLoader classLoader) {
         return new ManagerId(
-                uri == null ? DEFAULT_URI : uri, classLoader == null ? getDefaultClassLoader() : classLoader);
+                uri == null ? SettingsFile.DEFAULT_URI : uri,
+                classLoader == null ? getDefaultClassLoader() : classLoader);
     }
 
     @Override
@@ -74,7 +81,7 @@ public final class LapseCachingProvider implements CachingProvider {
 
     @Override
     public URI getDefaultURI() {
-        return DEFAULT_URI;
+        return SettingsFile.DEFAULT_URI;
     }
 
     @Override

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A JCache configuration that also has Lapse's options. An option that is not set is taken from the defaults in the
- * manager's {@linkplain LapseCachingProvider properties}. Without a maximum in either, a cache has no bound.
+ * manager's {@linkplain LapseCachingProvider properties}. Without a maximum in either, a cache has no bound,
+ * unless it is one of Hibernate's regions.
  *
  * <pre>{@code
  * Cache<Long, Book> books = manager.createCache("books", new LapseConfiguration<Long, Book>()
@@ -42,6 +43,9 @@ public final class LapseConfiguration<K, V> extends MutableConfiguration<K, V> {
     /** The same for storing by value. */
     private boolean storeByValueWasSet;
 
+    /** The same for statistics. */
+    private boolean statisticsWereSet;
+
     /** Creates a configuration with JCache's defaults: no expiry, and store by value. */
     public LapseConfiguration() {}
 
@@ -57,6 +61,7 @@ public final class LapseConfiguration<K, V> extends MutableConfiguration<K, V> {
             copierFactory = other.copierFactory;
             expiryWasSet = other.expiryWasSet;
             storeByValueWasSet = other.storeByValueWasSet;
+            statisticsWereSet = other.statisticsWereSet;
         }
     }
 
@@ -145,12 +150,22 @@ public final class LapseConfiguration<K, V> extends MutableConfiguration<K, V> {
         return super.setStoreByValue(storeByValue);
     }
 
+    @Override
+    public MutableConfiguration<K, V> setStatisticsEnabled(boolean enabled) {
+        statisticsWereSet = true;
+        return super.setStatisticsEnabled(enabled);
+    }
+
     boolean hasOwnExpiry() {
         return expiryWasSet || !EternalExpiryPolicy.factoryOf().equals(getExpiryPolicyFactory());
     }
 
-    boolean storeByValueWasSet() {
-        return storeByValueWasSet;
+    boolean hasOwnStoreByValue() {
+        return storeByValueWasSet || !isStoreByValue();
+    }
+
+    boolean hasOwnStatistics() {
+        return statisticsWereSet || isStatisticsEnabled();
     }
 
     /** Changes nothing if a setting is invalid. */

@@ -1,23 +1,17 @@
 package dev.lapse.jcache;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.lapse.Eviction;
-import java.math.BigDecimal;
 import java.net.URI;
 import java.time.Duration;
-import java.time.format.DateTimeParseException;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
-import java.util.Locale;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.cache.CacheException;
 import javax.cache.configuration.CompleteConfiguration;
 import javax.cache.configuration.Configuration;
@@ -25,57 +19,48 @@ import javax.cache.configuration.MutableConfiguration;
 import javax.cache.expiry.ModifiedExpiryPolicy;
 import org.jspecify.annotations.Nullable;
 
-/** A manager's defaults and its settings for named caches, parsed from properties. Any thread, once created. */
+/** A manager's defaults and its settings for named caches, and their order of precedence. Any thread, once created. */
 final class ManagerSettings {
-    /** The name is in the first group, or without its brackets in the second. */
-    private static final Pattern PROPERTY =
-            Pattern.compile("lapse\\.(?:defaults|caches(?:\\.?\\[(.+)]|\\.(.+)))\\.([^.]+)");
+    private static final String GIVEN = "the manager's properties";
 
-    private static final Pattern SHORT_DURATION = Pattern.compile("([+-]?\\d+)(ns|us|ms|s|m|h|d|)");
-    private static final Map<String, ChronoUnit> UNITS = Map.of(
-            "ns", ChronoUnit.NANOS,
-            "us", ChronoUnit.MICROS,
-            "ms", ChronoUnit.MILLIS,
-            "", ChronoUnit.MILLIS,
-            "s", ChronoUnit.SECONDS,
-            "m", ChronoUnit.MINUTES,
-            "h", ChronoUnit.HOURS,
-            "d", ChronoUnit.DAYS);
+    /** The values by the names of their settings. */
+    private final Map<String, Object> defaults = new HashMap<>();
 
-    /**
-     * The cache in which Hibernate records when each table changed, under any prefix and its older names. If it lost an
-     * entry, Hibernate would serve stale query results.
-     */
-    private static final Pattern TIMESTAMPS_REGION = Pattern.compile(
-            "(.+\\.)?(default-update-timestamps-region|org\\.hibernate\\.cache\\.spi\\.(UpdateTimestampsCache|TimestampsRegion))");
+    private final Map<String, Map<String, Object>> named = new HashMap<>();
 
-    private final Section defaults = new Section();
-    private final Map<String, Section> named = new HashMap<>();
+    /** The given properties, and those of the file that they do not replace. */
+    final Properties properties;
 
-    private static final class Section {
-        Settings settings = Settings.NONE;
-
-        @Nullable
-        Boolean storeByValue;
+    ManagerSettings(URI uri, ClassLoader classLoader, Properties given) {
+        List<Map.Entry<String, String>> file = SettingsFile.read(uri, classLoader);
+        Map<String, String> overrides = lapseProperties(given);
+        parse(file, SettingsFile.nameOf(uri)).forEach(this::set);
+        parse(overrides.entrySet(), GIVEN).forEach(this::set);
+        properties = (Properties) given.clone();
+        file.forEach(line -> properties.put(line.getKey(), overrides.getOrDefault(line.getKey(), line.getValue())));
     }
 
-    /** Of the given properties, which may be a framework's, only those that start with {@code lapse.} are read. */
-    ManagerSettings(URI uri, ClassLoader classLoader, Properties given) {
-        Properties file = SettingsFile.read(uri, classLoader);
-        for (String name : new TreeSet<>(file.stringPropertyNames())) {
-            set(name, file.getProperty(name), uri.toString());
-        }
-        Map<Object, Object> overrides = new HashMap<>(given);
-        given.stringPropertyNames().forEach(name -> overrides.put(name, given.getProperty(name)));
-        overrides.forEach((name, value) -> {
-            if (name.toString().startsWith("lapse.")) {
-                set(name.toString(), value.toString(), "the manager's properties");
-            }
-        });
+    private void set(Setting setting) {
+        String cacheName = setting.cacheName();
+        (cacheName == null ? defaults : named.computeIfAbsent(cacheName, name -> new HashMap<>()))
+                .put(setting.name(), setting.value());
     }
 
     Set<String> cacheNames() {
         return named.keySet();
+    }
+
+    /** Throws unless these settings include each of the given ones, since an open manager cannot take new settings. */
+    void requireInEffect(Properties given) {
+        for (Setting setting : parse(lapseProperties(given).entrySet(), GIVEN)) {
+            String cacheName = setting.cacheName();
+            Map<String, Object> section = cacheName == null ? defaults : named.getOrDefault(cacheName, Map.of());
+            if (!setting.value().equals(section.get(setting.name()))) {
+                throw new CacheException("the manager is already open without the given " + setting.name() + " for "
+                        + requireNonNullElse(cacheName, "the defaults")
+                        + "; pass it in the first call for this URI, put it in the file, or use another URI");
+            }
+        }
     }
 
     /** Returns a copy of a cache's configuration, with the defaults below it and the cache's own settings above it. */
@@ -86,101 +71,89 @@ final class ManagerSettings {
                         : new MutableConfiguration<K, V>()
                                 .setTypes(given.getKeyType(), given.getValueType())
                                 .setStoreByValue(given.isStoreByValue()));
-        Section own = named.getOrDefault(cacheName, new Section());
-        Settings inherited = TIMESTAMPS_REGION.matcher(cacheName).matches() ? Settings.NONE : defaults.settings;
-        if (result.hasOwnExpiry()) {
-            inherited = inherited.withoutTtl();
+        Settings inherited = result.hasOwnExpiry() ? settingsIn(defaults).withoutTtl() : settingsIn(defaults);
+        if (Regions.isTimestamps(cacheName)) {
+            requireNoLimit(cacheName, result);
+            inherited = Settings.NONE;
         }
-        result.override(own.settings.orElse(result.settings()).orElse(inherited));
-        Duration ttl = result.settings().ttl();
+        Map<String, Object> own = named.getOrDefault(cacheName, Map.of());
+        Settings settings = settingsIn(own).orElse(result.settings()).orElse(inherited);
+        Duration ttl = settings.ttl();
         if (ttl != null) {
             result.setExpiryPolicyFactory(ModifiedExpiryPolicy.factoryOf(
                     new javax.cache.expiry.Duration(TimeUnit.MILLISECONDS, TimeUnit.MILLISECONDS.convert(ttl))));
         }
-        if (own.storeByValue != null) {
-            result.setStoreByValue(own.storeByValue);
-        } else if (Boolean.FALSE.equals(defaults.storeByValue) && !result.storeByValueWasSet()) {
-            result.setStoreByValue(false);
+        result.override(settings);
+        if (choose("store-by-value", own, result.hasOwnStoreByValue()) instanceof Boolean storeByValue) {
+            result.setStoreByValue(storeByValue);
+        }
+        if (choose("record-stats", own, result.hasOwnStatistics()) instanceof Boolean recordStats) {
+            result.setStatisticsEnabled(recordStats);
         }
         return result;
     }
 
-    private void set(String property, String text, String source) {
-        try {
-            Matcher parts = PROPERTY.matcher(property);
-            if (!parts.matches()) {
-                throw new IllegalArgumentException("a property starts with lapse.defaults. or lapse.caches.<name>.");
+    /** Returns null if the configuration in code is to stand. */
+    private @Nullable Object choose(String setting, Map<String, Object> own, boolean isSetInCode) {
+        return own.containsKey(setting) || isSetInCode ? own.get(setting) : defaults.get(setting);
+    }
+
+    private static void requireNoLimit(String cacheName, LapseConfiguration<?, ?> configuration) {
+        Expiry expiry = new Expiry(configuration.getExpiryPolicyFactory().create());
+        boolean expires = expiry.givesALifetime();
+        UserCode.close(expiry.policy);
+        if (expires || configuration.settings().hasLimit()) {
+            throw new CacheException("the cache " + cacheName + " cannot have a maximum or a lifetime: "
+                    + Regions.WHY_TIMESTAMPS_HAVE_NO_LIMIT);
+        }
+    }
+
+    /** The other properties may be a framework's. */
+    private static Map<String, String> lapseProperties(Properties given) {
+        Map<String, String> texts = new TreeMap<>();
+        given.stringPropertyNames().forEach(name -> texts.put(name, given.getProperty(name)));
+        given.forEach((name, value) -> texts.put(name.toString(), value.toString()));
+        texts.keySet().removeIf(name -> !name.startsWith("lapse."));
+        return texts;
+    }
+
+    /** Parses the properties of one source, which must agree with each other. */
+    private static List<Setting> parse(Iterable<Map.Entry<String, String>> properties, String source) {
+        record Key(@Nullable String cacheName, String name) {}
+        Map<Key, Setting> settings = new HashMap<>();
+        for (Map.Entry<String, String> property : properties) {
+            try {
+                Setting setting = Setting.parse(property.getKey(), property.getValue());
+                validate(setting);
+                Setting earlier = settings.put(new Key(setting.cacheName(), setting.name()), setting);
+                if (earlier != null && !earlier.equals(setting)) {
+                    throw new IllegalArgumentException("it is set twice, to different values; keep one");
+                }
+            } catch (IllegalArgumentException invalid) {
+                throw new CacheException(
+                        property.getKey() + "=" + property.getValue() + " in " + source + " is invalid: "
+                                + invalid.getMessage(),
+                        invalid);
             }
-            String cacheName = parts.group(1) == null ? parts.group(2) : parts.group(1);
-            Section section = cacheName == null ? defaults : named.computeIfAbsent(cacheName, name -> new Section());
-            String value = text.strip().toLowerCase(Locale.ROOT);
-            if (parts.group(3).equals("store-by-value")) {
-                section.storeByValue = choice(value, Map.of("true", true, "false", false));
-                return;
-            }
-            Settings setting = parse(parts.group(3), value);
-            setting.validate();
-            if (cacheName != null && TIMESTAMPS_REGION.matcher(cacheName).matches()) {
-                throw new IllegalArgumentException("Hibernate's timestamps must never expire or be evicted");
-            }
-            section.settings = setting.orElse(section.settings);
-        } catch (IllegalArgumentException invalid) {
-            throw new CacheException(
-                    property + "=" + text + " in " + source + " is invalid: " + invalid.getMessage(), invalid);
+        }
+        return List.copyOf(settings.values());
+    }
+
+    private static void validate(Setting setting) {
+        Settings settings = settingsIn(Map.of(setting.name(), setting.value()));
+        settings.validate();
+        String cacheName = setting.cacheName();
+        if (cacheName != null && Regions.isTimestamps(cacheName) && settings.hasLimit()) {
+            throw new IllegalArgumentException(Regions.WHY_TIMESTAMPS_HAVE_NO_LIMIT);
         }
     }
 
-    private static Settings parse(String setting, String value) {
-        return switch (setting) {
-            case "maximum-size" -> new Settings(number(value, Long::valueOf, "a whole number"), null, null, null, null);
-            case "ttl" -> new Settings(null, duration(value), null, null, null);
-            case "idle-timeout" -> new Settings(null, null, duration(value), null, null);
-            case "jitter" ->
-                new Settings(
-                        null,
-                        null,
-                        null,
-                        number(value, text -> new BigDecimal(text).doubleValue(), "a fraction such as 0.2"),
-                        null);
-            case "eviction" ->
-                new Settings(
-                        null,
-                        null,
-                        null,
-                        null,
-                        choice(value, Map.of("lru", Eviction.LRU, "adaptive", Eviction.ADAPTIVE)));
-            default ->
-                throw new IllegalArgumentException(
-                        "the settings are maximum-size, ttl, idle-timeout, jitter, eviction and store-by-value");
-        };
-    }
-
-    private static <T> T number(String value, Function<String, T> parser, String expected) {
-        try {
-            return parser.apply(value);
-        } catch (NumberFormatException notANumber) {
-            throw new IllegalArgumentException("it must be " + expected, notANumber);
-        }
-    }
-
-    private static <T> T choice(String value, Map<String, T> choices) {
-        T chosen = choices.get(value);
-        if (chosen == null) {
-            throw new IllegalArgumentException("it must be " + String.join(" or ", new TreeSet<>(choices.keySet())));
-        }
-        return chosen;
-    }
-
-    /** Takes the forms that Spring Boot does. */
-    private static Duration duration(String value) {
-        Matcher brief = SHORT_DURATION.matcher(value);
-        try {
-            return brief.matches()
-                    ? Duration.of(Long.parseLong(brief.group(1)), requireNonNull(UNITS.get(brief.group(2))))
-                    : Duration.parse(value);
-        } catch (DateTimeParseException | ArithmeticException | NumberFormatException notADuration) {
-            throw new IllegalArgumentException(
-                    "it must be a duration such as 500ms, 30s, 10m, 2h, 1d or PT30S", notADuration);
-        }
+    private static Settings settingsIn(Map<String, Object> values) {
+        return new Settings(
+                (Long) values.get("maximum-size"),
+                (Duration) values.get("ttl"),
+                (Duration) values.get("idle-timeout"),
+                (Double) values.get("jitter"),
+                (Eviction) values.get("eviction"));
     }
 }

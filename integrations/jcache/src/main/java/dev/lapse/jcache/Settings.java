@@ -38,6 +38,11 @@ record Settings(
         return new Settings(maximumSize, null, idleTimeout, jitter, eviction);
     }
 
+    /** Tells whether these settings make a cache drop entries. */
+    boolean hasLimit() {
+        return maximumSize != null || ttl != null || idleTimeout != null;
+    }
+
     /** Throws {@link IllegalArgumentException} if a setting is out of range. */
     void validate() {
         checkLifetime(ttl, "ttl");

@@ -10,7 +10,7 @@ final class Statistics implements CacheStatisticsMXBean {
     /** What {@link #start} returns while the statistics are off. */
     private static final long OFF = Long.MIN_VALUE;
 
-    private final dev.lapse.Cache<?, ?> store;
+    private final Entries<?, ?> entries;
     private final LongAdder hits = new LongAdder();
     private final LongAdder misses = new LongAdder();
     private final Calls gets = new Calls();
@@ -46,8 +46,8 @@ final class Statistics implements CacheStatisticsMXBean {
         }
     }
 
-    Statistics(dev.lapse.Cache<?, ?> store) {
-        this.store = store;
+    Statistics(Entries<?, ?> entries) {
+        this.entries = entries;
     }
 
     boolean isEnabled() {
@@ -56,7 +56,7 @@ final class Statistics implements CacheStatisticsMXBean {
 
     synchronized void setEnabled(boolean enable) {
         evictionsWhenDisabled = getCacheEvictions();
-        evictionsLeftOut = store.stats().evictions() - evictionsWhenDisabled;
+        evictionsLeftOut = entries.store.stats().evictions() - evictionsWhenDisabled;
         enabled = enable;
     }
 
@@ -86,7 +86,7 @@ final class Statistics implements CacheStatisticsMXBean {
         misses.reset();
         List.of(gets, puts, removals).forEach(Calls::clear);
         evictionsWhenDisabled = 0;
-        evictionsLeftOut = store.stats().evictions();
+        evictionsLeftOut = entries.store.stats().evictions();
     }
 
     @Override
@@ -126,7 +126,7 @@ final class Statistics implements CacheStatisticsMXBean {
 
     @Override
     public synchronized long getCacheEvictions() {
-        return enabled ? store.stats().evictions() - evictionsLeftOut : evictionsWhenDisabled;
+        return enabled ? entries.store.stats().evictions() - evictionsLeftOut : evictionsWhenDisabled;
     }
 
     @Override

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.Serializable;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.time.Instant;
@@ -16,11 +18,16 @@ import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import javax.cache.Cache;
 import javax.cache.CacheException;
-import javax.cache.configuration.MutableConfiguration;
 import org.junit.jupiter.api.Test;
 
 class CopyTest extends ManagerFixture {
     public record Note(String text) implements Serializable {}
+
+    public enum Colour {
+        RED
+    }
+
+    public interface Marker {}
 
     @Test
     void nothingThatTheCacheTakesOrGivesCanChangeIt() {
@@ -68,17 +75,25 @@ class CopyTest extends ManagerFixture {
         assertThat(cache.get("a")).isEqualTo(value).isNotSameAs(value);
     }
 
+    /** Two class loaders define the class, as after a restart by Spring Boot's developer tools. */
     @Test
-    void copyHasTheClassFromTheManagersLoader() throws Exception {
+    void copyHasTheClassesOfItsOriginal() throws Exception {
         URL[] testClasses = {Note.class.getProtectionDomain().getCodeSource().getLocation()};
         try (URLClassLoader loader = new URLClassLoader(testClasses, ClassLoader.getPlatformClassLoader())) {
             Object note = loader.loadClass(Note.class.getName())
                     .getConstructor(String.class)
                     .newInstance("hello");
-            Cache<Integer, Object> cache =
-                    provider.getCacheManager(null, loader).createCache("notes", new MutableConfiguration<>());
-            cache.put(1, note);
-            assertThat(cache.get(1)).isEqualTo(note).isNotSameAs(note);
+            Object colour = loader.loadClass(Colour.class.getName()).getEnumConstants()[0];
+            List<Object> value = List.of(note, new Note("hello"), colour, Colour.RED, note.getClass(), int.class);
+            Cache<Integer, Object> cache = cache(c -> {});
+            cache.put(1, value);
+            assertThat(cache.get(1)).isEqualTo(value).isNotSameAs(value);
+
+            Class<?>[] interfaces = {loader.loadClass(Marker.class.getName())};
+            Object proxy = Proxy.newProxyInstance(
+                    loader, interfaces, (InvocationHandler & Serializable) (self, method, arguments) -> "a proxy");
+            cache.put(2, proxy);
+            assertThat(cache.get(2)).hasSameClassAs(proxy).isNotSameAs(proxy);
         }
     }
 }

@@ -25,7 +25,6 @@ import java.util.regex.Pattern;
 import javax.cache.CacheManager;
 import org.hibernate.SessionFactory;
 import org.hibernate.annotations.CacheConcurrencyStrategy;
-import org.hibernate.boot.registry.BootstrapServiceRegistryBuilder;
 import org.hibernate.cache.jcache.internal.JCacheRegionFactory;
 import org.hibernate.cfg.Configuration;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -69,15 +68,18 @@ class HibernateTest {
         Files.writeString(folder.resolve("lapse.properties"), blocks.get(1));
         withSettings = new URLClassLoader(
                 new URL[] {folder.toUri().toURL()}, getClass().getClassLoader());
-        sessions = new Configuration(new BootstrapServiceRegistryBuilder()
-                        .applyClassLoader(withSettings)
-                        .build())
-                .addProperties(pasted)
-                .addAnnotatedClass(Book.class)
-                .setProperty("jakarta.persistence.jdbc.url", "jdbc:h2:mem:" + UUID.randomUUID())
-                .setProperty("hibernate.hbm2ddl.auto", "create")
-                .setProperty("hibernate.generate_statistics", "true")
-                .buildSessionFactory();
+        Thread.currentThread().setContextClassLoader(withSettings);
+        try {
+            sessions = new Configuration()
+                    .addProperties(pasted)
+                    .addAnnotatedClass(Book.class)
+                    .setProperty("jakarta.persistence.jdbc.url", "jdbc:h2:mem:" + UUID.randomUUID())
+                    .setProperty("hibernate.hbm2ddl.auto", "create")
+                    .setProperty("hibernate.generate_statistics", "true")
+                    .buildSessionFactory();
+        } finally {
+            Thread.currentThread().setContextClassLoader(withSettings.getParent());
+        }
         sessions.inTransaction(session -> {
             Book book = new Book();
             book.tags.add("novel");
@@ -147,7 +149,7 @@ class HibernateTest {
                 .getCacheManager();
         assertThat(ManagerFixture.store(manager.getCache("default-query-results-region"))
                         .maximum())
-                .isEqualTo(10_000);
+                .isEqualTo(20_000);
         @SuppressWarnings("unchecked")
         dev.lapse.Cache<Object, Object> timestamps =
                 manager.getCache(TIMESTAMPS).unwrap(dev.lapse.Cache.class);

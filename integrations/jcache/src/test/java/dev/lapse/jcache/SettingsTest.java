@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -21,9 +22,12 @@ import javax.cache.CacheManager;
 import javax.cache.configuration.MutableConfiguration;
 import javax.cache.expiry.CreatedExpiryPolicy;
 import javax.cache.expiry.EternalExpiryPolicy;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest extends ManagerFixture {
@@ -122,7 +126,8 @@ class SettingsTest extends ManagerFixture {
                 "lapse.caches.a.ttl=-1s",
                 "lapse.caches.a.ttl=10 minutes",
                 "lapse.caches.a.ttl=99999999999999999d",
-                "lapse.caches.a.idle-timeout=-1",
+                "lapse.caches.a.idle-timeout=-1s",
+                "lapse.caches.a.record-stats=on",
                 "lapse.caches.a.jitter=20",
                 "lapse.caches.a.jitter=1d",
                 "lapse.caches.a.ttl=500us",
@@ -134,6 +139,138 @@ class SettingsTest extends ManagerFixture {
         assertThatThrownBy(() -> managerOf(line))
                 .isInstanceOf(CacheException.class)
                 .hasMessageContaining(line);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " -> ", quoteCharacter = '~', textBlock = """
+            lapse.caches."a.Book".ttl=1h                -> without quotes
+            lapse.caches['a.Book'].ttl=1h               -> without quotes
+            lapse.caches.“a.Book”.ttl=1h                -> without quotes
+            lapse.defaults.ttl="1h"                     -> without quotes
+            lapse.caches.a.*.ttl=1h                     -> wildcards
+            lapse.caches[${region}].ttl=1h              -> variables
+            lapse.caches.books,authors.ttl=1h           -> names one cache
+            lapse.caches.a[Book].ttl=1h                 -> names one cache
+            lapse.caches.a.Book..ttl=1h                 -> names one cache
+            lapse.caches.a.Book\\u200b.ttl=1h            -> U+200B
+            lapse.caches.a.Book.ttl\\u00a0=1h            -> U+00A0
+            lapse.caches[books\\ ].ttl=1h                -> end with a space
+            lapse.caches[users:byId].ttl=1h             -> backslash
+            lapse.caches.users:byId.maximum-size = 5    -> backslash
+            lapse.caches[order lines].ttl=1h            -> backslash
+            lapse.defaults.ttl=3600                     -> with its unit
+            lapse.defaults.idle-timeout=0               -> with its unit
+            lapse.defaults.ttl=1h # see the a.b file    -> a line of its own
+            """)
+    void lineThatCouldBeMisreadFailsWithTheCause(String line, String cause) {
+        assertThatThrownBy(() -> managerOf(line))
+                .isInstanceOf(CacheException.class)
+                .hasMessageContaining(cause);
+    }
+
+    @Test
+    void settingMayBeRepeatedOnlyWithTheSameValue() throws IOException {
+        for (String second : List.of("lapse.caches.a.ttl=30d", "lapse.caches[a].ttl=30d")) {
+            assertThatThrownBy(() -> managerOf("lapse.caches.a.ttl=1h\n" + second))
+                    .hasMessageContainingAll(second, "set twice");
+        }
+        CacheManager configured = managerOf("lapse.caches.a.ttl=1h\nlapse.caches[a].ttl=60m");
+        assertThat(limitsOf(configured.getCache("a"))).isEqualTo("none, 60");
+    }
+
+    @Test
+    void nameMayHavePunctuation() throws IOException {
+        assertThat(managerOf("""
+                        lapse.caches.users\\:byId.ttl=1h
+                        lapse.caches[order\\ lines].ttl=1h
+                        lapse.caches.a.Shop$Book##NaturalId.ttl=1h
+                        lapse.caches[a.Shop.find(int[],long)].ttl=1h
+                        """).getCacheNames())
+                .containsExactlyInAnyOrder(
+                        "users:byId", "order lines", "a.Shop$Book##NaturalId", "a.Shop.find(int[],long)");
+    }
+
+    @Test
+    void onlyACommentMayBeInAnotherEncoding() throws IOException {
+        assertThatThrownBy(() -> managerOf(FILE.getBytes(StandardCharsets.ISO_8859_1)))
+                .hasMessageContaining("not in UTF-8");
+        CacheManager configured =
+                managerOf("# Größe\nlapse.caches.a.maximum-size=10".getBytes(StandardCharsets.ISO_8859_1));
+        assertThat(limitsOf(configured.getCache("a"))).isEqualTo("10, none");
+    }
+
+    @Test
+    void onlyTheDefaultManagerReadsTheDefaultFile() throws IOException {
+        Files.writeString(folder.resolve("lapse.properties"), FILE);
+        try (URLClassLoader loader =
+                new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
+            CacheManager configured = provider.getCacheManager(null, loader);
+            assertThat(limitsOf(configured.getCache("com.example.Bücher"))).isEqualTo("5, 10");
+            assertThat(configured.getProperties()).containsEntry("lapse.defaults.ttl", "10m");
+            assertThat(provider.getCacheManager(URI.create("other"), loader).getCacheNames())
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void settingsForAnOpenManagerMustAlreadyHold() {
+        Properties given = new Properties();
+        given.setProperty("lapse.defaults.ttl", "1h");
+        assertThatThrownBy(() -> provider.getCacheManager(null, null, given))
+                .isInstanceOf(CacheException.class)
+                .hasMessageContainingAll("already open", "ttl");
+        CacheManager first = provider.getCacheManager(URI.create("other"), null, given);
+        assertThat(provider.getCacheManager(URI.create("other"), null, given)).isSameAs(first);
+    }
+
+    @Test
+    void recordStatsTurnsStatisticsOnWithTheUsualPrecedence() throws Exception {
+        CacheManager configured = managerOf("""
+                lapse.defaults.record-stats=true
+                lapse.caches.counted.maximum-size=5
+                lapse.caches.off.record-stats=false
+                """);
+        configured.getCache("counted").get(1);
+        configured.createCache("off", new MutableConfiguration<>().setStatisticsEnabled(true));
+        configured.createCache("off-in-code", new LapseConfiguration<>().setStatisticsEnabled(false));
+        MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+        ObjectName beans = new ObjectName("javax.cache:type=CacheStatistics,CacheManager=*cache.properties,*");
+        assertThat(server.queryNames(beans, null)).singleElement().satisfies(bean -> {
+            assertThat(bean.getKeyProperty("Cache")).isEqualTo("counted");
+            assertThat(server.getAttribute(bean, "CacheMisses")).isEqualTo(1L);
+        });
+    }
+
+    @Test
+    void timestampsRegionRefusesEveryLimitInCode() {
+        String name = "shop.default-update-timestamps-region";
+        javax.cache.expiry.Duration hour = javax.cache.expiry.Duration.ONE_HOUR;
+        for (MutableConfiguration<Object, Object> limited : List.of(
+                new LapseConfiguration<>().setMaximumSize(100),
+                new LapseConfiguration<>().setTtl(Duration.ofHours(1)),
+                new LapseConfiguration<>().setIdleTimeout(Duration.ofHours(1)),
+                new MutableConfiguration<>().setExpiryPolicyFactory(CreatedExpiryPolicy.factoryOf(hour)))) {
+            assertThatThrownBy(() -> manager.createCache(name, limited))
+                    .isInstanceOf(CacheException.class)
+                    .hasMessageContainingAll(name, "must never expire");
+        }
+        MutableConfiguration<Object, Object> eternal = new MutableConfiguration<>()
+                .setExpiryPolicyFactory(CreatedExpiryPolicy.factoryOf(javax.cache.expiry.Duration.ETERNAL));
+        assertThat(limitsOf(manager.createCache(name, eternal))).isEqualTo("none, none");
+    }
+
+    @Test
+    void timestampsRegionRefusesALimitInTheManagersProperties() {
+        Properties given = new Properties();
+        given.setProperty("lapse.caches[org.hibernate.cache.spi.TimestampsRegion].maximum-size", "100");
+        assertThatThrownBy(() -> provider.getCacheManager(URI.create("other"), null, given))
+                .hasMessageContaining("must never expire");
+    }
+
+    @Test
+    void storeHasTheCachesName() {
+        Cache<Object, Object> cache = manager.createCache("books", new MutableConfiguration<>());
+        assertThat(store(cache).settings().name()).hasValue("books");
     }
 
     @Test
