@@ -33,6 +33,8 @@ abstract class CacheStore {
         }
     }
 
+    private record OwnFailure(ValueRetrievalException failure) {}
+
     CacheStore(String name) {
         this.name = name;
     }
@@ -90,10 +92,22 @@ abstract class CacheStore {
     final <T> @Nullable T share(Object key, Callable<T> method, Scope scope) {
         AtomicReference<@Nullable Object> ownResult = new AtomicReference<>();
         Object stored = getOrLoad(key, () -> {
-            Object loaded = toStored(call(key, method));
-            ownResult.set(loaded);
-            return scope.sharesResult(key) ? loaded : null;
+            try {
+                Object loaded = toStored(call(key, method));
+                ownResult.set(loaded);
+                return scope.sharesResult(key) ? loaded : null;
+            } catch (ValueRetrievalException failure) {
+                ownResult.set(new OwnFailure(failure));
+                if (scope.sharesResult(key)) {
+                    throw failure;
+                }
+                return null;
+            }
         });
+        // Even a failed refresh must reach a transaction, as it may have marked that for a rollback.
+        if (ownResult.get() instanceof OwnFailure own && (stored == null || scope instanceof TransactionScope)) {
+            throw own.failure;
+        }
         if (stored == null) {
             stored = ownResult.get();
         }
@@ -106,7 +120,8 @@ abstract class CacheStore {
         return getOrLoadAsync(key, () -> {
                     CompletableFuture<Object> loading = start(method).thenApply(CacheStore::toStored);
                     ownResult.set(loading);
-                    return loading.thenApply(loaded -> scope.sharesResult(key) ? loaded : null);
+                    return loading.handle((loaded, failure) -> scope.sharesResult(key))
+                            .thenCompose(isShared -> isShared ? loading : completedFuture(null));
                 })
                 .thenCompose(stored -> {
                     if (stored != null) {

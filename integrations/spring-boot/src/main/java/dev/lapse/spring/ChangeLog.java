@@ -40,7 +40,11 @@ final class ChangeLog {
         }
 
         Change followedBy(long nextOwner) {
-            return new Change(tick(), nextOwner, timeIgnoring(nextOwner));
+            return mergedWith(new Change(tick(), nextOwner, 0));
+        }
+
+        Change mergedWith(Change later) {
+            return new Change(later.time, later.owner, Math.max(later.timeOfAnother, timeIgnoring(later.owner)));
         }
     }
 
@@ -128,14 +132,14 @@ final class ChangeLog {
         private Change lastClear = Change.NONE;
 
         @GuardedBy("this")
-        private long lastForgotten;
+        private Change lastForgotten = Change.NONE;
 
         synchronized void recordChange(Object key, long owner) {
             Change last = changes.remove(key);
             changes.put(key, (last == null ? Change.NONE : last).followedBy(owner));
             if (changes.size() > KEYS_PER_STRIPE) {
                 Iterator<Change> oldest = changes.values().iterator();
-                lastForgotten = oldest.next().time();
+                lastForgotten = lastForgotten.mergedWith(oldest.next());
                 oldest.remove();
             }
             for (Write write : writes) {
@@ -158,7 +162,7 @@ final class ChangeLog {
         }
 
         synchronized boolean hasChanged(Object key, long since, long owner) {
-            return lastForgotten > since
+            return lastForgotten.timeIgnoring(owner) > since
                     || lastClear.timeIgnoring(owner) > since
                     || changes.getOrDefault(key, Change.NONE).timeIgnoring(owner) > since;
         }

@@ -55,7 +55,7 @@ final class CurrentTransaction {
         Transaction found = new Transaction(
                 LAST_SEEN_OUTSIDE.get(), TransactionSynchronizationManager.isCurrentTransactionReadOnly());
         if (isRunningLastCallbacks) {
-            found.end(State.UNCERTAIN);
+            found.end(State.FAILED);
         } else {
             TransactionSynchronizationManager.registerSynchronization(new Callbacks(found));
             LAST_TRANSACTION.set(new WeakReference<>(found));
@@ -98,12 +98,7 @@ final class CurrentTransaction {
 
         @Override
         public void afterCompletion(int status) {
-            own.end(
-                    switch (status) {
-                        case STATUS_COMMITTED -> State.COMMITTED;
-                        case STATUS_ROLLED_BACK -> State.ROLLED_BACK;
-                        default -> State.UNCERTAIN;
-                    });
+            own.end(status == STATUS_COMMITTED ? State.COMMITTED : State.FAILED);
             own.hasCompleted = true;
             noteOutside();
         }

@@ -18,6 +18,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SearchStrategy;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
@@ -55,7 +56,7 @@ public final class LapseAutoConfiguration {
     }
 
     @Bean(OWN + "cacheFactory")
-    @ConditionalOnBean(LapseProperties.class)
+    @ConditionalOnBean(value = LapseProperties.class, search = SearchStrategy.CURRENT)
     CacheFactory cacheFactory(
             LapseProperties properties,
             Environment environment,
@@ -66,7 +67,7 @@ public final class LapseAutoConfiguration {
     }
 
     @Bean
-    @ConditionalOnBean(LapseProperties.class)
+    @ConditionalOnBean(value = LapseProperties.class, search = SearchStrategy.CURRENT)
     LapseCacheManager cacheManager(CacheFactory factory, ObjectProvider<HibernateRegions> regions) {
         LapseCacheManager manager = LapseCacheManager.using(factory);
         if (regions.getIfUnique() == null) {
@@ -77,7 +78,7 @@ public final class LapseAutoConfiguration {
 
     /** Which names are Hibernate's is known only once it has started, and it may need the cache manager for that. */
     @Bean(OWN + "listedCaches")
-    @ConditionalOnBean(LapseProperties.class)
+    @ConditionalOnBean(value = LapseProperties.class, search = SearchStrategy.CURRENT)
     SmartInitializingSingleton listedCaches(
             CacheFactory factory,
             @Qualifier("cacheManager") CacheManager manager,
@@ -90,7 +91,7 @@ public final class LapseAutoConfiguration {
     record ReportedProperties(CacheSettings defaults, Map<String, CacheSettings> caches, boolean onlyListedCaches) {}
 
     @Bean(OWN + "settings")
-    @ConditionalOnBean(LapseProperties.class)
+    @ConditionalOnBean(value = LapseProperties.class, search = SearchStrategy.CURRENT)
     @ConfigurationProperties("lapse")
     ReportedProperties reportedProperties(LapseProperties properties) {
         return new ReportedProperties(properties.defaults(), properties.caches(), properties.onlyListedCaches());

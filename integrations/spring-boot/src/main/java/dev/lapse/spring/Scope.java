@@ -18,7 +18,7 @@ sealed interface Scope permits SharedScope, TransactionScope {
     /** Returns whether a method with {@code sync = true} may run as a load of the store, which others wait for. */
     boolean sharesLoad(Object key);
 
-    /** Returns whether the result of such a load, which has just been computed, may be stored and shared. */
+    /** Returns whether the result or failure of such a load, which has just been computed, may be stored and shared. */
     boolean sharesResult(Object key);
 
     /** Stores the result of a miss, unless the key has changed or got a value. Returns false if it was dropped. */

@@ -4,18 +4,23 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.core.env.Environment;
 
 /**
@@ -23,9 +28,6 @@ import org.springframework.core.env.Environment;
  * another cache's. It runs once all beans exist, as a condition sees neither all of them nor the cache that Boot chose.
  */
 final class StartupCheck implements SmartInitializingSingleton {
-    private static final String MOVE_TO_LAPSE =
-            "To use Lapse, move the limits to lapse.* properties or a" + " LapseCacheCustomizer, and remove ";
-
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
 
@@ -37,7 +39,7 @@ final class StartupCheck implements SmartInitializingSingleton {
     @Override
     public void afterSingletonsInstantiated() {
         String type = LapseIsChosen.chosenType(environment);
-        if (type.equalsIgnoreCase("none") || type.equalsIgnoreCase("false")) {
+        if (type.equalsIgnoreCase("none") || type.equalsIgnoreCase("false") || inheritsManager()) {
             return;
         }
         List<OtherCacheSetting> others = OtherCacheSetting.findAll(beans, environment);
@@ -61,12 +63,18 @@ final class StartupCheck implements SmartInitializingSingleton {
         requireNothingForLapse(choices.isEmpty() ? "the other cache" : String.join(" and ", choices));
     }
 
+    /** The parent context has checked its own manager. */
+    private boolean inheritsManager() {
+        return beans.getBeanNamesForType(CacheManager.class).length == 0
+                && !BootTypes.beanNames(beans, CacheManager.class.getName()).isEmpty();
+    }
+
     /** Another auto-configuration, or a property that is set after ahead-of-time processing, may come too late. */
     private void checkManaging(List<OtherCacheSetting> others) {
         if (!others.isEmpty()) {
             throw new ConfigurationConflict(
                     "Lapse manages the caches, and cannot follow " + describe(others) + ".",
-                    MOVE_TO_LAPSE + "that configuration. To use another cache, set spring.cache.type.");
+                    "Replace that with lapse.* properties, or set spring.cache.type to use another cache.");
         }
         if (beans.getBean(LapseProperties.class).defaults().redis() == null
                 && !BootTypes.beanNames(beans, "org.springframework.data.redis.connection.RedisConnectionFactory")
@@ -80,19 +88,23 @@ final class StartupCheck implements SmartInitializingSingleton {
 
     /** Boot takes the first cache that it finds on the class path, whichever one the application has configured. */
     private void requireFollowedByBoot(List<OtherCacheSetting> others) {
+        // Any one of an application's caches may be the one for Spring, but a spec can only be meant for that.
+        List<OtherCacheSetting> settings = CaffeineOptions.specIn(environment).isBlank()
+                ? others.stream().filter(setting -> setting.provider() != null).toList()
+                : List.of(new OtherCacheSetting(CaffeineOptions.SPEC, "caffeine"));
         for (String name : beans.getBeanNamesForType(CacheManager.class)) {
             String manager =
                     AopProxyUtils.ultimateTargetClass(beans.getBean(name)).getName();
-            if (!others.isEmpty()
-                    && others.stream()
-                            .map(OtherCacheSetting::provider)
-                            .noneMatch(provider -> provider == null
-                                    || manager.toLowerCase(Locale.ROOT).contains(provider))) {
+            if (!settings.isEmpty()
+                    && settings.stream()
+                            .noneMatch(
+                                    setting -> manager.toLowerCase(Locale.ROOT).contains(setting.provider()))) {
                 throw new ConfigurationConflict(
-                        "Lapse cannot follow " + describe(others) + ", and nor does the cache that Boot chose in its"
-                                + " place, " + manager + ".",
-                        MOVE_TO_LAPSE + "that configuration. To use the cache that it is for, add its library and set"
-                                + " spring.cache.type=" + others.get(0).provider() + ".");
+                        "Lapse cannot follow " + describe(others) + ". In its place Boot chose " + manager
+                                + ", which ignores " + describe(settings) + ".",
+                        "To use Lapse, replace what it cannot follow with lapse.* properties. To use the other cache,"
+                                + " add its library and set spring.cache.type="
+                                + settings.get(0).provider() + ".");
             }
         }
     }
@@ -118,17 +130,31 @@ final class StartupCheck implements SmartInitializingSingleton {
             throw new ConfigurationConflict(
                     "The application chooses its own caches with " + choice + ", so these settings for Lapse would"
                             + " have no effect: " + String.join(", ", unused) + ".",
-                    MOVE_TO_LAPSE + choice + ". To keep the other cache, remove the settings for Lapse.");
+                    "Remove either those settings, or " + choice + ".");
         }
     }
 
     private boolean setsLimit(LapseCacheCustomizer customizer) {
-        Stream<String> known = beans.getBeansOfType(CacheManager.class).values().stream()
-                .map(CacheManager::getCacheNames)
-                .flatMap(Collection::stream);
-        return Stream.concat(Stream.of(CustomizerProbe.ANY_NAME), known)
+        Set<String> names = new HashSet<>(Set.of(CustomizerProbe.ANY_NAME));
+        beans.getBeansOfType(CacheManager.class).values().forEach(manager -> names.addAll(manager.getCacheNames()));
+        beans.getBeanProvider(CacheOperationSource.class).forEach(source -> addAnnotatedNames(source, names));
+        return names.stream()
                 .map(name -> CustomizerProbe.of(customizer, name))
                 .anyMatch(probe -> probe.setsLifetime() || probe.setsMaximum());
+    }
+
+    private void addAnnotatedNames(CacheOperationSource source, Set<String> names) {
+        for (String beanName : beans.getSingletonNames()) {
+            Object bean = beans.getSingleton(beanName);
+            if (bean != null && AopUtils.isAopProxy(bean)) {
+                Class<?> type = AopUtils.getTargetClass(bean);
+                Stream.of(type.getMethods())
+                        .map(method -> source.getCacheOperations(method, type))
+                        .filter(Objects::nonNull)
+                        .flatMap(Collection::stream)
+                        .forEach(operation -> names.addAll(operation.getCacheNames()));
+            }
+        }
     }
 
     /** Returns the application's own cache managers, and its cache resolver. */

@@ -8,10 +8,9 @@ final class Transaction {
     enum State {
         OPEN,
         COMMITTED,
-        ROLLED_BACK,
 
-        /** Some of its writes may have been committed: it went back to a savepoint, or its commit failed. */
-        UNCERTAIN
+        /** It was rolled back, wholly or to a savepoint, or its outcome is unknown. */
+        FAILED
     }
 
     /** The owner of its changes in a {@link ChangeLog}. */
@@ -53,7 +52,7 @@ final class Transaction {
     /** Does nothing if the transaction has ended already. */
     void end(State outcome) {
         if (state == State.OPEN) {
-            state = hasUndoneWrites && outcome == State.COMMITTED ? State.UNCERTAIN : outcome;
+            state = hasUndoneWrites && outcome == State.COMMITTED ? State.FAILED : outcome;
             scopes.values().forEach(TransactionScope::end);
             scopes.clear();
         }

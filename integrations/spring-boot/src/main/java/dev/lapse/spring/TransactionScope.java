@@ -235,7 +235,8 @@ final class TransactionScope implements Scope {
     private void finish(Held what, @Nullable ValueWrapper value) {
         boolean evicts = switch (what.action) {
             case FILL -> false;
-            case PUT -> value == null && transaction.state() != State.ROLLED_BACK;
+            // After a rollback too, because the caller may have modified the cached object before it put that.
+            case PUT -> value == null;
             case EVICT -> true;
             case EVICT_UNLESS_COMMITTED -> !isCommitted();
         };

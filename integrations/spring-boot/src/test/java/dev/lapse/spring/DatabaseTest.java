@@ -188,7 +188,7 @@ class DatabaseTest extends ApplicationFixture {
             assertThat(read(Kind.PLAIN, 1)).isEqualTo(1);
             outer.setRollbackOnly();
         });
-        assertThat(entries).isEqualTo(Map.of("0", 0L, "1", 1L));
+        assertThat(entries).isEqualTo(Map.of("1", 1L));
     }
 
     @Test

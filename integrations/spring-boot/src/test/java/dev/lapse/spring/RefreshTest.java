@@ -94,6 +94,20 @@ class RefreshTest extends ApplicationFixture {
         assertThat(nativeCache(manager, "books").peek("a")).isEqualTo("new");
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"COMMIT", "READ_ONLY_ROLLBACK"})
+    void failureInATransactionReachesItsCaller(Ending ending) throws Exception {
+        books.evict("another");
+        IOException failure = new IOException("down");
+        Transactions.run(
+                ending,
+                () -> assertThatThrownBy(() -> books.sync("a", () -> {
+                            throw failure;
+                        }))
+                        .isSameAs(failure));
+        assertOldUntilTheRetry(Kind.SYNC);
+    }
+
     @Test
     void applicationsOwnReadIsNoMiss() {
         assertThat(manager.getCache("books").get("a").get()).isEqualTo("old");

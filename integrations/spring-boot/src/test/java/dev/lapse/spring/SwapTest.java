@@ -20,6 +20,7 @@ import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCache;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.concurrent.ConcurrentMapCache;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
@@ -256,6 +257,45 @@ class SwapTest extends ApplicationFixture {
                 app(MinimalApp.class, ApplicationTest.OwnManager.class, AnnotationsTest.TokenExpiryCustomizer.class),
                 with(),
                 "'ownExpiry'");
+    }
+
+    static class CacheBean {
+        @Bean
+        ConcurrentMapCache other() {
+            return new ConcurrentMapCache("other");
+        }
+    }
+
+    static class OneNameCustomizer {
+        @Bean
+        LapseCacheCustomizer booksExpire() {
+            return (name, builder) -> {
+                if (name.equals("books")) {
+                    builder.defaultTtl(Duration.ofMinutes(1));
+                }
+            };
+        }
+    }
+
+    @Test
+    void limitThatLapseWouldFollowIsNotLostWhenItStandsAside() {
+        assertRefused(
+                withoutJCache(LocalApp.class, CacheBean.class),
+                with("spring.cache.caffeine.spec=expireAfterWrite=1m"),
+                "'other'",
+                "ignores spring.cache.caffeine.spec");
+        assertRefused(
+                withoutJCache(LocalApp.class, CacheBean.class, Books.class, OneNameCustomizer.class),
+                with(),
+                "'booksExpire'");
+    }
+
+    @Test
+    void childContextSharesItsParentsManager() {
+        var parent = start(app(MinimalApp.class), "lapse.defaults.ttl=1m");
+        assertThat(start(app(MinimalApp.class).parent(parent), "lapse.defaults.ttl=1m")
+                        .getBean(CacheManager.class))
+                .isSameAs(parent.getBean(CacheManager.class));
     }
 
     @Test

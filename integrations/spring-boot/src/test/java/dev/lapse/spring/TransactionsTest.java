@@ -1,11 +1,14 @@
 package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lapse.spring.Transactions.Ending;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -47,7 +50,7 @@ class TransactionsTest extends ApplicationFixture {
             }
             return assertThat(entries).isEqualTo(Map.of("old", "1"));
         });
-        assertThat(entries).isEqualTo(Map.of("old", ending == Ending.COMMIT ? "2" : "1"));
+        assertThat(entries.get("old")).isEqualTo(ending == Ending.COMMIT ? "2" : null);
     }
 
     @ParameterizedTest
@@ -131,6 +134,30 @@ class TransactionsTest extends ApplicationFixture {
             return null;
         });
         assertThat(entries).isEmpty();
+    }
+
+    @Test
+    void manyPutsOfOneTransactionDoNotCountAgainstEachOther() throws Exception {
+        startBooks();
+        Transactions.run(Ending.COMMIT, () -> {
+            IntStream.range(0, 9000).forEach(key -> books.put("" + key, key));
+            return null;
+        });
+        assertThat(entries).hasSize(9001);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void failureFromOldRowsIsNotRemembered(Kind kind) throws Exception {
+        startBooks("lapse.defaults.failure-ttl=1h");
+        Transactions.run(Ending.READ_ONLY_ROLLBACK, () -> {
+            elsewhere(() -> books.evict("a"));
+            return assertThatThrownBy(() -> kind.call(books, "a", () -> {
+                        throw new IOException("not found");
+                    }))
+                    .hasMessageContaining("not found");
+        });
+        assertThat(kind.call(books, "a", () -> "inserted")).isEqualTo("inserted");
     }
 
     @Test
