@@ -18,7 +18,8 @@
     <osgi.actuator>io.micrometer.*;dev.lapse.micrometer;org.springframework.boot.actuate.*</osgi.actuator>
     <osgi.data>org.springframework.transaction.*;org.springframework.data.*;org.springframework.dao.*</osgi.data>
     <osgi.redis>dev.lapse.redis;io.lettuce.*;io.netty.*;reactor.*</osgi.redis>
-    <osgi.imports>${osgi.annotations},${osgi.actuator};${osgi.data};${osgi.redis};resolution:=optional,*</osgi.imports>
+    <osgi.jpa>dev.lapse.jcache;javax.cache.*;jakarta.persistence.*;org.hibernate.*;org.springframework.orm.*</osgi.jpa>
+    <osgi.imports>${osgi.annotations},${osgi.actuator};${osgi.data};${osgi.jpa};${osgi.redis};resolution:=optional,*</osgi.imports>
     <boot.version>3.5.16</boot.version>
     <argLine>-Dboot.version=${boot.version} -XX:TieredStopAtLevel=1</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -87,6 +88,21 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-data-redis</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>dev.lapse</groupId>
+      <artifactId>lapse-jcache</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.hibernate.orm</groupId>
+      <artifactId>hibernate-jcache</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-orm</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -13,7 +13,11 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.annotation.Import;
 
 /** An application for {@link PackagingTest}, which runs it in a JVM of its own. It prints what it finds. */
-@EnableAutoConfiguration
+@EnableAutoConfiguration(
+        excludeName = {
+            "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration",
+            "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration"
+        })
 @EnableCaching
 @Import(PackagedApp.Prices.class)
 public class PackagedApp {

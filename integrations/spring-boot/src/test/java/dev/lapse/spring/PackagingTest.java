@@ -93,7 +93,10 @@ class PackagingTest extends RedisFixture {
         String redis =
                 "redis|lapse-redis|lettuce|netty|reactor|spring-tx|spring-data|spring-boot-(data|netty|reactor|transaction|persistence)";
         String actuator = "spring-boot-(actuator|micrometer|health)|micrometer-(core|registry|jakarta)|caffeine";
-        for (String classPath : List.of(classPathWithout(redis), classPathWithout(redis + "|" + actuator))) {
+        String jpa = "jcache|lapse-jcache|cache-api|hibernate|jakarta.persistence|spring-(orm|jdbc|aspects)"
+                + "|spring-boot-(jpa|jdbc|sql|hibernate)";
+        String data = redis + "|" + jpa;
+        for (String classPath : List.of(classPathWithout(data), classPathWithout(data + "|" + actuator))) {
             assertThat(java(classPath, APP, "--lapse.defaults.ttl=7h", "--lapse.defaults.wait-for-commit=true"))
                     .contains("calls: 1122", "hours: 7")
                     .doesNotContain("WARN");
