@@ -1,5 +1,6 @@
 package dev.lapse.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -33,6 +34,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.StandardEnvironment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 
 /** The application's properties and Hibernate's regions, with JPA on H2. */
@@ -234,6 +236,15 @@ class HibernateRegionsTest {
                 "configured elsewhere",
                 HIBERNATE + "cache.region.factory_class=" + OwnRegionFactory.class.getName(),
                 FOR_BOOK + ".ttl=10m");
+    }
+
+    /** Boot 3 and Boot 4 read these files for {@code @DataJpaTest}, whose regions a later context finds in place. */
+    @ParameterizedTest
+    @ValueSource(strings = {"test.autoconfigure.orm.jpa", "data.jpa.test.autoconfigure"})
+    void jpaTestSliceAlsoAppliesTheProperties(String inPackage) throws IOException {
+        String file = "META-INF/spring/org.springframework.boot." + inPackage + ".AutoConfigureDataJpa.imports";
+        assertThat(new ClassPathResource(file).getContentAsString(UTF_8).lines())
+                .contains(LapseHibernateAutoConfiguration.class.getName());
     }
 
     @Test
