@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import javax.cache.Cache;
 import javax.cache.CacheManager;
+import javax.cache.expiry.EternalExpiryPolicy;
 import org.hibernate.cache.jcache.internal.JCacheRegionFactory;
 import org.hibernate.cache.spi.AbstractRegionFactory;
 import org.hibernate.cache.spi.RegionFactory;
@@ -58,8 +59,12 @@ final class RegionSettings {
         return configuration;
     }
 
-    /** Throws an exception that names the property unless the region's cache has each of the region's own settings. */
+    /**
+     * Throws an exception that names the property unless the region's cache has each of the region's own settings, and
+     * each default limit or another value in its place.
+     */
     void requireInEffect() {
+        Cache<Object, Object> cache = manager.getCache(cacheName);
         own.forEach((setting, value) -> {
             if (!applicable().contains(setting)) {
                 throw isTimestamps()
@@ -69,23 +74,37 @@ final class RegionSettings {
                                 "a region takes only " + String.join(", ", APPLICABLE),
                                 "Remove the property. If it is for a Spring cache, give that cache another name.");
             }
-            if (!isInEffect(setting, value)) {
-                throw conflict(
-                        setting,
-                        "its cache is configured elsewhere",
-                        "Configure the region in one place. Look in the JCache file, for code that creates or opens"
-                                + " the cache before Hibernate does, and for a region factory of your own.");
+            if (cache == null || !isInEffect(cache, setting, value)) {
+                throw configuredElsewhere(setting);
             }
         });
+        for (String setting : applicable()) {
+            // There is no cache if Hibernate has found one under the region's older name.
+            if (cache != null && defaults.containsKey(setting) && lacksLimit(cache, setting)) {
+                throw configuredElsewhere(setting);
+            }
+        }
+    }
+
+    private boolean lacksLimit(Cache<Object, Object> cache, String setting) {
+        dev.lapse.Cache<?, ?> store = cache.unwrap(dev.lapse.Cache.class);
+        return switch (setting) {
+            // The maximum that the provider gives a region by default is not in its configuration.
+            case "maximum-size" -> !isInEffect(cache, setting, store.maximum());
+            case "ttl" ->
+                EternalExpiryPolicy.factoryOf().equals(configurationOf(cache).getExpiryPolicyFactory());
+            case "idle-timeout" -> store.settings().idleTimeout().isEmpty();
+            default -> false;
+        };
     }
 
     @SuppressWarnings("unchecked") // JCache takes the configuration's type as a class, which has no type arguments.
-    private boolean isInEffect(String setting, Object value) {
-        Cache<Object, Object> cache = manager.getCache(cacheName);
-        if (cache == null) {
-            return false;
-        }
-        LapseConfiguration<Object, Object> actual = cache.getConfiguration(LapseConfiguration.class);
+    private static LapseConfiguration<Object, Object> configurationOf(Cache<Object, Object> cache) {
+        return cache.getConfiguration(LapseConfiguration.class);
+    }
+
+    private boolean isInEffect(Cache<Object, Object> cache, String setting, Object value) {
+        LapseConfiguration<Object, Object> actual = configurationOf(cache);
         LapseConfiguration<Object, Object> wanted = new LapseConfiguration<>(actual);
         set(wanted, setting, value);
         return wanted.equals(actual);
@@ -114,6 +133,15 @@ final class RegionSettings {
     private boolean isTimestamps() {
         return region.equals(RegionFactory.DEFAULT_UPDATE_TIMESTAMPS_REGION_UNQUALIFIED_NAME)
                 || AbstractRegionFactory.LEGACY_UPDATE_TIMESTAMPS_REGION_UNQUALIFIED_NAMES.contains(region);
+    }
+
+    private ConfigurationConflict configuredElsewhere(String setting) {
+        return conflict(
+                setting,
+                "its cache is configured elsewhere",
+                "Configure the region in one place, such as lapse.properties. Look in that file, for code or another"
+                        + " application context that creates or opens the cache first, and for a region factory or"
+                        + " session factory of your own.");
     }
 
     private ConfigurationConflict conflict(String setting, String reason, String action) {

@@ -238,6 +238,33 @@ class HibernateRegionsTest {
                 FOR_BOOK + ".ttl=10m");
     }
 
+    @ParameterizedTest
+    @CsvSource({"maximum-size, 50", "ttl, 10m", "idle-timeout, 10m"})
+    void defaultLimitThatARegionLacksFailsStartUp(String setting, String value) {
+        Caching.getCachingProvider().getCacheManager().createCache(BOOK, new LapseConfiguration<>());
+        String property = "lapse.defaults." + setting;
+        assertRefused(property, "configured elsewhere", property + "=" + value);
+    }
+
+    @Test
+    void limitsFromCodeTakeThePlaceOfTheDefaults() {
+        Caching.getCachingProvider()
+                .getCacheManager()
+                .createCache(
+                        BOOK,
+                        new LapseConfiguration<>()
+                                .setMaximumSize(10_000)
+                                .setTtl(Duration.ofMinutes(5))
+                                .setIdleTimeout(Duration.ofMinutes(7)));
+        start(
+                "lapse.defaults.maximum-size=50",
+                "lapse.defaults.ttl=1h",
+                "lapse.defaults.idle-timeout=1m",
+                "lapse.defaults.record-stats=true");
+        useRegions(QUERIES);
+        assertThat(limitsOf(BOOK)).isEqualTo("10000, 5");
+    }
+
     /** Boot 3 and Boot 4 read these files for {@code @DataJpaTest}, whose regions a later context finds in place. */
     @ParameterizedTest
     @ValueSource(strings = {"test.autoconfigure.orm.jpa", "data.jpa.test.autoconfigure"})
