@@ -120,15 +120,24 @@ class ListedDifferencesTest {
     }
 
     @Test
-    void readThatStartsARefreshGetsTheNewValueOnlyWithRefreshWait() {
-        var theirs = caffeine.refreshAfterWrite(MINUTE).build(key -> "new");
-        var ours = lapse.refreshAfter(MINUTE).build(key -> "new");
+    void readThatStartsARefreshGetsTheNewValueOnlyWithRefreshWaitOrOnItsOwnThread() throws ExecutionException {
+        com.google.common.base.Ticker ticker = new com.google.common.base.Ticker() {
+            @Override
+            public long read() {
+                return clock.nanos();
+            }
+        };
+        var theirs = guava.ticker(ticker)
+                .refreshAfterWrite(MINUTE)
+                .<String, String>build(com.google.common.cache.CacheLoader.from(key -> "new"));
+        var sameThread = lapse.refreshAfter(MINUTE).build(key -> "new");
+        var ours = lapse.executor(task -> new Thread(task).start()).build(key -> "new");
         var waiting = lapse.refreshWait(MINUTE).build(key -> "new");
         theirs.put("a", "old");
-        ours.set("a", "old");
-        waiting.set("a", "old");
+        List.of(sameThread, ours, waiting).forEach(cache -> cache.set("a", "old"));
         clock.advance(MINUTE.multipliedBy(2));
-        assertThat(List.of(theirs.get("a"), ours.get("a"), waiting.get("a"))).containsExactly("new", "old", "new");
+        assertThat(List.of(theirs.get("a"), sameThread.get("a"), ours.get("a"), waiting.get("a")))
+                .containsExactly("new", "new", "old", "new");
     }
 
     @Test
