@@ -1,27 +1,29 @@
 package dev.lapse.spring;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.interceptor.AbstractCacheResolver;
 import org.springframework.cache.interceptor.CacheInterceptor;
-import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.core.env.Environment;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.core.io.support.EncodedResource;
+import org.springframework.core.io.support.PropertiesLoaderUtils;
 
 /**
  * Fails start-up if a lifetime or a bound that the application has configured would not hold, whether it is Lapse's or
@@ -76,13 +78,45 @@ final class StartupCheck implements SmartInitializingSingleton {
                     "Lapse manages the caches, and cannot follow " + describe(others) + ".",
                     "Replace that with lapse.* properties, or set spring.cache.type to use another cache.");
         }
-        if (beans.getBean(LapseProperties.class).defaults().redis() == null
+        LapseProperties properties = beans.getBean(LapseProperties.class);
+        requireNoneInJCachesFile(properties);
+        if (properties.defaults().redis() == null
                 && !BootTypes.beanNames(beans, "org.springframework.data.redis.connection.RedisConnectionFactory")
                         .isEmpty()) {
             LogFactory.getLog(LapseCacheManager.class)
                     .warn("Lapse keeps each cache that lacks redis=true in this process and without Redis's TTL, where"
                             + " Boot would have kept it in Redis. To share them all between instances, add lapse-redis"
                             + " and set lapse.defaults.redis=true. Otherwise set it to false.");
+        }
+    }
+
+    /** Without the starter, Boot would have given the annotations Lapse's JCache provider, which reads that file. */
+    private void requireNoneInJCachesFile(LapseProperties properties) {
+        ClassPathResource file = new ClassPathResource("lapse.properties", beans.getBeanClassLoader());
+        if (!file.exists()) {
+            return;
+        }
+        Set<String> keys;
+        try {
+            keys = PropertiesLoaderUtils.loadProperties(new EncodedResource(file, UTF_8))
+                    .stringPropertyNames();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+        boolean defaultsAreForSpring =
+                beans.getBeanNamesForType(HibernateRegions.class).length == 0 && !LapseProperties.existIn(environment);
+        for (String name : AnnotatedCaches.namesIn(beans)) {
+            for (String key : keys) {
+                boolean isForCache = key.contains("lapse.caches." + name + ".")
+                        || key.contains("[" + name + "].")
+                        || (defaultsAreForSpring && key.contains("lapse.defaults."));
+                if (isForCache && properties.ownSettings(name).equals(CacheSettings.NONE)) {
+                    throw new ConfigurationConflict(
+                            key + " is in lapse.properties, which only JCache reads, so it would not reach Spring's"
+                                    + " cache '" + name + "'.",
+                            "Set it in the application's own properties, or set spring.cache.type=jcache.");
+                }
+            }
         }
     }
 
@@ -129,32 +163,18 @@ final class StartupCheck implements SmartInitializingSingleton {
         if (!unused.isEmpty()) {
             throw new ConfigurationConflict(
                     "The application chooses its own caches with " + choice + ", so these settings for Lapse would"
-                            + " have no effect: " + String.join(", ", unused) + ".",
+                            + " not reach them: " + String.join(", ", unused) + ".",
                     "Remove either those settings, or " + choice + ".");
         }
     }
 
     private boolean setsLimit(LapseCacheCustomizer customizer) {
-        Set<String> names = new HashSet<>(Set.of(CustomizerProbe.ANY_NAME));
+        Set<String> names = AnnotatedCaches.namesIn(beans);
+        names.add(CustomizerProbe.ANY_NAME);
         beans.getBeansOfType(CacheManager.class).values().forEach(manager -> names.addAll(manager.getCacheNames()));
-        beans.getBeanProvider(CacheOperationSource.class).forEach(source -> addAnnotatedNames(source, names));
         return names.stream()
                 .map(name -> CustomizerProbe.of(customizer, name))
                 .anyMatch(probe -> probe.setsLifetime() || probe.setsMaximum());
-    }
-
-    private void addAnnotatedNames(CacheOperationSource source, Set<String> names) {
-        for (String beanName : beans.getSingletonNames()) {
-            Object bean = beans.getSingleton(beanName);
-            if (bean != null && AopUtils.isAopProxy(bean)) {
-                Class<?> type = AopUtils.getTargetClass(bean);
-                Stream.of(type.getMethods())
-                        .map(method -> source.getCacheOperations(method, type))
-                        .filter(Objects::nonNull)
-                        .flatMap(Collection::stream)
-                        .forEach(operation -> names.addAll(operation.getCacheNames()));
-            }
-        }
     }
 
     /** Returns the application's own cache managers, and its cache resolver. */

@@ -7,9 +7,15 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import com.github.benmanes.caffeine.cache.CacheLoader;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
+import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.builder.SpringApplicationBuilder;
@@ -288,6 +294,20 @@ class SwapTest extends ApplicationFixture {
                 withoutJCache(LocalApp.class, CacheBean.class, Books.class, OneNameCustomizer.class),
                 with(),
                 "'booksExpire'");
+    }
+
+    @Test
+    void ttlInJCachesFileIsNotLost(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("lapse.properties"), "lapse.caches.books.ttl=1m");
+        try (var loader = new URLClassLoader(
+                new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+            var resources = new DefaultResourceLoader(loader);
+            assertRefused(
+                    app(MinimalApp.class, Books.class).resourceLoader(resources), with(), "lapse.caches.books.ttl");
+            var moved =
+                    start(app(MinimalApp.class, Books.class).resourceLoader(resources), "lapse.caches.books.ttl=1m");
+            assertThat(lifetime(moved.getBean(CacheManager.class), "books")).hasMinutes(1);
+        }
     }
 
     @Test
