@@ -11,6 +11,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -163,7 +164,8 @@ public final class RefreshStress {
 
         @Arbiter
         public void after(II_Result r) {
-            r.r1 = refreshed.getNow(0);
+            // A load that follows another may run on a shared thread.
+            r.r1 = refreshed.completeOnTimeout(0, 1, TimeUnit.MINUTES).join();
             r.r2 = CacheFixture.orZero(cache.cache().peek(A));
         }
     }
