@@ -21,6 +21,7 @@ import org.hibernate.SessionFactory;
 import org.hibernate.cache.jcache.internal.JCacheRegionFactory;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,6 +39,7 @@ import org.springframework.core.io.ClassPathResource;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 
 /** The application's properties and Hibernate's regions, with JPA on H2. */
+@Tag("long")
 class HibernateRegionsTest {
     private static final String BOOK = Book.class.getName();
     private static final String QUERIES = "default-query-results-region";

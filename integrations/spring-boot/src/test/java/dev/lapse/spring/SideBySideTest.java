@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -35,6 +36,7 @@ import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.util.ClassUtils;
 
 /** Runs the starter and Spring's {@code RedisCacheManager} on one server, with the same configuration. */
+@Tag("long")
 class SideBySideTest extends RedisFixture {
     private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final List<Object> KEYS = List.of(
