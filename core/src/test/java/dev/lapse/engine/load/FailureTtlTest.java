@@ -111,7 +111,8 @@ class FailureTtlTest extends CacheFixture {
 
     @Test
     void timeoutIsRemembered() {
-        Cache<String, String> cache = cache(b -> b.failureTtl(ms(100)).loadTimeout(ms(1)));
+        // Long enough for the loader to be called first, as only then is the timeout remembered.
+        Cache<String, String> cache = cache(b -> b.failureTtl(ms(100)).loadTimeout(ms(1000)));
         assertThatThrownBy(cache.getAsync("a", key -> new CompletableFuture<>())::get)
                 .hasCauseInstanceOf(TimeoutException.class);
         assertThatThrownBy(() -> cache.get("a", this::mustNotLoad)).hasCauseInstanceOf(TimeoutException.class);
