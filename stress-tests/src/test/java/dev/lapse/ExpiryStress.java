@@ -4,6 +4,7 @@ import static dev.lapse.CacheFixture.A;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import java.time.Duration;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -26,11 +27,16 @@ public final class ExpiryStress {
             expect = ACCEPTABLE)
     @Outcome(id = "1", expect = FORBIDDEN, desc = "The old value with the new deadline")
     public static class OldValueKeepsOldDeadline {
-        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture();
+
+        /** Only a write with a TTL, and not one with an instant, renews its entry in place. */
+        public OldValueKeepsOldDeadline() {
+            fixture.cache.set(A, 1, Duration.ofMillis(100));
+        }
 
         @Actor
         public void writer() {
-            fixture.set(A, 2, 200);
+            fixture.cache.set(A, 2, Duration.ofMillis(200));
         }
 
         @Actor
@@ -96,11 +102,16 @@ public final class ExpiryStress {
             expect = ACCEPTABLE)
     @Outcome(id = "0, .*", expect = FORBIDDEN, desc = "The reaper took the new value")
     public static class RenewalAgainstTheReaper {
-        private final CacheFixture fixture = new CacheFixture().set(A, 1, 100);
+        private final CacheFixture fixture = new CacheFixture();
+
+        /** Only a write with a TTL, and not one with an instant, renews its entry in place. */
+        public RenewalAgainstTheReaper() {
+            fixture.cache.set(A, 1, Duration.ofMillis(100));
+        }
 
         @Actor
         public void writer() {
-            fixture.set(A, 2, 200);
+            fixture.cache.set(A, 2, Duration.ofMillis(200));
         }
 
         @Actor
