@@ -184,7 +184,7 @@
           <version>3.12.0</version>
           <configuration>
             <doclint>all</doclint>
-            <excludePackageNames>dev.lapse.engine:dev.lapse.engine.*</excludePackageNames>
+            <excludePackageNames>dev.lapse.engine:dev.lapse.engine.*:dev.lapse.redis.engine</excludePackageNames>
             <notimestamp>true</notimestamp>
             <quiet>true</quiet>
           </configuration>
@@ -267,6 +267,7 @@
                 <excludes>
                   <!-- Not API: the engine, and the members of a package-private interface, which count as public. -->
                   <exclude>dev.lapse.engine</exclude>
+                  <exclude>dev.lapse.redis.engine</exclude>
                   <exclude>dev.lapse.redis.Topology$*</exclude>
                   <!-- The intended breaks since the release, one member each, as in dev.lapse.Cache#get(java.lang.Object).
                        CHANGELOG.md gives the upgrade step for each. -->

@@ -1,7 +1,5 @@
 package dev.lapse.redis;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.codec.RedisCodec;
@@ -40,15 +38,18 @@ import org.jspecify.annotations.Nullable;
  *       the old copy is served.
  *   <li><b>A copy is served only while the server can report changes to it.</b> Copies are dropped when their
  *       connection is lost, or is silent for two {@linkplain NearCacheBuilder#heartbeat heartbeats}.
- *   <li><b>During an outage, a call that needs the server throws</b> a {@link io.lettuce.core.RedisException} within
- *       the client's timeout, unless it can {@linkplain NearCacheBuilder#fallBackToLoader fall back to its loader}. A
- *       write that throws may or may not have taken effect.
+ *   <li><b>During an outage, a call that needs the server waits</b> as the client's own calls would, and throws a
+ *       {@link io.lettuce.core.RedisException} within the client's timeout, unless it can {@linkplain
+ *       NearCacheBuilder#fallBackToLoader fall back to its loader}.
+ *   <li><b>A write that throws leaves no old value behind.</b> Its key reads as absent on this instance, and is removed
+ *       from the server as soon as that is possible, unless it has been written again.
+ *   <li><b>Each caller gets a value of its own</b>, except with {@link NearCacheBuilder#shareValues}.
  *   <li><b>The absence of a key is not cached</b>, except with {@link NearCacheBuilder#absentTtl}.
  * </ul>
  *
  * <p>A null argument causes a {@link NullPointerException}. A key must equal the result of encoding and then decoding
- * it with the codec, which rules out arrays; any other key causes an {@link IllegalArgumentException}. All callers
- * receive the same copy of a value, so they must not modify it. All calls but {@code getAsync} block, so do not make
+ * it with the codec, which rules out arrays; any other key causes an {@link IllegalArgumentException}. All calls
+ * but {@code getAsync} block, so do not make
  * them on Lettuce's threads.
  *
  * <p>You may mock this interface, but do not implement it, because later releases add methods.
@@ -67,8 +68,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @return a new builder with the default options
      */
     static <K, V> NearCacheBuilder<K, V> builder(RedisClient client, RedisCodec<K, V> codec) {
-        requireNonNull(client, "client");
-        return new NearCacheBuilder<>(() -> new SingleServerTopology(client), codec);
+        return new NearCacheBuilder<>(client, codec);
     }
 
     /**
@@ -82,8 +82,7 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @return a new builder with the default options
      */
     static <K, V> NearCacheBuilder<K, V> builder(RedisClusterClient client, RedisCodec<K, V> codec) {
-        requireNonNull(client, "client");
-        return new NearCacheBuilder<>(() -> new ClusterTopology(client), codec);
+        return new NearCacheBuilder<>(client, codec);
     }
 
     /**
@@ -173,8 +172,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      *
      * @param key the key to write
      * @param value the new value
-     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
-     *     still have taken effect
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the key is
+     *     then removed later
      * @throws IllegalStateException if this cache is closed
      */
     void set(K key, V value);
@@ -185,8 +184,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @param key the key to write
      * @param value the new value
      * @param ttl how long the key lives; a TTL under one millisecond removes the key
-     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
-     *     still have taken effect
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the key is
+     *     then removed later
      * @throws IllegalStateException if this cache is closed
      */
     void set(K key, V value, Duration ttl);
@@ -197,8 +196,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * @param key the key to write
      * @param value the new value
      * @param deadline when the key expires, by the server's clock; a deadline in the past removes the key
-     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the write may
-     *     still have taken effect
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the key is
+     *     then removed later
      * @throws IllegalStateException if this cache is closed
      */
     void set(K key, V value, Instant deadline);
@@ -208,8 +207,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      *
      * @param key the key to remove
      * @return true if the server had the key
-     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the removal
-     *     may still have taken effect
+     * @throws io.lettuce.core.RedisException if the server is unreachable, times out or returns an error; the key is
+     *     then removed later
      * @throws IllegalStateException if this cache is closed
      */
     boolean remove(K key);
@@ -219,8 +218,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * that began earlier, on any instance, leaves its result behind. The servers are scanned in small steps, so this
      * takes time in proportion to all their keys, and a key that is written meanwhile may remain.
      *
-     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; some keys may
-     *     have been removed
+     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; the keys are
+     *     then removed later
      * @throws IllegalStateException if this cache has no prefix, or is closed
      */
     void clear();
@@ -230,8 +229,8 @@ public interface NearCache<K, V> extends AutoCloseable {
      * tenant's. The cache needs no prefix of its own. This instance drops all its local copies.
      *
      * @param prefix the start of the keys to remove, without this cache's own prefix
-     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; some keys may
-     *     have been removed
+     * @throws io.lettuce.core.RedisException if a server is unreachable, times out or returns an error; the keys are
+     *     then removed later
      * @throws IllegalArgumentException if {@code prefix} is empty and this cache has no prefix
      * @throws IllegalStateException if this cache is closed
      */
@@ -245,7 +244,8 @@ public interface NearCache<K, V> extends AutoCloseable {
     NearCacheStats stats();
 
     /**
-     * Drops the local copies, closes this cache's connections and stops its heartbeat thread. The Lettuce client stays
+     * Drops the local copies. If writes have failed, this tries for up to two seconds to remove their keys, and logs those
+     * that remain. The connections and the heartbeat thread end with the last cache on the Lettuce client, which stays
      * open. Later reads and writes throw {@link IllegalStateException}. Closing again has no effect.
      */
     @Override

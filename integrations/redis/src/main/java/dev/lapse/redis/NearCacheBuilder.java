@@ -3,11 +3,13 @@ package dev.lapse.redis;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Eviction;
+import dev.lapse.redis.engine.Options;
+import dev.lapse.redis.engine.TrackedCache;
+import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.codec.RedisCodec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.function.BiFunction;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,17 +29,18 @@ import org.jspecify.annotations.Nullable;
  * @param <V> the type of values
  */
 public final class NearCacheBuilder<K, V> {
-    private final Supplier<Topology> topology;
+    private final AbstractRedisClient client;
     private final RedisCodec<K, V> codec;
     private final Options<K, V> options = new Options<>();
 
-    NearCacheBuilder(Supplier<Topology> topology, RedisCodec<K, V> codec) {
-        this.topology = topology;
+    NearCacheBuilder(AbstractRedisClient client, RedisCodec<K, V> codec) {
+        this.client = requireNonNull(client, "client");
         this.codec = requireNonNull(codec, "codec");
     }
 
     /**
-     * Sets the maximum number of local copies. The default is 10,000.
+     * Sets the maximum number of local copies. The default is 10,000. The copies of all the caches without {@link
+     * #maximumBytes} are also limited, together, to a sixteenth of the maximum heap.
      *
      * @param maximumSize the most copies that the cache holds
      * @return this builder
@@ -45,12 +48,12 @@ public final class NearCacheBuilder<K, V> {
      * @throws IllegalStateException if {@link #maximumBytes} has been set
      */
     public NearCacheBuilder<K, V> maximumSize(long maximumSize) {
-        options.setMaximum(maximumSize, false);
+        options.maximumSize = checkMaximum(maximumSize, "maximumSize", options.maximumBytes);
         return this;
     }
 
     /**
-     * Bounds the local copies by their size, in place of their number. A copy counts as the bytes of its key and value
+     * Bounds the local copies by their size, in place of both limits of {@link #maximumSize}. A copy counts as the bytes of its key and value
      * on the server, plus 200 for the cache's own objects. A decoded value may take more memory than its bytes.
      *
      * @param maximumBytes the most bytes that the copies may add up to
@@ -59,7 +62,18 @@ public final class NearCacheBuilder<K, V> {
      * @throws IllegalStateException if {@link #maximumSize} has been set
      */
     public NearCacheBuilder<K, V> maximumBytes(long maximumBytes) {
-        options.setMaximum(maximumBytes, true);
+        options.maximumBytes = checkMaximum(maximumBytes, "maximumBytes", options.maximumSize);
+        return this;
+    }
+
+    /**
+     * Gives all callers the same instance of a value, which they must not modify. By default a copy is decoded for each
+     * call, unless the value is a string, a number, an enum constant or of another type that is known to be immutable.
+     *
+     * @return this builder
+     */
+    public NearCacheBuilder<K, V> shareValues() {
+        options.isShareable = value -> true;
         return this;
     }
 
@@ -103,7 +117,7 @@ public final class NearCacheBuilder<K, V> {
     /**
      * Sets how often the cache checks that each server is responding. If a server has not answered one check when the
      * next is due, the copies from that server are dropped. A silent server is therefore detected within two intervals.
-     * The default is one second.
+     * The default is one second. Caches on one client share their checks, at the shortest of their intervals.
      *
      * @param heartbeat the interval between checks, which must be well above the round-trip time
      * @return this builder
@@ -116,7 +130,7 @@ public final class NearCacheBuilder<K, V> {
 
     /**
      * Puts some text before each key on the server, so that caches can share a server. It also enables {@link
-     * NearCache#clear}, and makes the server track the prefix instead of remembering each key that was read.
+     * NearCache#clear}, and lets the server track the prefix instead of remembering each key that has a local copy.
      *
      * @param keyPrefix the text, which is encoded in UTF-8; end it with a separator, as in {@code "users:"}
      * @return this builder
@@ -191,7 +205,7 @@ public final class NearCacheBuilder<K, V> {
      * the loader's result, which concurrent callers share and which is <b>stored nowhere</b>, so each later read calls
      * the loader again. No copy from that server is served while it cannot report changes.
      *
-     * <p>A read then waits for a server for at most two {@linkplain #heartbeat heartbeats}. Once a server is known to
+     * <p>A request then waits for a server for at most two {@linkplain #heartbeat heartbeats}. Once a server is known to
      * be down, no call waits for it: writes, and reads without a loader, throw at once. The cache reconnects in the
      * background, and {@link #build} succeeds even if no server can be reached.
      *
@@ -206,11 +220,21 @@ public final class NearCacheBuilder<K, V> {
      * Connects to the server or cluster and returns a new near cache.
      *
      * @return a cache that the caller must close
-     * @throws io.lettuce.core.RedisException if no server can be reached, the server cannot track keys for this client,
-     *     or its access rule lacks a command that the cache needs; a rule that allows no writes at all is accepted
+     * @throws io.lettuce.core.RedisException if no server can be reached, or its
+     *     access rule lacks a command that the cache needs; a rule that allows no writes at all is accepted
      */
     public NearCache<K, V> build() {
-        return new TrackedCache<>(topology.get(), codec, options);
+        return TrackedCache.connect(client, codec, options);
+    }
+
+    private static long checkMaximum(long maximum, String option, long otherMaximum) {
+        if (maximum < 0) {
+            throw new IllegalArgumentException(option + " must not be negative: " + maximum);
+        }
+        if (otherMaximum != Options.UNSET) {
+            throw new IllegalStateException("maximumSize and maximumBytes cannot be combined");
+        }
+        return maximum;
     }
 
     private static Duration atLeast(long millis, Duration duration, String option) {

@@ -43,7 +43,8 @@ public interface NearCacheStats {
 
     /**
      * Returns how many key changes the server has reported, including changes made by this instance. With a prefix,
-     * that is every change to a key that has it. A flush of the database counts as one change.
+     * that is every change to a key that has it. Without one, it includes those reported for the other such caches on the
+     * client. A flush of the database counts as one change.
      *
      * @return the number of invalidations
      */

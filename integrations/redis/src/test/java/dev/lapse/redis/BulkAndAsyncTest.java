@@ -17,8 +17,9 @@ class BulkAndAsyncTest extends TwoCachesFixture {
     @Test
     void getAllSendsEveryReadBeforeItGetsAReply() throws Exception {
         TcpProxy proxy = closeAfterTest(new TcpProxy(server));
-        NearCache<String, String> cache = closeAfterTest(builder(proxy.port()).build());
-        redis.mset(Map.of("a", "1", "b", "2", "c", "3"));
+        NearCache<String, String> cache =
+                closeAfterTest(builder(proxy.port()).keyPrefix("p:").build());
+        redis.mset(Map.of("p:a", "1", "p:b", "2", "p:c", "3"));
         awaitLocalHit(cache, "b", "2");
         redis.configResetstat();
         proxy.replyGate.acquire();
@@ -27,7 +28,7 @@ class BulkAndAsyncTest extends TwoCachesFixture {
         proxy.replyGate.release();
         assertThat(all.get()).containsExactly(Map.entry("c", "3"), Map.entry("b", "2"), Map.entry("a", "1"));
         assertThat(cache.stats().copies()).isEqualTo(3);
-        redis.set("c", "4");
+        redis.set("p:c", "4");
         awaitLocalHit(cache, "c", "4");
     }
 

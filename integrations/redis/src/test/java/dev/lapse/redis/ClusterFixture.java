@@ -4,7 +4,6 @@ import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.codec.StringCodec;
-import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,7 +30,7 @@ abstract class ClusterFixture extends RedisFixture {
                         .toArray());
             }
             for (RedisServer earlier : servers.subList(0, i)) {
-                dispatch(node, CommandType.CLUSTER, "MEET", RedisServer.HOST, earlier.port, earlier.busPort);
+                node.clusterMeet(RedisServer.HOST, earlier.port);
             }
         }
         eventually().ignoreExceptions().untilAsserted(() -> nodes.get(REPLICA).clusterReplicate(id(0)));

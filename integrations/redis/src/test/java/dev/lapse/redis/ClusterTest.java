@@ -2,10 +2,10 @@ package dev.lapse.redis;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisConnectionException;
-import io.lettuce.core.RedisException;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
@@ -13,10 +13,10 @@ import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -75,11 +75,12 @@ class ClusterTest extends ClusterFixture {
     @Test
     void redirectedWriteIsNotResentAfterADisconnect() {
         RedisCommands<String, String> target = nodes.get(1);
-        target.clusterSetSlotImporting(SLOT, id(0));
-        nodes.get(0).clusterSetSlotMigrating(SLOT, id(1));
+        beginMove();
+        moveKey("b");
+        List.of(1, 0, 2).forEach(node -> nodes.get(node).clusterSetSlotNode(SLOT, id(1)));
         var pause = new CommandArgs<>(StringCodec.UTF8).add("PAUSE").add(60_000).add("WRITE");
         target.dispatch(CommandType.CLIENT, new StatusOutput<>(StringCodec.UTF8), pause);
-        Future<Boolean> write = inThread(() -> cacheA.remove("{b}new"));
+        Future<Object> write = inThread(Executors.callable(() -> cacheA.set("{b}new", "1")));
         eventually().until(() -> target.info("clients").contains("blocked_clients:1"));
         target.clientKill(KillArgs.Builder.typeNormal());
         assertThatThrownBy(write::get).hasCauseInstanceOf(RedisConnectionException.class);
@@ -94,10 +95,9 @@ class ClusterTest extends ClusterFixture {
     }
 
     @Test
-    void deadMasterIsAnOutageUntilItsReplicaTakesOver() {
+    void deadMastersCopiesAreDroppedAndItsReplicaTakesOver() {
         servers.get(0).kill();
         eventually().until(() -> cacheA.stats().copies() <= 1);
-        assertThatThrownBy(() -> cacheA.get("b")).isInstanceOf(RedisException.class);
         assertTracked("promoted");
         awaitLocalHit(cacheA, "a", "1");
     }
@@ -128,6 +128,8 @@ class ClusterTest extends ClusterFixture {
 
     @Test
     void redirectWithNoHostIsFollowed() {
+        assumeFalse(
+                nodes.get(0).configGet("cluster-preferred-endpoint-type").isEmpty(), "Redis 6.2 always names the host");
         nodes.forEach(node -> node.configSet("cluster-preferred-endpoint-type", "unknown-endpoint"));
         beginMove();
         moveKey("b");
@@ -141,13 +143,12 @@ class ClusterTest extends ClusterFixture {
     /** The first load ends with its claim on the old master, and the second with its claim on the new master. */
     @Test
     void loadThatEndsWhileItsSlotMovesGivesItsValue() {
-        String claims = new String(ClaimKeys.of("{b}2".getBytes(StandardCharsets.UTF_8)), StandardCharsets.UTF_8);
         assertThat(cacheA.get("{b}2", second -> {
                     String first = cacheA.get("{b}1", key -> {
                         beginMove();
                         return "first";
                     });
-                    moveKey(claims);
+                    moveKey(nodes.get(0).keys("{b}2*{*}").get(0));
                     return first + " and second";
                 }))
                 .isEqualTo("first and second");
@@ -165,6 +166,15 @@ class ClusterTest extends ClusterFixture {
         prefixed.clear();
         assertThat(nodes.subList(0, REPLICA)).allMatch(node -> node.keys("p:*").isEmpty());
         assertThat(cacheB.getAll(List.of("a", "b"))).hasSize(2);
+    }
+
+    @Test
+    void keysWithBracesAreLoadedAndRemovedInTheirSlots() {
+        for (String key : List.of("a{b", "a{}b", "}{", "{a}b")) {
+            assertThat(cacheA.get(key, same -> "stale " + cacheB.remove(key))).isEqualTo("stale false");
+            assertThat(cacheA.get(key, same -> "loaded")).isEqualTo("loaded");
+            assertThat(cacheB.get(key)).isEqualTo("loaded");
+        }
     }
 
     @Test

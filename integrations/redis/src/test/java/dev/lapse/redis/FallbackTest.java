@@ -109,7 +109,8 @@ class FallbackTest extends RedisFixture {
 
     @Test
     void loadedValueIsReturnedIfTheServerDiesDuringTheLoadEvenWithoutTheOption() {
-        NearCache<String, String> cache = closeAfterTest(builder(server.port).build());
+        NearCache<String, String> cache =
+                closeAfterTest(builder(server.port, Duration.ofSeconds(1)).build());
         assertThat(cache.get("a", key -> {
                     server.kill();
                     return "loaded";

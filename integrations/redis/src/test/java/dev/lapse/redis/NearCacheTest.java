@@ -7,14 +7,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.lettuce.core.ClientOptions;
-import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.SetArgs;
 import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.codec.RedisCodec;
 import io.lettuce.core.codec.StringCodec;
-import io.lettuce.core.protocol.ProtocolVersion;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +21,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -42,7 +41,61 @@ class NearCacheTest extends TwoCachesFixture {
         NearCacheStats stats = cacheA.stats();
         assertThat(List.of(stats.localHits(), stats.serverHits(), stats.misses(), stats.copies()))
                 .containsExactly(1L, 2L, 2L, 2L);
-        assertThat(redis.info("commandstats")).contains("cmdstat_get:calls=4,");
+        assertThat(redis.info("commandstats")).contains("cmdstat_get:calls=2,");
+    }
+
+    /** A value that starts with "mutable" is decoded to a mutable type. */
+    private NearCacheBuilder<String, Object> withMutableValues() {
+        RedisCodec<String, Object> codec = new RedisCodec<>() {
+            @Override
+            public String decodeKey(ByteBuffer bytes) {
+                return StringCodec.UTF8.decodeKey(bytes);
+            }
+
+            @Override
+            public ByteBuffer encodeKey(String key) {
+                return StringCodec.UTF8.encodeKey(key);
+            }
+
+            @Override
+            public Object decodeValue(ByteBuffer bytes) {
+                String text = StringCodec.UTF8.decodeValue(bytes);
+                return text.startsWith("mutable") ? new StringBuilder(text) : text;
+            }
+
+            @Override
+            public ByteBuffer encodeValue(Object value) {
+                return StringCodec.UTF8.encodeValue(value.toString());
+            }
+        };
+        return NearCache.builder(client(server.port, TIMEOUT), codec);
+    }
+
+    @Test
+    void eachCallerGetsItsOwnValueUnlessThatIsImmutableOrSharingIsAskedFor() throws Exception {
+        NearCache<String, Object> cache = closeAfterTest(withMutableValues().build());
+        CompletableFuture<Object> row = new CompletableFuture<>();
+        List<CompletableFuture<Object>> loads = List.of(
+                cache.getAsync("a", key -> row), cache.getAsync("a", key -> row), cache.getAsync("a", key -> row));
+        row.complete(new StringBuilder("mutable"));
+        List<Object> values =
+                new ArrayList<>(loads.stream().map(CompletableFuture::join).toList());
+        values.addAll(List.of(
+                cache.get("a"),
+                cache.get("a"),
+                cache.get("a", RedisFixture::mustNotLoad),
+                cache.getAsync("a").get(),
+                cache.getAll(List.of("a")).get("a")));
+        assertThat(values)
+                .doesNotHaveDuplicates()
+                .allMatch(value -> value.toString().equals("mutable"));
+        assertThat(cache.stats().localHits()).isPositive();
+
+        redis.set("b", "text");
+        assertThat(cache.get("b")).isSameAs(cache.get("b"));
+        NearCache<String, Object> sharing =
+                closeAfterTest(withMutableValues().shareValues().build());
+        assertThat(sharing.get("a")).isSameAs(sharing.get("a"));
     }
 
     @Test
@@ -77,7 +130,12 @@ class NearCacheTest extends TwoCachesFixture {
         assertThat(redis.get("default")).isEqualTo("é");
         assertThat(redis.ttl("default")).isBetween(250L, 300L);
         assertThat(redis.ttl("ttl")).isBetween(50L, 100L);
-        assertThat(redis.pexpiretime("deadline")).isEqualTo(deadline.toEpochMilli());
+        Instant before = Instant.now();
+        Duration left = Duration.ofMillis(redis.pttl("deadline"));
+        assertThat(deadline)
+                .isBetween(
+                        before.plus(left).minusMillis(2),
+                        Instant.now().plus(left).plusMillis(2));
         cacheB.set("default", "1");
         cacheA.set("ttl", "1", ChronoUnit.FOREVER.getDuration());
         cacheA.set("deadline", "1", Instant.MAX);
@@ -96,9 +154,11 @@ class NearCacheTest extends TwoCachesFixture {
     void copyExpiresWithItsKeyDespiteLatencyAndWithoutAnInvalidation() throws Exception {
         redis.eval("for i = 1, 100000 do redis.call('SET', i, i, 'EX', 3600) end", ScriptOutputType.STATUS);
         TcpProxy proxy = closeAfterTest(new TcpProxy(server));
-        NearCache<String, String> proxied = closeAfterTest(builder(proxy.port()).build());
-        redis.set("a", "1", SetArgs.Builder.px(2000));
-        Instant end = Instant.ofEpochMilli(redis.pexpiretime("a"));
+        NearCache<String, String> proxied =
+                closeAfterTest(builder(proxy.port()).keyPrefix("p:").build());
+        Instant end = Instant.now().plusSeconds(2);
+        redis.set("p:a", "1", SetArgs.Builder.pxAt(end));
+        eventually().until(() -> proxied.stats().invalidations() == 1);
         proxy.replyGate.acquire();
         Future<String> slow = inThread(() -> proxied.get("a"));
         eventually()
@@ -206,15 +266,12 @@ class NearCacheTest extends TwoCachesFixture {
 
     @Test
     void misuseIsReportedWithItsCause() {
-        RedisClient old = client(server.port, TIMEOUT);
         NearCache<byte[], byte[]> arrays =
-                closeAfterTest(NearCache.builder(old, ByteArrayCodec.INSTANCE).build());
+                closeAfterTest(NearCache.builder(client(server.port, TIMEOUT), ByteArrayCodec.INSTANCE)
+                        .build());
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> arrays.get(new byte[1]))
                 .withMessageContaining("byte[]");
-        old.setOptions(
-                ClientOptions.builder().protocolVersion(ProtocolVersion.RESP2).build());
-        assertThatThrownBy(NearCache.builder(old, StringCodec.UTF8)::build).hasMessageContaining("RESP3");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> builder(server.port).heartbeat(Duration.ZERO))
                 .withMessageContaining("heartbeat");

@@ -3,12 +3,17 @@ package dev.lapse.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandInterruptedException;
+import io.lettuce.core.codec.StringCodec;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -63,6 +68,40 @@ class OptionsTest extends TwoCachesFixture {
         assertThat(cache.stats().copies()).isEqualTo(3);
         assertThatThrownBy(() -> builder(server.port).maximumBytes(1).maximumSize(1))
                 .isInstanceOf(IllegalStateException.class);
+    }
+
+    /** Runs in a JVM with a heap of 64 MB. Its ten caches read 200 MB. */
+    static class ReadsLargeValues {
+        public static void main(String[] args) {
+            try (RedisClient client = RedisClient.create(uri(Integer.parseInt(args[0]), TIMEOUT))) {
+                List<NearCache<String, String>> caches = Stream.generate(() ->
+                                NearCache.builder(client, StringCodec.UTF8).build())
+                        .limit(10)
+                        .toList();
+                caches.forEach(cache -> IntStream.range(0, 200).forEach(key -> cache.get("" + key)));
+                System.out.print(caches.stream()
+                        .mapToLong(cache -> cache.stats().copies())
+                        .sum());
+                caches.forEach(NearCache::close);
+            }
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void copiesOfAllCachesTogetherKeepToASixteenthOfTheHeapByDefault() throws Exception {
+        IntStream.range(0, 200).forEach(key -> redis.set("" + key, "x".repeat(100_000)));
+        Process run = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx64m",
+                        "-XX:+ExitOnOutOfMemoryError",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        ReadsLargeValues.class.getName(),
+                        "" + server.port)
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        assertThat(run.inputReader().readLine()).asInt().isBetween(35, 41);
     }
 
     @ParameterizedTest

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lettuce.core.ClientOptions;
+import io.lettuce.core.ClientOptions.DisconnectedBehavior;
 import io.lettuce.core.KillArgs;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandTimeoutException;
@@ -12,9 +13,12 @@ import io.lettuce.core.RedisException;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,21 +57,22 @@ class OutageTest extends RedisFixture {
     }
 
     @Test
-    void readIsRetriedAfterADisconnectButAWriteIsNot() throws Exception {
+    void readAndRemovalAreSentAgainAfterADisconnectButASetIsNot() throws Exception {
         TcpProxy proxy = closeAfterTest(new TcpProxy(server));
         NearCache<String, String> cache = closeAfterTest(builder(proxy.port()).build());
         redis.configResetstat();
         proxy.dropReplies();
         Future<String> read = inThread(() -> cache.get("a"));
-        Future<Boolean> write = inThread(() -> cache.remove("b"));
+        Future<Boolean> removal = inThread(() -> cache.remove("b"));
+        Future<Object> set = inThread(Executors.callable(() -> cache.set("c", "1")));
         eventually()
                 .until(() ->
-                        redis.info("commandstats").matches("(?s)(?=.*cmdstat_eval:calls=1,).*cmdstat_pttl:calls=1,.*"));
-        redis.set("b", "newer");
+                        redis.info("commandstats").matches("(?s)(?=.*cmdstat_eval:calls=2,).*cmdstat_pttl:calls=1,.*"));
         redis.clientKill(KillArgs.Builder.typeNormal());
         assertThat(read.get()).isEqualTo("1");
-        assertThatThrownBy(write::get).hasCauseInstanceOf(RedisConnectionException.class);
-        assertThat(cache.get("b")).isEqualTo("newer");
+        assertThat(removal.get()).isFalse();
+        assertThatThrownBy(set::get).hasCauseInstanceOf(RedisConnectionException.class);
+        assertThat(redis.info("commandstats")).contains("cmdstat_set:calls=1,");
     }
 
     @Test
@@ -141,14 +146,45 @@ class OutageTest extends RedisFixture {
     }
 
     @Test
-    void stoppedServerGivesExceptionsUntilItRestarts() {
-        NearCacheBuilder<String, String> builder = builder(server.port);
+    void callsFromManyThreadsWaitForARestart() throws Exception {
+        NearCache<String, String> cache = closeAfterTest(builder(server.port).build());
+        IntStream.range(0, 64).forEach(key -> redis.set("" + key, "old"));
+        redis.save();
+        server.kill();
+        eventually().until(() -> !cache.stats().isTracking());
+        List<Future<String>> calls = IntStream.range(0, 64)
+                .mapToObj(key -> joinLoad(() -> switch (key % 4) {
+                    case 0 -> cache.get("" + key);
+                    case 1 -> cache.get("" + key, RedisFixture::mustNotLoad);
+                    case 2 -> cache.remove("" + key) ? "old" : "absent";
+                    default -> {
+                        cache.removeByPrefix(key + ":");
+                        yield "old";
+                    }
+                }))
+                .toList();
+        server.start();
+        for (Future<String> call : calls) {
+            assertThat(call.get()).isEqualTo("old");
+        }
+        assertThat(commands(server).dbsize()).isEqualTo(1 + 48);
+    }
+
+    @ParameterizedTest(name = "the client rejects commands while it is disconnected: {0}")
+    @ValueSource(booleans = {true, false})
+    void stoppedServerGivesExceptionsThatNameItUntilItRestarts(boolean rejects) {
+        RedisClient client = client(server.port, rejects ? Duration.ofHours(1) : Duration.ofSeconds(1));
+        client.setOptions(ClientOptions.builder()
+                .disconnectedBehavior(rejects ? DisconnectedBehavior.REJECT_COMMANDS : DisconnectedBehavior.DEFAULT)
+                .build());
+        NearCacheBuilder<String, String> builder = withLongIntervals(NearCache.builder(client, StringCodec.UTF8));
         NearCache<String, String> cache = closeAfterTest(builder.build());
         awaitLocalHit(cache, "a", "1");
         server.kill();
         eventually().until(() -> cache.stats().copies() == 0);
-        assertThatThrownBy(() -> cache.get("a")).isInstanceOf(RedisConnectionException.class);
-        assertThatThrownBy(() -> cache.set("a", "2")).isInstanceOf(RedisConnectionException.class);
+        assertThatThrownBy(() -> cache.get("a"))
+                .isInstanceOf(rejects ? RedisConnectionException.class : RedisCommandTimeoutException.class)
+                .hasMessageContaining("" + server.port);
         assertThatThrownBy(builder::build)
                 .isInstanceOf(RedisConnectionException.class)
                 .hasMessageContaining("" + server.port);

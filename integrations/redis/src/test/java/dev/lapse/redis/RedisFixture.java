@@ -21,9 +21,11 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.Function;
+import java.util.logging.Logger;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Assertions;
@@ -46,6 +48,12 @@ abstract class RedisFixture {
 
     RedisServer server(boolean clustered) throws IOException {
         RedisServer server = new RedisServer(folder, clustered);
+        started.push(server::kill);
+        return server;
+    }
+
+    RedisServer serverWith(String... options) throws IOException {
+        RedisServer server = new RedisServer(folder, false, options);
         started.push(server::kill);
         return server;
     }
@@ -76,6 +84,28 @@ abstract class RedisFixture {
         CommandArgs<String, String> args = new CommandArgs<>(StringCodec.UTF8);
         Arrays.stream(arguments).forEach(argument -> args.add(argument.toString()));
         server.dispatch(type, new StatusOutput<>(StringCodec.UTF8), args);
+    }
+
+    /** Collects what the module logs during the test. */
+    List<String> recordLog() {
+        List<String> logged = new CopyOnWriteArrayList<>();
+        Logger logger = Logger.getLogger("dev.lapse.redis");
+        logger.setFilter(record -> !logged.add(record.getMessage()));
+        closeAfterTest(() -> logger.setFilter(null));
+        return logged;
+    }
+
+    /** Returns a client for a user with the given access rule. */
+    RedisClient clientWithRule(RedisServer server, String rule) {
+        dispatch(commands(server), CommandType.ACL, (Object[]) ("SETUSER app reset on >secret " + rule).split(" ", -1));
+        RedisURI uri = RedisURI.builder(uri(server.port, TIMEOUT))
+                .withAuthentication("app", "secret")
+                .build();
+        return closeAfterTest(RedisClient.create(RESOURCES, uri));
+    }
+
+    static long statistic(RedisCommands<String, String> redis, String name) {
+        return Long.parseLong(redis.info().replaceFirst("(?s).*\\b" + name + ":(\\d+).*", "$1"));
     }
 
     static String mustNotLoad(Object key) {
@@ -144,8 +174,7 @@ abstract class RedisFixture {
         thread.start();
         eventually()
                 .until(() -> Arrays.stream(thread.getStackTrace())
-                        .anyMatch(frame -> frame.getClassName().endsWith(".Waits")
-                                || frame.getClassName().endsWith("LinkedBlockingQueue")));
+                        .anyMatch(frame -> frame.getClassName().endsWith("LinkedBlockingQueue")));
         return result;
     }
 

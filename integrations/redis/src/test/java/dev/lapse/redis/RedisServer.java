@@ -13,26 +13,29 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A real server on a free port of the loopback address. The property {@code redis.server} names the program. */
 final class RedisServer {
     static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
     private static final String PROGRAM = System.getProperty("redis.server", "redis-server");
 
+    /** Redis 6.2 has no option for the port of a cluster's bus, which is always this much above the server's. */
+    private static final int BUS_OFFSET = 10_000;
+
     final int port = freePort();
-    final int busPort = freePort();
     final Path folder;
     private final List<String> command = new ArrayList<>();
     private Process process;
 
-    RedisServer(Path parent, boolean clustered) throws IOException {
+    RedisServer(Path parent, boolean clustered, String... options) throws IOException {
         folder = Files.createTempDirectory(parent, "server");
         command.addAll(
                 List.of(PROGRAM, "--bind", HOST, "--port", "" + port, "--save", "", "--repl-diskless-sync-delay", "0"));
         if (clustered) {
-            command.addAll(List.of(
-                    "--cluster-enabled", "yes", "--cluster-port", "" + busPort, "--cluster-node-timeout", "1000"));
+            command.addAll(List.of("--cluster-enabled", "yes", "--cluster-node-timeout", "1000"));
         }
+        command.addAll(List.of(options));
         start();
     }
 
@@ -50,9 +53,17 @@ final class RedisServer {
         start();
     }
 
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+    /** Returns a free port whose bus port is free too. Both are below those that the system gives to clients. */
+    static int freePort() {
+        while (true) {
+            int candidate = ThreadLocalRandom.current().nextInt(10_000, 20_000);
+            try {
+                new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress()).close();
+                new ServerSocket(candidate + BUS_OFFSET, 1, InetAddress.getLoopbackAddress()).close();
+                return candidate;
+            } catch (IOException taken) {
+                // Try another.
+            }
         }
     }
 

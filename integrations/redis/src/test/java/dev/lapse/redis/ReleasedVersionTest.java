@@ -128,11 +128,19 @@ class ReleasedVersionTest extends RedisFixture {
         assertThat(current.get("b", key -> "stale " + old.remove(key))).isEqualTo("stale false");
         assertThat(old.get("p:c", key -> "stale " + prefixed.remove("c"))).isEqualTo("stale false");
         assertThat(prefixed.get("d", key -> "stale " + old.remove("p:d"))).isEqualTo("stale false");
-        old.get("p:e", key -> {
-            prefixed.clear();
-            return "stale";
-        });
-        assertThat(redis.keys("*")).isEmpty();
+        assertThat(old.get("e{", key -> "stale " + current.remove(key))).isEqualTo("stale false");
+        assertThat(current.get("f{}", key -> "stale " + old.remove(key))).isEqualTo("stale false");
+        for (String key : List.of("g", "g{")) {
+            old.get("p:" + key, same -> {
+                prefixed.clear();
+                return "stale";
+            });
+            prefixed.get(key, same -> {
+                old.removeByPrefix("p:");
+                return "stale";
+            });
+        }
+        assertThat(redis.keys("*")).allMatch(name -> name.contains(":lapse-load"));
     }
 
     @Test

@@ -3,14 +3,16 @@ package dev.lapse.redis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.RedisReadOnlyException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
 import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.ProtocolVersion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -19,9 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
-import java.util.logging.Logger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -32,20 +32,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Ordinary states of a server, other than being down. */
 class ServerStateTest extends TwoCachesFixture {
     private NearCacheBuilder<String, String> asUser(String rule) {
-        dispatch(redis, CommandType.ACL, (Object[]) ("SETUSER app reset on >secret " + rule).split(" ", -1));
-        RedisURI uri = RedisURI.builder(uri(server.port, TIMEOUT))
-                .withAuthentication("app", "secret")
-                .build();
-        return NearCache.builder(closeAfterTest(RedisClient.create(RESOURCES, uri)), StringCodec.UTF8);
+        return NearCache.builder(clientWithRule(server, rule), StringCodec.UTF8);
     }
 
     private long calls(String command) {
         Matcher line = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)").matcher(redis.info("commandstats"));
         return line.find() ? Long.parseLong(line.group(1)) : 0;
-    }
-
-    private long trackedKeys() {
-        return Long.parseLong(redis.info("stats").replaceFirst("(?s).*tracking_total_keys:(\\d+).*", "$1"));
     }
 
     private static List<String> keys(String start, int count) {
@@ -112,7 +104,7 @@ class ServerStateTest extends TwoCachesFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"get", "pttl", "client", "eval", "set", "del", "sadd", "srem", "pexpire", "scan", "unlink"})
+    @ValueSource(strings = {"get", "pttl", "eval", "set", "del", "sadd", "srem", "pexpire", "scan", "unlink"})
     void buildNamesTheCommandThatTheRuleLacks(String command) {
         assertThatThrownBy(asUser("~app:* +@all -" + command).keyPrefix("app:").fallBackToLoader()::build)
                 .isInstanceOf(RedisCommandExecutionException.class)
@@ -140,19 +132,65 @@ class ServerStateTest extends TwoCachesFixture {
     }
 
     @Test
-    void absentKeysStayOutOfTheTrackingTableWithAPrefixAndWithinTheServersLimitWithout() {
+    void serverTracksNoKeyUnderAPrefixAndOtherwiseOnlyThoseWithACopy() {
+        redis.mset(Map.of("p:a", "1", "a", "1"));
         NearCache<String, String> prefixed =
                 closeAfterTest(builder(server.port).keyPrefix("p:").build());
-        assertThat(prefixed.getAll(keys("absent", 2000))).isEmpty();
-        assertThat(trackedKeys()).isZero();
+        for (NearCache<String, String> cache : List.of(prefixed, cacheA)) {
+            assertThat(cache.getAll(keys("absent", 2000))).isEmpty();
+            assertThat(cache.get("absent", key -> null)).isNull();
+            awaitLocalHit(cache, "a", "1");
+            assertThat(statistic(redis, "tracking_total_keys")).isEqualTo(cache == prefixed ? 0 : 1);
+        }
+    }
 
-        redis.configSet("tracking-table-max-keys", "100");
-        redis.set("a", "1");
-        awaitLocalHit(cacheA, "a", "1");
-        assertThat(cacheA.getAll(keys("absent", 2000))).isEmpty();
-        eventually().until(() -> trackedKeys() <= 100);
-        redis.set("a", "2");
-        awaitLocalHit(cacheA, "a", "2");
+    @ParameterizedTest
+    @ValueSource(strings = {"no command", "no permission", "no permission for single keys", "RESP2"})
+    void serverThatCannotTrackGivesCachesWithNoCopiesAndOneWarning(String cause) throws IOException {
+        RedisServer other = cause.equals("no command") ? serverWith("--rename-command", "CLIENT", "") : server;
+        RedisClient client = clientWithRule(
+                other,
+                switch (cause) {
+                    case "no permission" -> "~* +@all -client";
+                    case "no permission for single keys" -> "~* +@all -client +client|tracking";
+                    default -> "~* +@all";
+                });
+        if (cause.equals("RESP2")) {
+            client.setOptions(ClientOptions.builder()
+                    .protocolVersion(ProtocolVersion.RESP2)
+                    .build());
+        }
+        List<String> logged = recordLog();
+        RedisCommands<String, String> commands = commands(other);
+        for (String key : List.of("a", "b")) {
+            NearCache<String, String> cache =
+                    closeAfterTest(NearCache.builder(client, StringCodec.UTF8).build());
+            assertThat(cache.get(key, same -> "1")).isEqualTo("1");
+            assertThat(cache.get(key)).isEqualTo("1");
+            commands.set(key, "2");
+            assertThat(cache.get(key)).isEqualTo("2");
+            assertThat(cache.stats().copies()).isZero();
+            assertThat(cache.stats().isTracking()).isFalse();
+        }
+        assertThat(logged).singleElement().asString().contains("no local copies");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"filter={}", "a{b", "}{"})
+    void keyWithBracesWorksUnderARuleForThePrefix(String key) {
+        NearCache<String, String> cache = closeAfterTest(
+                asUser("~p:* +@all").keyPrefix("p:").loadOnce(TIMEOUT).build());
+        assertThat(cache.get(key, same -> "stale " + cacheB.remove("p:" + key))).isEqualTo("stale false");
+        assertThat(cacheB.get("p:" + key, same -> "stale " + cache.remove(key))).isEqualTo("stale false");
+        cacheB.get("p:" + key, same -> {
+            cache.clear();
+            return "stale";
+        });
+        assertThat(cache.get(key, same -> "loaded")).isEqualTo("loaded");
+        awaitLocalHit(cache, key, "loaded");
+        cache.set(key, "set");
+        assertThat(cache.remove(key)).isTrue();
+        assertThat(redis.keys("*")).isEmpty();
     }
 
     @Test
@@ -191,10 +229,7 @@ class ServerStateTest extends TwoCachesFixture {
     void valueThatCannotBeDecodedIsLoadedAgainAndReplaced() {
         NearCache<String, String> cache = numbersOnly("n:");
         redis.mset(Map.of("n:1", "garbage", "n:2", "garbage", "n:foreign", "x"));
-        List<String> logged = new CopyOnWriteArrayList<>();
-        Logger logger = Logger.getLogger("dev.lapse.redis");
-        logger.setFilter(record -> !logged.add(record.getMessage()));
-        closeAfterTest(() -> logger.setFilter(null));
+        List<String> logged = recordLog();
 
         assertThatThrownBy(() -> cache.get("1")).isInstanceOf(NumberFormatException.class);
         assertThat(cache.get("1", key -> "10")).isEqualTo("10");
@@ -208,6 +243,7 @@ class ServerStateTest extends TwoCachesFixture {
 
     @Test
     void buildNamesAPrefixThatTheRuleDoesNotCover() {
-        assertThatThrownBy(asUser("~app:* +@all").keyPrefix("other:")::build).hasMessageContaining("start with other:");
+        assertThatThrownBy(asUser("~app:* +@all").keyPrefix("other:")::build)
+                .hasMessageContaining("start with \"other:\"");
     }
 }

@@ -95,7 +95,8 @@ class SoakTest extends ClusterFixture {
                     makeCall(instances.get(number % instances.size()), "own" + number, random);
                     calls.incrementAndGet();
                 } catch (RedisException | CompletionException outage) {
-                    assertThat(Failures.unwrap(outage)).isInstanceOf(RedisException.class);
+                    assertThat(outage instanceof CompletionException ? outage.getCause() : outage)
+                            .isInstanceOf(RedisException.class);
                     LockSupport.parkNanos(1_000_000);
                 }
             }

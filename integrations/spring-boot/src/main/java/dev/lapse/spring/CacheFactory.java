@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -28,8 +29,13 @@ final class CacheFactory {
         /** Reads the application's configuration, and throws if caches cannot be created from it. */
         void prepare();
 
-        /** The last argument is the TTL for an entry to which neither the settings nor Spring give one. */
-        ManagedCache create(String name, CacheSettings settings, @Nullable Duration defaultTtl);
+        /**
+         * Creates a cache.
+         *
+         * @param own those of the settings that are given for this cache in particular
+         * @param defaultTtl the TTL for an entry to which neither the settings nor Spring give one
+         */
+        ManagedCache create(String name, CacheSettings settings, CacheSettings own, @Nullable Duration defaultTtl);
     }
 
     CacheFactory(
@@ -78,7 +84,13 @@ final class CacheFactory {
             requireNoLocalLifetime(name, own);
             // The TTL of Spring's Redis configuration ranks above that of the spec.
             return twoLevelCaches()
-                    .create(name, caffeineSpec.without("ttl").overriddenBy(settings), caffeineSpec.ttl());
+                    .create(name, caffeineSpec.without("ttl").overriddenBy(settings), own, caffeineSpec.ttl());
+        }
+        if (own.redisMaximumBytes() != null || Objects.equals(own.shareValues(), false)) {
+            throw new ConfigurationConflict(
+                    "redis-maximum-bytes and share-values=false cannot apply to the cache '" + name
+                            + "', which is not in Redis.",
+                    "Remove that setting, or set lapse.caches." + name + ".redis=true.");
         }
         Long ownMaximum = own.maximumSize();
         LapseCacheCustomizer customizer = (same, builder) -> {

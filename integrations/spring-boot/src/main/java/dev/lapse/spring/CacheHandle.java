@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
+import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.AbstractCacheInvoker;
 
 /**
@@ -63,7 +64,14 @@ final class CacheHandle implements Cache {
 
     private @Nullable ValueWrapper getOrMiss(Object key, String annotationsCall) {
         Scope scope = cache.scope();
-        ValueWrapper found = find(scope, key, true);
+        ValueWrapper found;
+        try {
+            found = find(scope, key, true);
+        } catch (RuntimeException failure) {
+            // An error handler may treat this as a miss. The put that then follows is no change to the key.
+            remember(missNow(scope, key, null));
+            throw failure;
+        }
         if (found != null && !(found instanceof RefreshDue && isCalledBy(annotationsCall))) {
             return found;
         }
@@ -90,11 +98,10 @@ final class CacheHandle implements Cache {
             return found == null ? null : completedFuture(found);
         }
         Miss miss = missNow(scope, key, null);
-        return cache.store.getAsync(key).thenApply(found -> {
+        return cache.store.getAsync(key).whenComplete((found, failure) -> {
             if (found == null) {
                 remember(miss);
             }
-            return found;
         });
     }
 

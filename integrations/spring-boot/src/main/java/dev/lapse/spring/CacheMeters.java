@@ -1,13 +1,11 @@
 package dev.lapse.spring;
 
 import dev.lapse.micrometer.LapseCacheMetrics;
-import dev.lapse.micrometer.NearCacheMetrics;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.config.MeterFilter;
-import io.micrometer.core.instrument.search.Search;
 import org.springframework.beans.factory.ListableBeanFactory;
 
 /**
@@ -38,22 +36,7 @@ final class CacheMeters implements MeterBinder {
                 new LapseCacheMetrics(local.nativeCache(), name, tags).bindTo(registry);
             }
         } else if (managed.settings.recordsStats()) {
-            NearMeters.bind((TwoLevelStore) managed.store, tags, registry);
-        }
-    }
-
-    /** A class of its own, so that the Redis classes are loaded only if a cache uses them. */
-    private static final class NearMeters {
-        static void bind(TwoLevelStore cache, Tags tags, MeterRegistry registry) {
-            cache.connection().observe(near -> {
-                // After the context is stopped and started, the meters of the closed near cache are still there.
-                Search.in(registry)
-                        .name(meter -> meter.startsWith("cache.near."))
-                        .tags(tags)
-                        .meters()
-                        .forEach(registry::remove);
-                new NearCacheMetrics(near, cache.name, tags).bindTo(registry);
-            });
+            RedisMeters.bind((TwoLevelStore) managed.store, tags, registry);
         }
     }
 

@@ -19,6 +19,7 @@ import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.unit.DataSize;
 
 /**
  * The settings under {@code lapse.defaults} or {@code lapse.caches.<name>}. Each is null if it is not set.
@@ -41,6 +42,8 @@ import org.springframework.util.ReflectionUtils;
  * @param waitForCommit whether the cache follows transactions
  * @param redis whether the entries are stored in Redis, with local copies
  * @param redisFallback whether cached methods run without the cache while Redis is unavailable
+ * @param redisMaximumBytes the most that the local copies of a cache in Redis may add up to
+ * @param shareValues whether the callers of a cache in Redis get the same instance of a value
  */
 record CacheSettings(
         @Nullable Long maximumSize,
@@ -59,7 +62,9 @@ record CacheSettings(
         @Nullable Duration nullLifetime,
         @Nullable Boolean waitForCommit,
         @Nullable Boolean redis,
-        @Nullable Boolean redisFallback) {
+        @Nullable Boolean redisFallback,
+        @Nullable DataSize redisMaximumBytes,
+        @Nullable Boolean shareValues) {
     static final long DEFAULT_MAXIMUM = 10_000;
 
     /** The settings' names as properties, such as {@code maximum-size}. */
@@ -120,6 +125,10 @@ record CacheSettings(
         if (nullLifetime != null && nullLifetime.isNegative()) {
             throw new InvalidConfigurationPropertyValueException(
                     prefix + ".null-lifetime", nullLifetime, "It must not be negative");
+        }
+        if (redisMaximumBytes != null && redisMaximumBytes.isNegative()) {
+            throw new InvalidConfigurationPropertyValueException(
+                    prefix + ".redis-maximum-bytes", redisMaximumBytes, "It must not be negative");
         }
     }
 

@@ -41,7 +41,7 @@ abstract class CacheStore {
 
     abstract Object nativeCache();
 
-    /** Returns the key in a form that is equal for all the keys of one entry. */
+    /** Returns the key in a form that is equal for all the keys of one entry. Every method accepts that form. */
     abstract Object storeKey(Object key);
 
     abstract @Nullable ValueWrapper get(Object key);
@@ -53,9 +53,7 @@ abstract class CacheStore {
     }
 
     /** As {@link #get}, without blocking. */
-    CompletableFuture<@Nullable ValueWrapper> getAsync(Object key) {
-        return completedFuture(get(key));
-    }
+    abstract CompletableFuture<@Nullable ValueWrapper> getAsync(Object key);
 
     /** Returns the stored or loaded value, or null if there is none to share. A null result is a {@code NullValue}. */
     abstract @Nullable Object getOrLoad(Object key, Supplier<@Nullable Object> loader);
@@ -79,6 +77,18 @@ abstract class CacheStore {
 
     /** Returns true if the cache is known to have had entries. */
     abstract boolean clear();
+
+    /** Returns a value in the form that a transaction holds back. {@link #put} and {@link #fill} accept that form. */
+    @Nullable
+    Object snapshot(Object key, @Nullable Object value) {
+        return value;
+    }
+
+    /** Returns what a read gives for a {@link #snapshot}. */
+    @Nullable
+    ValueWrapper fromSnapshot(ValueWrapper snapshot) {
+        return snapshot;
+    }
 
     /** Returns an empty cache with this one's bound and lifetimes, for what a transaction holds back. */
     abstract LocalStore newBuffer();

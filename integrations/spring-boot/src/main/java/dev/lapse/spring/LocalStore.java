@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import dev.lapse.CacheStats;
+import dev.lapse.spring.CacheStore.RefreshDue;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -78,6 +79,11 @@ final class LocalStore extends CacheStore {
     @Nullable
     ValueWrapper get(Object key) {
         return wrap(cache.get(storeKey(key)));
+    }
+
+    @Override
+    CompletableFuture<@Nullable ValueWrapper> getAsync(Object key) {
+        return completedFuture(get(key));
     }
 
     /** A cancelled refresh keeps the old value, and leaves the next attempt to a caller after the retry delay. */

@@ -3,47 +3,43 @@ package dev.lapse.spring;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.lapse.CacheBuilder;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.Eviction;
-import dev.lapse.redis.NearCache;
-import dev.lapse.redis.NearCacheBuilder;
+import dev.lapse.redis.engine.Options;
+import dev.lapse.redis.engine.TrackedCache;
 import dev.lapse.spring.RedisFormat.Value;
-import io.lettuce.core.AbstractRedisClient;
-import io.lettuce.core.RedisClient;
-import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.DisposableBean;
-import org.springframework.cache.Cache;
-import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.SmartLifecycle;
-import org.springframework.data.redis.cache.RedisCache;
-import org.springframework.data.redis.cache.RedisCacheManager;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
+import org.springframework.util.unit.DataSize;
 
 /**
  * Creates the two-level caches on the application's Lettuce client, and closes them before that client. Thread-safe. It
  * starts no thread and opens no connection unless a cache uses Redis.
  */
 final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, DisposableBean {
-    private static final int WRITER_THREADS = 16;
-    private static final long SECONDS_FOR_LAST_WRITES = 5;
+    /** Long enough for a first connection in a new JVM, and far shorter than Lettuce's default timeout. */
+    private static final long SECONDS_FOR_ACCESS_CHECK = 5;
+
+    /** Spring's cache makes no caller wait for another, so a method may be waiting for a call with its own key. */
+    private static final Duration LOAD_OVERDUE_AFTER = Duration.ofSeconds(5);
 
     /** The settings that only a local cache has. */
     private static final List<String> LOCAL_SETTINGS = List.of(
@@ -57,145 +53,147 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
 
     private final Log log = LogFactory.getLog(LapseCacheManager.class);
     private final ApplicationContext context;
-    private final List<TwoLevelStore> caches = new CopyOnWriteArrayList<>();
+    private final List<NearConnection> connections = new CopyOnWriteArrayList<>();
 
     /** Has no limit, because a cached method on one of its threads may wait for a task that is submitted later. */
-    private final Executor callbacks = Executors.newCachedThreadPool(daemons("lapse-spring-callback-"));
+    private final Executor callbacks;
 
-    private final ThreadPoolExecutor writers = new ThreadPoolExecutor(
-            WRITER_THREADS,
-            WRITER_THREADS,
-            1,
-            TimeUnit.MINUTES,
-            new LinkedBlockingQueue<>(),
-            daemons("lapse-spring-write-"));
+    private volatile @Nullable RedisSetup setup;
+    private volatile boolean isRunning;
 
-    private volatile @Nullable LettuceConnectionFactory factory;
-    private volatile @Nullable RedisCacheManager springs;
-    private volatile boolean isStopped;
+    @GuardedBy("this")
+    private boolean isStopped;
+
+    /** Checks the server, and keeps the shared connections open for the caches that are created later. */
+    @GuardedBy("this")
+    private @Nullable TrackedCache<String, String> probe;
 
     RedisCaches(ApplicationContext context) {
         this.context = context;
-        writers.allowCoreThreadTimeOut(true);
-    }
-
-    private static ThreadFactory daemons(String name) {
-        CustomizableThreadFactory threads = new CustomizableThreadFactory(name);
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("lapse-spring-callback-");
         threads.setDaemon(true);
-        return threads;
+        callbacks = Executors.newCachedThreadPool(threads);
     }
 
     @Override
     public void prepare() {
-        RedisConnectionFactory found =
-                context.getBeanProvider(RedisConnectionFactory.class).getIfAvailable();
-        if (!(found instanceof LettuceConnectionFactory lettuce)) {
-            throw new IllegalStateException("A lapse.* property sets redis=true, which needs a LettuceConnectionFactory"
-                    + " bean, but the application has "
-                    + (found == null ? "none" : found.getClass().getName()));
-        }
-        factory = lettuce;
-        springs = BootRedisCacheManager.build(context, lettuce);
+        setup = new RedisSetup(context);
     }
 
     @Override
-    public ManagedCache create(String name, CacheSettings given, @Nullable Duration defaultTtl) {
-        LettuceConnectionFactory lettuce = requireNonNull(factory);
-        Cache configured = requireNonNull(springs).getCache(name);
-        if (configured == null) {
-            throw new IllegalArgumentException("There is no cache named '" + name
-                    + "', and a RedisCacheManagerBuilderCustomizer allows only " + springs.getCacheNames());
+    public ManagedCache create(String name, CacheSettings settings, CacheSettings own, @Nullable Duration defaultTtl) {
+        LettuceConnectionFactory factory = requireNonNull(setup).factory;
+        RedisFormat format = setup.formatOf(name, settings, own, defaultTtl);
+        warnOfIgnoredSettings(name, settings);
+        Options<String, Value> options = optionsFor(format, settings);
+        NearConnection connection =
+                new NearConnection(() -> new TrackedCache<>(factory.getRequiredNativeClient(), format, options));
+        add(connection, factory);
+        RedisFailures failures = new RedisFailures(name, options.fallsBack, factory);
+        return new ManagedCache(new TwoLevelStore(format, connection, failures, callbacks), settings);
+    }
+
+    private static Options<String, Value> optionsFor(RedisFormat format, CacheSettings settings) {
+        Options<String, Value> options = new Options<>();
+        options.maximumSize = requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM);
+        DataSize bytes = settings.redisMaximumBytes();
+        options.maximumBytes = bytes == null ? Options.UNSET : bytes.toBytes();
+        options.eviction = requireNonNullElse(settings.eviction(), Eviction.LRU);
+        options.expiresAt = (key, value) -> value.expiresAt();
+        options.fallsBack = requireNonNullElse(settings.redisFallback(), false);
+        options.isShareable = requireNonNullElse(settings.shareValues(), false)
+                ? value -> true
+                : value -> ImmutableResults.contains(value.object());
+        options.commonPrefix = format.constantPrefix();
+        options.resendsSets = true;
+        options.loadOverdueAfter = LOAD_OVERDUE_AFTER;
+        if (format.renewsOnRead()) {
+            // Every read changes its key, and so would invalidate every copy of it.
+            options.maximumLocalTtl = Duration.ZERO;
         }
-        if (configured instanceof TransactionAwareCacheDecorator decorator) {
-            configured = decorator.getTargetCache();
-        }
-        RedisFormat format = new RedisFormat((RedisCache) configured, given, defaultTtl);
-        warnOfIgnoredSettings(format, given);
-        boolean fallsBack = requireNonNullElse(given.redisFallback(), false);
-        RedisFailures failures = new RedisFailures(name, fallsBack, lettuce);
-        NearConnection connection = new NearConnection(
-                () -> buildNearCache(lettuce.getRequiredNativeClient(), format, given, fallsBack),
-                callbacks,
-                fallsBack);
-        TwoLevelStore cache = new TwoLevelStore(
-                format,
-                connection,
-                new PendingWrites(writers, failures::warn, fallsBack),
-                failures,
-                callbacks,
-                LocalStore.build(name, buffers(given), CacheSettings.NONE));
-        add(cache);
-        return new ManagedCache(cache, given);
+        return options;
     }
 
-    private static CacheBuilder<Object, Object> buffers(CacheSettings settings) {
-        CacheBuilder<Object, Object> builder = dev.lapse.Cache.builder()
-                .maximumSize(requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM));
-        Duration ttl = settings.ttl();
-        return ttl == null ? builder : builder.defaultTtl(ttl);
-    }
-
-    private static NearCache<String, Value> buildNearCache(
-            AbstractRedisClient client, RedisFormat format, CacheSettings settings, boolean fallsBack) {
-        NearCacheBuilder<String, Value> builder = client instanceof RedisClusterClient cluster
-                ? NearCache.builder(cluster, format)
-                : NearCache.builder((RedisClient) client, format);
-        builder.maximumSize(requireNonNullElse(settings.maximumSize(), CacheSettings.DEFAULT_MAXIMUM))
-                .eviction(requireNonNullElse(settings.eviction(), Eviction.LRU))
-                .expiresAt((key, value) -> value.expiresAt());
-        return (fallsBack ? builder.fallBackToLoader() : builder).build();
-    }
-
-    private void warnOfIgnoredSettings(RedisFormat format, CacheSettings settings) {
+    private void warnOfIgnoredSettings(String name, CacheSettings settings) {
         Map<String, Object> values = settings.toMap();
         values.values().removeIf(Boolean.FALSE::equals);
-        List<String> ignored = Stream.of(
+        List<String> ignored = Stream.concat(
                         LOCAL_SETTINGS.stream().filter(values::containsKey),
                         BootTypes.beanNames(context, LapseCacheCustomizer.class.getName()).stream()
-                                .map(bean -> "the customizer '" + bean + "'"),
-                        Stream.of("time-to-idle (reads do not extend the TTL)")
-                                .filter(same -> format.getCacheConfiguration().isTimeToIdleEnabled()))
-                .flatMap(some -> some)
+                                .map(bean -> "the customizer '" + bean + "'"))
                 .toList();
         if (!ignored.isEmpty()) {
-            log.warn("The cache '" + format.getName() + "' is kept in Redis, so these do not apply to it: " + ignored);
+            log.warn("The cache '" + name + "' is kept in Redis, so these do not apply to it: " + ignored);
         }
     }
 
-    private synchronized void add(TwoLevelStore cache) {
-        caches.add(cache);
+    private synchronized void add(NearConnection connection, LettuceConnectionFactory factory) {
+        connections.add(connection);
         if (isStopped) {
-            cache.connection().stop();
+            connection.stop();
         } else {
-            cache.connection().start();
+            connection.start(factory.isRunning());
         }
     }
 
     @Override
     public synchronized void start() {
         isStopped = false;
-        caches.forEach(cache -> cache.connection().start());
+        isRunning = true;
+        if (setup != null) {
+            boolean hasClient = setup.factory.isRunning();
+            connections.forEach(connection -> connection.start(hasClient));
+            if (hasClient) {
+                Options<String, String> options = new Options<>();
+                options.maximumSize = 0;
+                probe = new TrackedCache<>(setup.factory.getRequiredNativeClient(), StringCodec.UTF8, options);
+                requireUsable(probe);
+            }
+        }
+    }
+
+    /** Throws for what would work with Spring's cache and not here. A server that is down or refuses both passes. */
+    private void requireUsable(TrackedCache<String, String> cache) {
+        Throwable failure = CompletableFuture.runAsync(() -> cache.checkAccess(true), callbacks)
+                .orTimeout(SECONDS_FOR_ACCESS_CHECK, TimeUnit.SECONDS)
+                .handle((done, thrown) -> thrown instanceof CompletionException ? thrown.getCause() : thrown)
+                .join();
+        if (failure instanceof RedisCommandExecutionException
+                && String.valueOf(failure.getMessage()).startsWith("NOPERM")) {
+            throw new ConfigurationConflict(
+                    "Redis refuses Lapse's caches: " + failure.getMessage() + ".",
+                    "Allow those commands, or " + RedisSetup.STAY_WITH_SPRING);
+        }
+        if (failure != null && String.valueOf(failure.getMessage()).contains("RedisURI")) {
+            throw new ConfigurationConflict(
+                    "Lapse cannot follow a connection factory for a static master with replicas.",
+                    "Connect to the master alone, or " + RedisSetup.STAY_WITH_SPRING);
+        }
     }
 
     @Override
     public synchronized void stop() {
         isStopped = true;
-        CompletableFuture.allOf(
-                        caches.stream().map(TwoLevelStore::pendingWrites).toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, SECONDS_FOR_LAST_WRITES, TimeUnit.SECONDS)
+        isRunning = false;
+        CompletableFuture.allOf(connections.stream().map(NearConnection::flush).toArray(CompletableFuture<?>[]::new))
+                .completeOnTimeout(null, TrackedCache.SECONDS_FOR_LAST_WRITES, TimeUnit.SECONDS)
                 .join();
-        caches.forEach(cache -> cache.connection().stop());
+        connections.forEach(NearConnection::stop);
+        if (probe != null) {
+            probe.closeNow();
+            probe = null;
+        }
     }
 
     @Override
     public boolean isRunning() {
-        return !isStopped;
+        return isRunning;
     }
 
     /** Stops just before the connection factory, and so after the web server and listeners that use the caches. */
     @Override
     public int getPhase() {
-        return factory == null ? 1 : factory.getPhase() + 1;
+        return setup == null ? 1 : setup.factory.getPhase() + 1;
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.lapse.spring;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lapse.redis.engine.TooManyFailedWrites;
 import io.lettuce.core.RedisCommandInterruptedException;
 import io.lettuce.core.RedisException;
 import java.util.concurrent.CompletionException;
@@ -35,21 +36,20 @@ final class RedisFailures {
         if (!(cause instanceof RedisException redis)) {
             throw failure instanceof RuntimeException unchecked ? unchecked : new CompletionException(failure);
         }
-        if (!fallsBack || redis instanceof RedisCommandInterruptedException) {
+        if (!fallsBack || redis instanceof RedisCommandInterruptedException || redis instanceof TooManyFailedWrites) {
             throw requireNonNullElse(translator.translateExceptionIfPossible(redis), redis);
         }
         warn(redis);
     }
 
-    /** Logs a failure that no caller is told of, at most once a minute. */
-    void warn(Throwable failure) {
+    /** Logs at most once a minute. */
+    private void warn(Throwable failure) {
         long now = System.nanoTime();
         if (now - nextWarning >= 0) {
             nextWarning = now + NANOS_BETWEEN_WARNINGS;
             log.warn(
-                    "The cache '" + cacheName + "' could not use Redis. "
-                            + (fallsBack ? "Its methods run without it. " : "")
-                            + "After a put or eviction that failed, Redis may keep the old value until that expires.",
+                    "The cache '" + cacheName + "' could not use Redis. Its methods run without it, and the keys that"
+                            + " they change are removed from Redis when it is back.",
                     failure);
         }
     }

@@ -30,7 +30,7 @@ final class TransactionScope implements Scope {
     /**
      * What is held back for one key.
      *
-     * @param key the key as the caller gave it
+     * @param key the key in the store's form, which does not depend on the thread at the end of the transaction
      * @param action what is left to do
      * @param changedAt when this transaction last changed the key, or 0
      * @param since a time from before the held value was computed
@@ -65,7 +65,8 @@ final class TransactionScope implements Scope {
         if (entry == null || (entry.action != Action.PUT && shared.hasChanged(key, entry.since, transaction.id))) {
             return null;
         }
-        return values.get(storeKey);
+        ValueWrapper snapshot = values.get(storeKey);
+        return snapshot == null ? null : shared.store.fromSnapshot(snapshot);
     }
 
     @Override
@@ -97,8 +98,12 @@ final class TransactionScope implements Scope {
                 if (lastChange(key) > since || (entry == null && held.size() >= MAX_LOADED_KEYS)) {
                     return false;
                 }
-                hold(key, entry == null ? Action.FILL : entry.action, entry == null ? 0 : entry.changedAt, since);
-                values().put(shared.store.storeKey(key), value);
+                holdValue(
+                        key,
+                        entry == null ? Action.FILL : entry.action,
+                        entry == null ? 0 : entry.changedAt,
+                        since,
+                        value);
                 return true;
             }
         }
@@ -128,8 +133,7 @@ final class TransactionScope implements Scope {
         if (!isOpen() || lastChange(key) > since) {
             return false;
         }
-        hold(key, Action.PUT, ChangeLog.tick(), since);
-        values().put(shared.store.storeKey(key), value);
+        holdValue(key, Action.PUT, ChangeLog.tick(), since, value);
         return true;
     }
 
@@ -143,8 +147,7 @@ final class TransactionScope implements Scope {
         synchronized (this) {
             if (present == null && isOpen()) {
                 long now = ChangeLog.tick();
-                hold(key, lastChange(key) == 0 ? Action.EVICT_UNLESS_COMMITTED : Action.PUT, now, now);
-                values().put(shared.store.storeKey(key), value);
+                holdValue(key, lastChange(key) == 0 ? Action.EVICT_UNLESS_COMMITTED : Action.PUT, now, now, value);
             }
         }
         return present;
@@ -177,18 +180,21 @@ final class TransactionScope implements Scope {
     @GuardedBy("this")
     private void hold(Object key, Action action, long changedAt, long since) {
         Object storeKey = shared.store.storeKey(key);
-        held.put(storeKey, new Held(key, action, changedAt, since));
+        held.put(storeKey, new Held(storeKey, action, changedAt, since));
         if (values != null) {
             values.evict(storeKey);
         }
     }
 
     @GuardedBy("this")
-    private LocalStore values() {
+    private void holdValue(Object key, Action action, long changedAt, long since, @Nullable Object value) {
+        Object storeKey = shared.store.storeKey(key);
+        Object snapshot = shared.store.snapshot(key, value);
+        hold(storeKey, action, changedAt, since);
         if (values == null) {
             values = shared.store.newBuffer();
         }
-        return values;
+        values.put(storeKey, snapshot);
     }
 
     synchronized void forgetValues() {

@@ -1,123 +1,137 @@
 package dev.lapse.spring;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.lapse.redis.NearCache;
+import dev.lapse.Cache;
 import dev.lapse.redis.NearCacheStats;
+import dev.lapse.redis.engine.TrackedCache;
+import dev.lapse.redis.engine.Writes;
+import dev.lapse.spring.RedisFormat.Key;
 import dev.lapse.spring.RedisFormat.Value;
 import io.lettuce.core.RedisException;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
-import org.springframework.dao.DataAccessException;
+import reactor.core.scheduler.Schedulers;
 
 /** Keeps a cache's entries in Redis, with local copies. Thread-safe. */
 final class TwoLevelStore extends CacheStore {
+    private static final CompletableFuture<?> NO_RENEWAL = completedFuture(true);
+
+    final NearConnection connection;
     private final RedisFormat format;
-    private final NearConnection connection;
-    private final PendingWrites writes;
     private final RedisFailures failures;
 
     /** Runs what follows a reply from Redis. That includes the cached method, which may block. */
     private final Executor callbacks;
 
-    /** Is never used itself, and only makes the buffers. */
-    private final LocalStore bufferTemplate;
-
-    TwoLevelStore(
-            RedisFormat format,
-            NearConnection connection,
-            PendingWrites writes,
-            RedisFailures failures,
-            Executor callbacks,
-            LocalStore bufferTemplate) {
+    TwoLevelStore(RedisFormat format, NearConnection connection, RedisFailures failures, Executor callbacks) {
         super(format.getName());
         this.format = format;
         this.connection = connection;
-        this.writes = writes;
         this.failures = failures;
         this.callbacks = callbacks;
-        this.bufferTemplate = bufferTemplate;
     }
 
-    NearConnection connection() {
-        return connection;
-    }
-
-    CompletableFuture<?> pendingWrites() {
-        return writes.before(null);
-    }
-
-    /** The near cache is not exposed, as its keys and values are in a private form. */
+    /** Returns Spring's cache writer, as Spring's own cache does. */
     @Override
     Object nativeCache() {
-        return this;
+        return format.getNativeCache();
     }
 
     @Override
-    Object storeKey(Object key) {
+    Key storeKey(Object key) {
         return format.keyOf(key);
     }
 
     @Override
+    Value snapshot(Object key, @Nullable Object result) {
+        return format.toValue(key, toStored(result));
+    }
+
+    @Override
+    @Nullable
+    ValueWrapper fromSnapshot(ValueWrapper snapshot) {
+        return wrap(format.copyOf((Value) requireNonNull(snapshot.get())));
+    }
+
+    @Override
     LocalStore newBuffer() {
-        return bufferTemplate.newBuffer();
+        return LocalStore.build(
+                name,
+                Cache.builder()
+                        .maximumSize(CacheSettings.DEFAULT_MAXIMUM)
+                        .expiresAt((key, value) -> ((Value) value).expiresAt()),
+                CacheSettings.NONE);
     }
 
     /** {@link RedisCaches} closes the connection, before the application's client. */
     @Override
-    void close() {
-        bufferTemplate.close();
-    }
+    void close() {}
 
     @Override
     @Nullable
     ValueWrapper get(Object key) {
-        String name = format.keyOf(key);
-        return wrap(objectOf(read(name, near -> near.get(name))));
+        return wrap(read(key, TrackedCache::get));
     }
 
+    /** As with Spring's cache, the caller that ran the method gets that result, as a read would have given it. */
     @Override
     @Nullable
     Object getOrLoad(Object key, Supplier<@Nullable Object> loader) {
-        String name = format.keyOf(key);
-        return objectOf(read(name, near -> near.get(name, same -> valueOf(key, loader.get()))));
+        AtomicReference<@Nullable Value> own = new AtomicReference<>();
+        Object found = read(
+                key,
+                (near, name) -> near.get(name, same -> {
+                    own.set(valueOf(key, loader.get()));
+                    return own.get();
+                }));
+        Value loaded = own.get();
+        return loaded == null ? found : format.copyOf(loaded);
     }
 
     @Override
     CompletableFuture<@Nullable ValueWrapper> getAsync(Object key) {
-        String name = format.keyOf(key);
-        return readAsync(name, near -> near.getAsync(name)).thenApply(CacheStore::wrap);
+        return readAsync(key, TrackedCache::getAsync).thenApply(CacheStore::wrap);
     }
 
+    /** The caller that ran the method is given null, and so takes the method's own result. */
     @Override
     CompletableFuture<@Nullable Object> getOrLoadAsync(
             Object key, Supplier<CompletableFuture<@Nullable Object>> loader) {
-        String name = format.keyOf(key);
-        return readAsync(
-                name,
-                near -> near.getAsync(
-                        name,
-                        same -> completedFuture(loader)
-                                .thenComposeAsync(Supplier::get, callbacks)
-                                .thenApply(loaded -> valueOf(key, loaded))));
+        AtomicBoolean hasRun = new AtomicBoolean();
+        Function<String, CompletableFuture<@Nullable Value>> load = same -> {
+            hasRun.set(true);
+            return loader.get().thenApply(loaded -> valueOf(key, loaded));
+        };
+        return readAsync(key, (near, name) -> near.getAsync(name, load, callbacks))
+                .thenApply(found -> hasRun.get() ? null : found);
     }
 
     private @Nullable Value valueOf(Object key, @Nullable Object loaded) {
         return loaded == null ? null : format.toValue(key, loaded);
     }
 
-    private @Nullable Value read(String name, Function<NearCache<String, Value>, @Nullable Value> read) {
+    private @Nullable Object read(Object key, BiFunction<TrackedCache<String, Value>, String, @Nullable Value> read) {
+        String name = format.nameOf(key);
         try {
-            writes.beforeReading(name).join();
-            return read.apply(connection.get().join());
+            TrackedCache<String, Value> near = connection.get();
+            CompletableFuture<?> renewal = renew(near, key, name);
+            Value value = read.apply(near, name);
+            renewal.join();
+            return objectOf(value);
         } catch (RedisException | CompletionException failure) {
             failures.throwUnlessFallingBack(failure);
             return null;
@@ -125,10 +139,12 @@ final class TwoLevelStore extends CacheStore {
     }
 
     private CompletableFuture<@Nullable Object> readAsync(
-            String name, Function<NearCache<String, Value>, CompletableFuture<@Nullable Value>> read) {
-        CompletableFuture<@Nullable Value> reply = writes.beforeReading(name)
-                .thenCompose(written -> connection.get())
-                .thenCompose(read);
+            Object key, BiFunction<TrackedCache<String, Value>, String, CompletableFuture<@Nullable Value>> read) {
+        String name = format.nameOf(key);
+        CompletableFuture<@Nullable Value> reply = completedFuture(connection)
+                .thenApply(NearConnection::get)
+                .thenCompose(
+                        near -> renew(near, key, name).thenCombine(read.apply(near, name), (done, value) -> value));
         return reply.handleAsync(
                 (value, failure) -> {
                     if (failure != null) {
@@ -139,39 +155,36 @@ final class TwoLevelStore extends CacheStore {
                 reply.isDone() ? Runnable::run : callbacks);
     }
 
+    /** With time to idle, each read restarts its key's TTL, by a command that is sent along with it. */
+    private CompletableFuture<?> renew(TrackedCache<String, Value> near, Object key, String name) {
+        Duration ttl = format.renewsOnRead() ? format.ttls.forRead(key) : null;
+        return ttl == null ? NO_RENEWAL : near.writes().renew(name, ttl);
+    }
+
     private static @Nullable Object objectOf(@Nullable Value value) {
         return value == null ? null : value.object();
     }
 
     @Override
     void put(Object key, @Nullable Object result) {
-        String name = format.keyOf(key);
-        Value value = format.toValue(key, toStored(result));
-        write(name, near -> {
-            if (value == null) {
-                return near.remove(name);
-            }
-            near.set(name, value);
-            return true;
-        });
+        Key target = storeKey(key);
+        Value value = snapshot(key, result);
+        write(writes -> writes.set(target.name(), value, target.prefix(), mustNotBlock()), false);
     }
 
-    /** A load stores its result only if the key is absent, and otherwise returns the value that is there. */
     @Override
     @Nullable
     ValueWrapper putIfAbsent(Object key, @Nullable Object result) {
-        String name = format.keyOf(key);
-        Value own = format.toValue(key, toStored(result));
-        Value current = read(name, near -> near.get(name, same -> own));
-        @SuppressWarnings("ReferenceEquality")
-        boolean wasAbsent = current == own;
-        return wasAbsent ? null : wrap(objectOf(current));
+        Value own = snapshot(key, result);
+        String name = format.nameOf(key);
+        return wrap(objectOf(write(writes -> writes.setIfAbsent(name, own), null)));
     }
 
     @Override
     boolean fill(Object key, @Nullable Object result) {
-        put(key, result);
-        return true;
+        String name = format.nameOf(key);
+        Value value = snapshot(key, result);
+        return connection.ifBuilt() != null && write(writes -> writes.fill(name, value, mustNotBlock()), false);
     }
 
     @Override
@@ -181,44 +194,39 @@ final class TwoLevelStore extends CacheStore {
 
     @Override
     boolean evict(Object key) {
-        String name = format.keyOf(key);
-        return write(name, near -> near.remove(name));
+        Key target = storeKey(key);
+        return write(writes -> writes.remove(target.name(), target.prefix(), mustNotBlock()), false);
     }
 
+    /** Without a wildcard, Spring's pattern stands for one key. */
     @Override
     boolean clear() {
-        String prefix = format.prefix();
-        return write(null, near -> {
-            if (prefix.isEmpty()) {
-                clearAsSpringDoes();
-            } else {
-                near.removeByPrefix(prefix);
-            }
-            return false;
-        });
+        String prefix = format.prefixForClear();
+        return prefix == null ? evict("*") : write(writes -> writes.removeStartingWith(prefix, mustNotBlock()), false);
     }
 
-    /** With no prefix, this removes every key of the database. Local copies go when the server reports that. */
-    private void clearAsSpringDoes() {
-        try {
-            format.invalidate();
-        } catch (DataAccessException failure) {
-            failures.throwUnlessFallingBack(failure.getCause() instanceof RedisException cause ? cause : failure);
-        }
+    /**
+     * Spring puts and evicts on whichever thread completes a method's future or {@code Mono}. That may be an event loop,
+     * even the one that would read Redis's reply.
+     */
+    private static boolean mustNotBlock() {
+        return Thread.currentThread() instanceof FastThreadLocalThread || Schedulers.isInNonBlockingThread();
     }
 
-    private boolean write(@Nullable String name, Predicate<NearCache<String, Value>> write) {
+    /** A write after the context has stopped throws even with the fallback, as nothing could make it later. */
+    private <T extends @Nullable Object> T write(Function<Writes<String, Value>, T> write, T withoutRedis) {
+        Writes<String, Value> writes = connection.get().writes();
         try {
-            return writes.run(name, () -> write.test(connection.get().join()));
-        } catch (RedisException | CompletionException failure) {
+            return write.apply(writes);
+        } catch (RedisException failure) {
             failures.throwUnlessFallingBack(failure);
-            return false;
+            return withoutRedis;
         }
     }
 
     @Override
     Map<String, Object> figures() {
-        NearCache<String, Value> near = connection.ifBuilt();
+        TrackedCache<String, Value> near = connection.ifBuilt();
         if (near == null) {
             return Map.of("count", 0, "weight", 0, "connected", false);
         }

@@ -69,11 +69,13 @@ abstract class ApplicationFixture {
             }
         };
         appender.start();
-        Logger logger = (Logger) LoggerFactory.getLogger("dev.lapse.spring");
-        logger.detachAndStopAllAppenders();
-        logger.addAppender(appender);
-        logger.setAdditive(false);
-        logger.setLevel(Level.WARN);
+        for (String name : List.of("dev.lapse.spring", "dev.lapse.redis")) {
+            Logger logger = (Logger) LoggerFactory.getLogger(name);
+            logger.detachAndStopAllAppenders();
+            logger.addAppender(appender);
+            logger.setAdditive(false);
+            logger.setLevel(Level.WARN);
+        }
     }
 
     static Duration lifetime(CacheManager manager, String name) {

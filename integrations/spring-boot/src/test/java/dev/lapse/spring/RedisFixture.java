@@ -11,6 +11,7 @@ import io.lettuce.core.output.StatusOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import java.io.IOException;
+import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -19,17 +20,24 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.DeferredImportSelector;
 import org.springframework.context.annotation.Import;
 import org.springframework.core.type.AnnotationMetadata;
+import org.springframework.data.redis.cache.RedisCacheManager.RedisCacheManagerBuilder;
 import org.springframework.util.ClassUtils;
 
 /** Starts real servers on the loopback address, and applications that use them. */
@@ -79,14 +87,43 @@ abstract class RedisFixture extends ApplicationFixture {
     }
 
     @BeforeEach
-    void choosePort() throws IOException {
+    void choosePort() {
         port = freePort();
     }
 
-    static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+    /** Returns a free port whose cluster bus port is free too. Both are below those that the system gives to clients. */
+    static int freePort() {
+        while (true) {
+            int candidate = ThreadLocalRandom.current().nextInt(10_000, 20_000);
+            try {
+                new ServerSocket(candidate, 1, InetAddress.getLoopbackAddress()).close();
+                new ServerSocket(candidate + 10_000, 1, InetAddress.getLoopbackAddress()).close();
+                return candidate;
+            } catch (IOException taken) {
+                // Try another.
+            }
         }
+    }
+
+    static Cache cache(ConfigurableApplicationContext context, String name) {
+        return context.getBean(CacheManager.class).getCache(name);
+    }
+
+    /** The customizer's interface is in a different package in each version of Boot. */
+    static BeanFactoryPostProcessor builderCustomizer(Consumer<RedisCacheManagerBuilder> customizer) {
+        Class<?> type = Stream.of(BootTypes.cacheType("RedisCacheManagerBuilderCustomizer"))
+                .filter(name -> ClassUtils.isPresent(name, null))
+                .map(name -> ClassUtils.resolveClassName(name, null))
+                .findFirst()
+                .orElseThrow();
+        Object bean = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
+            if (method.getDeclaringClass() == Object.class) {
+                return method.invoke(customizer, given);
+            }
+            customizer.accept((RedisCacheManagerBuilder) given[0]);
+            return null;
+        });
+        return beans -> beans.registerSingleton("builderCustomizer", bean);
     }
 
     static ConditionFactory eventually() {

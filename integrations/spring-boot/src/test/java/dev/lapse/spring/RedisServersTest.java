@@ -2,19 +2,29 @@ package dev.lapse.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.protocol.CommandType;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.Cache;
 import org.springframework.data.redis.RedisConnectionFailureException;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Tests two-level caches on each kind of deployment, and while Redis is down. */
 @Tag("long")
@@ -84,6 +94,120 @@ class RedisServersTest extends RedisFixture {
         awaitLocalHit(commands(port), books, "a", "not cached");
     }
 
+    /** The server keeps its data in a file. */
+    private Process startServerWithData() throws IOException {
+        return startServer(port, "dir " + folder + "\nappendonly yes\nappendfsync always");
+    }
+
+    private static Object onEventLoop(Runnable call) {
+        return Mono.fromCallable(Executors.callable(call, true))
+                .subscribeOn(Schedulers.parallel())
+                .block();
+    }
+
+    @Test
+    void callsWaitForARestartAndTheirChangesTakeEffect() throws Exception {
+        Process server = startServerWithData();
+        Books books = books(TWO_LEVELS);
+        List.of("evicted", "put", "on an event loop", "kept").forEach(key -> books.put(key, "old"));
+        server.destroyForcibly().onExit().join();
+        onEventLoop(() -> books.evict("on an event loop"));
+        Executor threads = task -> new Thread(task).start();
+        List<CompletableFuture<?>> calls = List.of(
+                CompletableFuture.runAsync(() -> books.evict("evicted"), threads),
+                CompletableFuture.runAsync(() -> books.put("put", "new"), threads),
+                books.future("read", () -> "new"));
+        startServerWithData();
+        calls.forEach(CompletableFuture::join);
+        for (String key : List.of("evicted", "put", "on an event loop")) {
+            assertThat(books.plain(key, () -> "new")).isEqualTo("new");
+        }
+        assertThat(books.plain("kept", () -> "reloaded")).isEqualTo("old");
+    }
+
+    @ParameterizedTest(name = "with the fallback: {0}")
+    @ValueSource(booleans = {true, false})
+    void changesThatFailDuringAnOutageAreSeenAtOnceAndMadeWhenRedisIsBack(boolean fallsBack) throws Exception {
+        Process server = startServerWithData();
+        var context = instance(
+                List.of(), TWO_LEVELS, "lapse.defaults.redis-fallback=" + fallsBack, "spring.data.redis.timeout=1s");
+        Cache books = cache(context, "books");
+        Cache authors = cache(context, "authors");
+        List<String> changed = List.of("evicted", "put", "on an event loop");
+        changed.forEach(key -> books.put(key, "old"));
+        books.put("kept", "old");
+        authors.put("a", "old");
+        server.destroyForcibly().onExit().join();
+
+        onEventLoop(() -> books.evict("on an event loop"));
+        onEventLoop(authors::clear);
+        assertThat(catchThrowable(() -> books.evict("evicted")) == null).isEqualTo(fallsBack);
+        assertThat(catchThrowable(() -> books.put("put", "new")) == null).isEqualTo(fallsBack);
+        changed.forEach(key -> assertThat(books.get(key)).isNull());
+        assertThat(authors.get("a")).isNull();
+
+        startServerWithData();
+        RedisCommands<String, String> redis = commands(port);
+        eventually()
+                .ignoreExceptions()
+                .untilAsserted(() -> assertThat(redis.keys("*")).containsExactly("books::kept"));
+    }
+
+    @Test
+    void missesDuringAnOutageAreNoChangesAndWhatIsPendingAtShutdownIsLogged() throws Exception {
+        var context = instance(List.of(), TWO_LEVELS, FALLBACK);
+        Books books = context.getBean(Books.class);
+        for (Kind kind : Kind.values()) {
+            kind.call(books, "read", () -> "1");
+        }
+        books.evict("evicted");
+        context.close();
+        assertThat(warnings).last().asString().contains("1 keys [\"books::evicted\"]");
+    }
+
+    @Test
+    void pastTheBoundOfFailedChangesACacheWithNoPrefixThrowsEvenWithTheFallback() {
+        Cache books =
+                cache(instance(List.of(), TWO_LEVELS, FALLBACK, "spring.cache.redis.use-key-prefix=false"), "books");
+        IntStream.range(0, 10_000).forEach(books::evict);
+        assertThatThrownBy(() -> books.evict("one more")).isInstanceOf(RedisConnectionFailureException.class);
+    }
+
+    @Test
+    void serverWithoutTrackingWorksWithoutCopies() throws Exception {
+        startServer(port, "rename-command CLIENT \"\"");
+        Books books = books(TWO_LEVELS);
+        for (Kind kind : Kind.values()) {
+            assertThat(kind.call(books, "a", () -> "1")).isEqualTo("1");
+            assertThat(kind.call(books, "a", () -> "reloaded")).isEqualTo("1");
+            commands(port).del("books::a");
+        }
+        assertThat(warnings)
+                .filteredOn(warning -> warning.contains("no local copies"))
+                .hasSize(1);
+    }
+
+    @Test
+    void anyTextIsAKeyUnderARuleForThePrefixAndARuleThatLacksACommandFailsStartUp() throws Exception {
+        startServer(port, "user app on >secret ~books::* +@all\nuser plain on >secret ~* +@all -eval");
+        Books books = books(TWO_LEVELS, "spring.data.redis.username=app", "spring.data.redis.password=secret");
+        String claims = "tea:lapse-load{"
+                + IntStream.iterate(1, tag -> tag + 1)
+                        .filter(tag -> SlotHash.getSlot("" + tag) == SlotHash.getSlot("books::tea"))
+                        .findFirst()
+                        .orElseThrow()
+                + "}";
+        for (String key : List.of("filter={}", "{", claims, "tea")) {
+            books.evict(key);
+            assertThat(books.sync(key, () -> key)).isEqualTo(key);
+            awaitLocalHit(commands(port), books, key, key);
+        }
+        assertThat(books.sync(claims, () -> "reloaded")).isEqualTo(claims);
+        assertThatThrownBy(() ->
+                        books(TWO_LEVELS, "spring.data.redis.username=plain", "spring.data.redis.password=secret"))
+                .hasStackTraceContaining("[EVAL]");
+    }
+
     @Test
     void applicationsPasswordIsUsed() throws Exception {
         startServer(port, "requirepass secret");
@@ -151,17 +275,16 @@ class RedisServersTest extends RedisFixture {
     @Test
     void clusterHoldsKeysOnEachMasterAndIsClearedOnEach() throws Exception {
         List<RedisCommands<String, String>> nodes = new ArrayList<>();
-        int firstBus = freePort();
         for (int half = 0; half < 2; half++) {
             int nodePort = half == 0 ? port : freePort();
-            startServer(nodePort, "cluster-enabled yes\ncluster-port " + (half == 0 ? firstBus : freePort()));
+            startServer(nodePort, "cluster-enabled yes");
             nodes.add(commands(nodePort));
             int size = SlotHash.SLOT_COUNT / 2;
             nodes.get(half)
                     .clusterAddSlots(
                             IntStream.range(half * size, (half + 1) * size).toArray());
         }
-        dispatch(nodes.get(1), CommandType.CLUSTER, "MEET", HOST, "" + port, "" + firstBus);
+        nodes.get(1).clusterMeet(HOST, port);
         eventually()
                 .until(() -> nodes.stream().allMatch(node -> node.clusterInfo().contains("cluster_state:ok")));
         String cluster = "spring.data.redis.cluster.nodes=" + HOST + ":" + port;

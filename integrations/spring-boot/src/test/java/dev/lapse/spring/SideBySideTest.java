@@ -1,19 +1,22 @@
 package dev.lapse.spring;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lapse.spring.Transactions.Ending;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.io.IOException;
-import java.lang.reflect.Proxy;
+import java.io.Serializable;
 import java.time.Duration;
 import java.time.LocalDate;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
+import java.util.Random;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -21,19 +24,20 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
-import org.springframework.data.redis.cache.RedisCacheManager.RedisCacheManagerBuilder;
+import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 import org.springframework.data.redis.serializer.RedisSerializer;
-import org.springframework.util.ClassUtils;
 
 /** Runs the starter and Spring's {@code RedisCacheManager} on one server, with the same configuration. */
 @Tag("long")
@@ -49,13 +53,40 @@ class SideBySideTest extends RedisFixture {
             List.of(1, 2),
             LocalDate.of(2030, 1, 2));
 
+    /** Spring stores the result of the other kinds from an event loop, at a time that a caller cannot know. */
+    private static final List<Kind> KINDS =
+            List.of(Kind.PLAIN, Kind.SYNC, Kind.SYNC_OPTIONAL, Kind.SYNC_FUTURE, Kind.SYNC_MONO);
+
     private RedisCommands<String, String> redis;
+
+    record Price(String item, int cents) implements Serializable {}
+
+    record Menu(List<Integer> items) implements Serializable {}
+
+    /** In Boot 4, Spring's writer does not wait for its writes by default, so the next call might not see them. */
+    static class ImmediateWrites {
+        @Bean
+        static BeanFactoryPostProcessor blockingWriter() {
+            return beans -> beans.addBeanPostProcessor(new BeanPostProcessor() {
+                @Override
+                public Object postProcessBeforeInitialization(Object bean, String name) {
+                    if (bean instanceof RedisCacheManager) {
+                        DirectFieldAccessor fields = new DirectFieldAccessor(bean);
+                        if (fields.isWritableProperty("cacheWriter.asynchronousWrites")) {
+                            fields.setPropertyValue("cacheWriter.asynchronousWrites", false);
+                        }
+                    }
+                    return bean;
+                }
+            });
+        }
+    }
 
     static class TextValues {
         @Bean
         RedisCacheConfiguration configuration() {
             return RedisCacheConfiguration.defaultCacheConfig()
-                    .computePrefixWith(name -> "[" + name + "]/")
+                    .computePrefixWith(name -> "(" + name + ")/")
                     .serializeValuesWith(SerializationPair.fromSerializer(RedisSerializer.string()))
                     .entryTtl((key, value) -> key instanceof Long ? Duration.ZERO : Duration.ofHours(3));
         }
@@ -89,23 +120,6 @@ class SideBySideTest extends RedisFixture {
                             "books",
                             builder.cacheDefaults().prefixCacheNameWith("v2:").entryTtl(Duration.ofHours(5))));
         }
-    }
-
-    /** The customizer's interface is in a different package in each version of Boot. */
-    private static BeanFactoryPostProcessor builderCustomizer(Consumer<RedisCacheManagerBuilder> customizer) {
-        Class<?> type = Stream.of(BootTypes.cacheType("RedisCacheManagerBuilderCustomizer"))
-                .filter(name -> ClassUtils.isPresent(name, null))
-                .map(name -> ClassUtils.resolveClassName(name, null))
-                .findFirst()
-                .orElseThrow();
-        Object bean = Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, given) -> {
-            if (method.getDeclaringClass() == Object.class) {
-                return method.invoke(customizer, given);
-            }
-            customizer.accept((RedisCacheManagerBuilder) given[0]);
-            return null;
-        });
-        return beans -> beans.registerSingleton("builderCustomizer", bean);
     }
 
     @BeforeEach
@@ -156,6 +170,65 @@ class SideBySideTest extends RedisFixture {
         assertThat(stored(springsContext)).isEqualTo(expected);
     }
 
+    /** Each manager has a server of its own, so that neither depends on the other. */
+    @ParameterizedTest
+    @MethodSource("configurations")
+    void bothGiveTheSameResultsForTheSameRandomCalls(List<Class<?>> beans, String property) throws Exception {
+        var lapses = instance(beans, TWO_LEVELS, property);
+        port = freePort();
+        startServer();
+        var springs = instance(
+                Stream.concat(beans.stream(), Stream.of(ImmediateWrites.class)).toList(), SPRINGS_MANAGER, property);
+        long seed = Long.getLong("seed", 1);
+        Random forLapse = new Random(seed);
+        Random forSpring = new Random(seed);
+        boolean textOnly = beans.contains(TextValues.class);
+        for (int step = 0; step < 400; step++) {
+            assertThat(randomCall(lapses, forLapse, textOnly))
+                    .as("step %d with the seed %d", step, seed)
+                    .isEqualTo(randomCall(springs, forSpring, textOnly));
+        }
+        assertThat(stored(lapses)).isNotEmpty().isEqualTo(stored(springs));
+        assertThat(new LapseEndpoint(lapses).caches().toString()).containsPattern("localHitRate=0\\.[1-9]");
+    }
+
+    /** Makes a call, and returns a description of it and of its result. It then modifies that result, if it can. */
+    private static String randomCall(ConfigurableApplicationContext context, Random random, boolean textOnly)
+            throws Exception {
+        Cache cache = books(context);
+        Books books = context.getBean(Books.class);
+        Object key = KEYS.get(random.nextInt(KEYS.size()));
+        String text = "k" + random.nextInt(3);
+        int number = random.nextInt(1000);
+        Object value = switch (random.nextInt(textOnly ? 2 : 5)) {
+            case 0 -> null;
+            case 1 -> "text " + number;
+            case 2 -> new Price("tea", number);
+            case 3 -> new Menu(new ArrayList<>(List.of(number)));
+            default -> new ArrayList<>(List.of(number));
+        };
+        int call = random.nextInt(40);
+        Object result = switch (call) {
+            case 0 -> Executors.callable(books::clear).call();
+            case 1, 2 -> Executors.callable(() -> cache.evict(key)).call();
+            case 3, 4 -> Executors.callable(() -> books.evict(text)).call();
+            case 5, 6 -> Executors.callable(() -> cache.put(key, value)).call();
+            case 7, 8 -> books.put(text, value);
+            case 9, 10 -> cache.putIfAbsent(key, value);
+            case 11, 12, 13, 14, 15, 16 -> cache.get(key);
+            case 17, 18, 19 -> cache.retrieve(key).get();
+            case 20, 21, 22, 23 -> cache.get(key, () -> value);
+            case 24, 25 -> cache.retrieve(key, () -> completedFuture(value)).get();
+            default -> KINDS.get(random.nextInt(KINDS.size())).call(books, text, () -> value);
+        };
+        Object found = result instanceof Cache.ValueWrapper wrapper ? wrapper.get() : result;
+        String description = "call " + call + (result == null ? " gave nothing" : " gave " + found);
+        if ((found instanceof Menu menu ? menu.items() : found) instanceof List<?> list) {
+            list.clear();
+        }
+        return description;
+    }
+
     private static void assertReadsEverything(Cache cache) {
         KEYS.forEach(key -> assertThat(cache.get(key, String.class)).isEqualTo("value of " + key));
         assertThat(cache.get("null").get()).isNull();
@@ -202,8 +275,16 @@ class SideBySideTest extends RedisFixture {
                     assertThat(kind.call(books, "a", () -> tenant)).isEqualTo(tenant);
                 }
             }
+            awaitLocalHit(redis, books, "a", "y");
             books.clear();
             assertThat(redis.keys("*")).containsExactly("x:books:a");
+            Transactions.run(Ending.COMMIT, () -> {
+                TENANT.set("z");
+                books.put("a", "z");
+                TENANT.set("y");
+                return null;
+            });
+            assertThat(redis.keys("*")).containsExactlyInAnyOrder("x:books:a", "z:books:a");
             assertThat(books.plain("a", () -> "reloaded")).isEqualTo("reloaded");
         } finally {
             TENANT.remove();
@@ -211,13 +292,13 @@ class SideBySideTest extends RedisFixture {
     }
 
     @Test
-    void clearWithoutAPrefixEmptiesTheDatabaseAsSpringsDoes() {
+    void clearWithoutAPrefixEmptiesTheDatabaseAsSpringsDoes() throws Exception {
         Books books = books(TWO_LEVELS, "spring.cache.redis.use-key-prefix=false");
         books.put("a", "old");
         awaitLocalHit(redis, books, "a", "old");
         books.clear();
         assertThat(redis.dbsize()).isZero();
-        awaitLocalHit(redis, books, "a", "not cached");
+        assertThat(Kind.PLAIN.call(books, "a", () -> "new")).isEqualTo("new");
     }
 
     @Test
@@ -231,7 +312,7 @@ class SideBySideTest extends RedisFixture {
     }
 
     @Test
-    void lapsesLifetimesOverrideSprings() throws Exception {
+    void lapsesShorterDefaultsOverrideSprings() throws Exception {
         Books books = books(
                 TWO_LEVELS,
                 "spring.cache.redis.time-to-live=9h",

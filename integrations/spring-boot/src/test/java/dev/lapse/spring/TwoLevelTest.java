@@ -9,11 +9,21 @@ import io.lettuce.core.protocol.CommandType;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.io.Serializable;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
@@ -180,6 +190,88 @@ class TwoLevelTest extends RedisFixture {
         dispatch(redis, CommandType.CLIENT, arguments);
     }
 
+    record Price(String item, int cents, Instant since) implements Serializable {}
+
+    @Test
+    void eachCallerGetsItsOwnValueEvenInATransactionUnlessItIsImmutableOrShared() throws Exception {
+        var context = instance(List.of(), TWO_LEVELS, "lapse.caches.shared.share-values=true");
+        Books books = context.getBean(Books.class);
+        Transactions.run(Transactions.Ending.COMMIT, () -> {
+            ((List<?>) books.put("a", new ArrayList<>(List.of("tea")))).clear();
+            ((List<?>) books.plain("a", List::of)).clear();
+            return null;
+        });
+        for (Kind kind : Kind.values()) {
+            List<?> own = (List<?>) kind.call(books, "a", List::of);
+            assertThat(own).isEqualTo(List.of("tea"));
+            own.clear();
+        }
+        assertThat(books.plain("a", List::of)).isEqualTo(List.of("tea"));
+
+        Map.of("books", new Price("tea", 1, START), "shared", new ArrayList<>()).forEach((name, value) -> {
+            Cache cache = cache(context, name);
+            cache.put("b", value);
+            eventually().until(() -> cache.get("b").get() == cache.get("b").get());
+        });
+    }
+
+    @Test
+    void methodsWithSyncMayBeNestedOnOneKey() throws Exception {
+        Books books = books(TWO_LEVELS);
+        for (Kind kind : List.of(Kind.SYNC, Kind.SYNC_FUTURE, Kind.SYNC_MONO)) {
+            assertThat(kind.call(books, "" + kind, () -> "outer of " + kind.call(books, "" + kind, () -> "inner")))
+                    .isEqualTo("outer of inner");
+            assertThat(books.plain("" + kind, () -> "reloaded")).isEqualTo("outer of inner");
+        }
+    }
+
+    /** The inner call is made on another thread, and so waits until the outer one is overdue. */
+    @Test
+    @Tag("long")
+    void loadThatWaitsForItsOwnKeyIsOvertakenByOneOfManyCallers() throws Exception {
+        Books books = books(TWO_LEVELS);
+        AtomicInteger runs = new AtomicInteger();
+        Object outer = books.sync("a", () -> {
+            List<Future<Object>> inner = Stream.generate(() -> {
+                        FutureTask<Object> call = new FutureTask<>(() -> books.sync("a", runs::incrementAndGet));
+                        new Thread(call).start();
+                        return (Future<Object>) call;
+                    })
+                    .limit(64)
+                    .toList();
+            for (Future<Object> call : inner) {
+                assertThat(call.get()).isEqualTo(1);
+            }
+            return "outer";
+        });
+        assertThat(outer).isEqualTo("outer");
+        assertThat(runs).hasValue(1);
+    }
+
+    @Test
+    void costOnTheServerDoesNotGrowWithCachesOrAbsentKeys() {
+        var context = instance(List.of(), TWO_LEVELS);
+        for (int tenant = 0; tenant < 100; tenant++) {
+            Cache orders = cache(context, "orders-" + tenant);
+            IntStream.range(0, 5).forEach(key -> assertThat(orders.get(key)).isNull());
+        }
+        assertThat(redis.info())
+                .contains("connected_clients:5\r", "tracking_total_keys:0\r", "tracking_total_prefixes:64\r");
+    }
+
+    @Test
+    void copiesKeepToBothOfTheirBounds() {
+        var context = instance(
+                List.of(), TWO_LEVELS, "lapse.defaults.redis-maximum-bytes=100KB", "lapse.defaults.maximum-size=5");
+        Map.of("large", 40_000, "small", 1)
+                .forEach((name, bytes) -> IntStream.range(0, 10).forEach(key -> {
+                    cache(context, name).put(key, new byte[bytes]);
+                    cache(context, name).get(key);
+                }));
+        assertThat(new LapseEndpoint(context).caches().toString())
+                .containsPattern("large=.*count=2,.*small=.*count=5,");
+    }
+
     @Test
     void putIfAbsentKeepsAValueAndEvictIfPresentReportsOne() {
         Cache cache =
@@ -230,12 +322,31 @@ class TwoLevelTest extends RedisFixture {
                         .functionCounter()
                         .count())
                 .isEqualTo(3);
+        books.put("other", "1");
+        books.sync("loaded", () -> "1");
+        books.evict("other");
+        assertThat(registry.get("cache.gets")
+                        .tag("result", "hit")
+                        .functionCounter()
+                        .count())
+                .isEqualTo(4);
+        assertThat(registry.get("cache.gets")
+                        .tag("result", "miss")
+                        .functionCounter()
+                        .count())
+                .isEqualTo(1);
+        assertThat(registry.get("cache.puts")
+                        .tag("cache", "books")
+                        .functionCounter()
+                        .count())
+                .isEqualTo(2);
+        assertThat(registry.get("cache.removals").functionCounter().count()).isEqualTo(1);
         for (String key : List.of("b", "c", "d")) {
             redis.copy("books::a", "books::" + key);
             books.plain(key, () -> "reloaded");
         }
         assertThat(new LapseEndpoint(context).caches().toString())
-                .contains("redis=true", "maximum=2", "count=2", "hitRate=1.0", "localHitRate=0.42", "connected=true")
+                .contains("redis=true", "maximum=2", "count=2", "hitRate=0.875", "localHitRate=0.375", "connected=true")
                 .doesNotContain("secret");
     }
 }

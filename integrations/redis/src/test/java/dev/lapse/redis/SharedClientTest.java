@@ -1,0 +1,111 @@
+package dev.lapse.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.lettuce.core.KillArgs;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.codec.StringCodec;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Caches on one Lettuce client. */
+class SharedClientTest extends RedisFixture {
+    private RedisCommands<String, String> redis;
+    private RedisClient client;
+
+    @BeforeEach
+    void start() throws IOException {
+        RedisServer server = server(false);
+        redis = commands(server);
+        client = client(server.port, TIMEOUT);
+    }
+
+    private NearCacheBuilder<String, String> builder(String prefix) {
+        NearCacheBuilder<String, String> builder = withLongIntervals(NearCache.builder(client, StringCodec.UTF8));
+        return prefix.isEmpty() ? builder : builder.keyPrefix(prefix);
+    }
+
+    private void assertTracks(NearCache<String, String> cache, String prefix) {
+        for (String value : List.of("1", "2")) {
+            redis.set(prefix + "key", value);
+            awaitLocalHit(cache, "key", value);
+        }
+    }
+
+    private static long heartbeatThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("lapse-redis-heartbeat"))
+                .count();
+    }
+
+    /** A server refuses to track a prefix that overlaps another, and is slowed by many. */
+    @Test
+    void anyNumberOfCachesShareFourConnectionsAndAThreadWhateverTheirPrefixes() {
+        Map<String, NearCache<String, String>> caches = new LinkedHashMap<>();
+        Stream.concat(
+                        Stream.of("a:b:", "a:b:c:", "a:", ""),
+                        IntStream.range(0, 100).mapToObj(number -> number + ":"))
+                .forEach(prefix ->
+                        caches.put(prefix, closeAfterTest(builder(prefix).build())));
+        caches.forEach((prefix, cache) -> assertTracks(cache, prefix));
+        eventually().until(() -> statistic(redis, "connected_clients") == 1 + 4 && heartbeatThreads() == 1);
+        assertThat(statistic(redis, "tracking_total_prefixes")).isEqualTo(64);
+
+        redis.clientKill(KillArgs.Builder.typeNormal());
+        caches.forEach((prefix, cache) -> assertTracks(cache, prefix));
+    }
+
+    @Test
+    void connectionsLastUntilTheLastCacheIsClosed() {
+        NearCache<String, String> first = builder("p:").build();
+        NearCache<String, String> second = builder("p:").build();
+        first.close();
+        first.close();
+        assertThatIllegalStateException().isThrownBy(() -> first.get("key"));
+        assertThatIllegalStateException().isThrownBy(() -> first.remove("key"));
+        assertTracks(second, "p:");
+        second.close();
+        eventually().until(() -> statistic(redis, "connected_clients") == 1 && heartbeatThreads() == 0);
+        assertTracks(closeAfterTest(builder("p:").build()), "p:");
+    }
+
+    @Test
+    void shortestHeartbeatApplies() {
+        NearCache<String, String> slow = closeAfterTest(builder("a:").build());
+        closeAfterTest(builder("b:").heartbeat(Duration.ofMillis(100)).build());
+        assertTracks(slow, "a:");
+        redis.clientPause(600_000);
+        eventually().until(() -> slow.stats().copies() == 0);
+    }
+
+    /** The second step of each read is sent from an event loop, while other threads send their first steps. */
+    @Test
+    void everyCopyIsTrackedWhenManyThreadsReadSingleKeys() throws Exception {
+        NearCache<String, String> cache = closeAfterTest(builder("").build());
+        redis.eval("for i = 0, 3199 do redis.call('SET', i, i) end", ScriptOutputType.STATUS);
+        List<Future<Object>> readers = IntStream.range(0, 64)
+                .mapToObj(thread ->
+                        inThread(Executors.callable(() -> IntStream.range(0, 50).forEach(i -> {
+                            cache.get("" + (thread * 50 + i));
+                            cache.get("absent " + thread + " " + i);
+                        }))))
+                .toList();
+        for (Future<Object> reader : readers) {
+            reader.get();
+        }
+        assertThat(cache.stats().copies()).isEqualTo(3200);
+        assertThat(statistic(redis, "tracking_total_keys")).isEqualTo(3200);
+    }
+}
