@@ -33,6 +33,7 @@ public final class RedisCommand extends ReportingCommand {
     private static final String[] KEYS =
             IntStream.range(0, 1000).mapToObj(i -> "user:" + i).toArray(String[]::new);
     private static final String NEAR = "Near cache, local hit";
+    private static final String PREFIX = "p:";
     private static final String MISS = "Near cache, local miss";
     private static final int BATCH = 100;
     private static final int WRITES_PER_ROUND = 500;
@@ -102,10 +103,19 @@ public final class RedisCommand extends ReportingCommand {
     private void compareMisses(RedisClient client, Function<String, @Nullable String> get) throws Exception {
         try (WorkerThreads thread = new WorkerThreads(1);
                 NearCache<String, String> small = NearCache.builder(client, StringCodec.UTF8)
+                        .keyPrefix(PREFIX)
+                        .maximumSize(BATCH)
+                        .build();
+                NearCache<String, String> noPrefix = NearCache.builder(client, StringCodec.UTF8)
                         .maximumSize(BATCH)
                         .build()) {
+            readAll(key -> {
+                small.set(key, requireNonNull(get.apply(key)), TTL);
+                return key;
+            });
             Map<String, Callable<Double>> slices = new LinkedHashMap<>();
             slices.put(MISS, slice(thread, () -> readAll(small::get)));
+            slices.put("Near cache, miss with no prefix", slice(thread, () -> readAll(noPrefix::get)));
             slices.put("Near cache, getAll of " + BATCH, slice(thread, () -> readInBatches(small)));
             slices.put("Lettuce, GET", slice(thread, () -> readAll(get)));
             Map<String, double[]> rates = Rounds.alternate(slices, rounds);
@@ -120,7 +130,7 @@ public final class RedisCommand extends ReportingCommand {
                         Samples.percentile(25, ratios),
                         Samples.percentile(75, ratios));
             });
-            if (small.stats().localHits() > 0) {
+            if (small.stats().localHits() + noPrefix.stats().localHits() > 0) {
                 fail("a read that was meant to miss found a local copy");
             }
         }

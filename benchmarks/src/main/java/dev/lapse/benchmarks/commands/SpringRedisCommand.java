@@ -8,14 +8,17 @@ import dev.lapse.benchmarks.harness.Samples;
 import dev.lapse.benchmarks.harness.WorkerThreads;
 import dev.lapse.spring.LapseAutoConfiguration;
 import io.lettuce.core.RedisURI;
+import java.io.Serializable;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.stream.LongStream;
+import java.util.stream.IntStream;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -34,9 +37,8 @@ import picocli.CommandLine.Option;
 public final class SpringRedisCommand extends ReportingCommand {
     private static final Duration TTL = Duration.ofHours(1);
     private static final Duration WARM_UP = Duration.ofSeconds(15);
-    private static final List<Long> NUMBERS = LongStream.range(0, 1000).boxed().toList();
-    private static final List<String> TEXTS =
-            NUMBERS.stream().map(id -> "user:" + id).toList();
+    private static final List<String> KEYS =
+            IntStream.range(0, 1000).mapToObj(id -> "user:" + id).toList();
     private static final String LAPSE = "Lapse";
     private static final String SPRING = "RedisCacheManager";
 
@@ -46,19 +48,36 @@ public final class SpringRedisCommand extends ReportingCommand {
     @Option(names = "--rounds", paramLabel = "N", description = "After half as many to warm up. Default: 30.")
     int rounds = 30;
 
+    /** It is known to be immutable, so callers share it. */
+    record User(long id, String name, String email) implements Serializable {}
+
+    /** A list may be mutable, so it is decoded for each call by default. */
+    record Member(long id, String name, List<String> roles) implements Serializable {}
+
     @EnableCaching
     static class Service {
         private final LongAdder runs = new LongAdder();
 
         @Cacheable("users")
-        public String plain(Object key) {
+        public User user(String key) {
             runs.increment();
-            return "the name of " + key;
+            return new User(runs.sum(), key, key + "@example.com");
         }
 
         @Cacheable(cacheNames = "users", sync = true)
-        public String sync(Object key) {
-            return plain(key);
+        public User userWithSync(String key) {
+            return user(key);
+        }
+
+        @Cacheable("members")
+        public Member member(String key) {
+            runs.increment();
+            return new Member(runs.sum(), key, new ArrayList<>(List.of("reader", "writer")));
+        }
+
+        @Cacheable("shared")
+        public Member sharedMember(String key) {
+            return member(key);
         }
 
         public long runs() {
@@ -66,49 +85,56 @@ public final class SpringRedisCommand extends ReportingCommand {
         }
     }
 
+    private record Call(String label, BiConsumer<Service, String> method) {}
+
     @Override
     protected void run() throws Exception {
         checkRange("--rounds", rounds, 1, 1000);
+        List<Call> calls = List.of(
+                new Call("record", Service::user),
+                new Call("record, sync", Service::userWithSync),
+                new Call("with a list", Service::member),
+                new Call("with a list, shared", Service::sharedMember));
         try (RedisServer server = RedisServer.start(program, this::badInput);
                 var lapseContext = context(server.uri(), true);
                 var springContext = context(server.uri(), false)) {
             Service lapse = lapseContext.getBean(Service.class);
             Service spring = springContext.getBean(Service.class);
-            NUMBERS.forEach(spring::plain);
-            TEXTS.forEach(spring::plain);
-            warmUp(spring);
-            warmUp(lapse);
+            warmUp(spring, calls);
+            long runs = spring.runs();
+            warmUp(lapse, calls);
             print("%s", platform());
             print(
                     "%-8s %-20s %10s %14s %10s %18s",
                     "threads", "", "Lapse, ns", "Spring's, ns", "faster by", "quartiles");
             for (int count = 1; count <= 2; count++) {
-                compare(count, "String keys", TEXTS, lapse::plain, spring::plain);
-                compare(count, "Long keys", NUMBERS, lapse::plain, spring::plain);
-                compare(count, "String keys, sync", TEXTS, lapse::sync, spring::sync);
+                for (Call call : calls) {
+                    compare(
+                            count,
+                            call.label,
+                            key -> call.method.accept(lapse, key),
+                            key -> call.method.accept(spring, key));
+                }
             }
-            if (lapse.runs() > 0 || spring.runs() != NUMBERS.size() + TEXTS.size()) {
+            if (lapse.runs() > 0 || spring.runs() != runs) {
                 fail("a call that was meant to hit ran its method");
             }
         }
     }
 
     /** Spring's interceptor and Lettuce take longer to be compiled than the first comparison's own warm-up lasts. */
-    private static void warmUp(Service service) {
+    private static void warmUp(Service service, List<Call> calls) {
         long end = System.nanoTime() + WARM_UP.toNanos();
         while (System.nanoTime() - end < 0) {
-            TEXTS.forEach(service::plain);
-            NUMBERS.forEach(service::plain);
-            TEXTS.forEach(service::sync);
+            calls.forEach(call -> KEYS.forEach(key -> call.method.accept(service, key)));
         }
     }
 
-    private void compare(int count, String label, List<?> keys, Consumer<Object> lapse, Consumer<Object> spring)
-            throws Exception {
+    private void compare(int count, String label, Consumer<String> lapse, Consumer<String> spring) throws Exception {
         try (WorkerThreads threads = new WorkerThreads(count)) {
             Map<String, Callable<Double>> slices = new LinkedHashMap<>();
-            slices.put(LAPSE, slice(threads, keys, lapse));
-            slices.put(SPRING, slice(threads, keys, spring));
+            slices.put(LAPSE, slice(threads, lapse));
+            slices.put(SPRING, slice(threads, spring));
             Map<String, double[]> rates = Rounds.alternate(slices, rounds);
             double[] lapseRates = requireNonNull(rates.get(LAPSE));
             double[] springRates = requireNonNull(rates.get(SPRING));
@@ -125,12 +151,12 @@ public final class SpringRedisCommand extends ReportingCommand {
         }
     }
 
-    private static Callable<Double> slice(WorkerThreads threads, List<?> keys, Consumer<Object> call) {
+    private static Callable<Double> slice(WorkerThreads threads, Consumer<String> call) {
         return () -> threads.rate(thread -> {
             long end = System.nanoTime() + Runner.SLICE_MILLIS * 1_000_000L;
             long calls = 0;
-            for (; System.nanoTime() - end < 0; calls += keys.size()) {
-                keys.forEach(call);
+            for (; System.nanoTime() - end < 0; calls += KEYS.size()) {
+                KEYS.forEach(call);
             }
             return calls;
         });
@@ -145,7 +171,8 @@ public final class SpringRedisCommand extends ReportingCommand {
         context.registerBean(RedisCacheConfiguration.class, () -> configuration);
         context.register(Service.class);
         if (withLapse) {
-            Map<String, Object> properties = Map.of("lapse.defaults.redis", true);
+            Map<String, Object> properties =
+                    Map.of("lapse.defaults.redis", true, "lapse.caches.shared.share-values", true);
             context.getEnvironment().getPropertySources().addFirst(new MapPropertySource("benchmark", properties));
             context.register(LapseAutoConfiguration.class);
         } else {

@@ -1,6 +1,5 @@
 package dev.lapse.redis.engine;
 
-import dev.lapse.redis.engine.KeyLoad.Result;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.redis.NearCache;
