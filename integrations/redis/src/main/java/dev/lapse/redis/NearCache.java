@@ -41,8 +41,8 @@ import org.jspecify.annotations.Nullable;
  *   <li><b>During an outage, a call that needs the server waits</b> as the client's own calls would, and throws a
  *       {@link io.lettuce.core.RedisException} within the client's timeout, unless it can {@linkplain
  *       NearCacheBuilder#fallBackToLoader fall back to its loader}.
- *   <li><b>A write that throws leaves no old value behind.</b> Its key reads as absent on this instance, and is removed
- *       from the server as soon as that is possible, unless it has been written again.
+ *   <li><b>A write that the server fails leaves no old value behind.</b> Its key reads as absent on this instance, and is removed
+ *       from the server as soon as that is possible, unless this cache has written it again.
  *   <li><b>Each caller gets a value of its own</b>, except with {@link NearCacheBuilder#shareValues}.
  *   <li><b>The absence of a key is not cached</b>, except with {@link NearCacheBuilder#absentTtl}.
  * </ul>

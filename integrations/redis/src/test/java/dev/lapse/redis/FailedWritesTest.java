@@ -59,17 +59,16 @@ class FailedWritesTest extends RedisFixture {
                 .until(() -> "new".equals(cache.get("c:1", key -> "new")) && cache.get("c:1") != null);
     }
 
-    /** A server that needs more replicas than it has refuses writes and answers reads. */
     @Test
     void keysReadAsAbsentUntilThenAndAWriteThatSucceedsStays() {
         NearCache<String, String> cache =
                 closeAfterTest(builder(server.port).keyPrefix("p:").build());
         List<String> keys = List.of("a", "b", "c:1");
         keys.forEach(key -> awaitLocalHit(cache, key, "old"));
-        redis.configSet("min-replicas-to-write", "1");
-        assertThatThrownBy(() -> cache.remove("a")).hasMessageContaining("NOREPLICAS");
-        assertThatThrownBy(() -> cache.set("b", "new")).hasMessageContaining("NOREPLICAS");
-        assertThatThrownBy(() -> cache.removeByPrefix("c:")).hasMessageContaining("NOREPLICAS");
+        dispatch(redis, CommandType.ACL, "SETUSER", "default", "-eval", "-unlink");
+        assertThatThrownBy(() -> cache.remove("a")).hasMessageContaining("NOPERM");
+        assertThatThrownBy(() -> cache.set("b", "new")).hasMessageContaining("NOPERM");
+        assertThatThrownBy(() -> cache.removeByPrefix("c:")).hasMessageContaining("NOPERM");
         for (String key : keys) {
             assertThat(cache.get(key, same -> "loaded")).isEqualTo("loaded");
             assertThat(cache.get(key)).isNull();
@@ -77,7 +76,7 @@ class FailedWritesTest extends RedisFixture {
         }
         assertThat(cache.getAll(List.of("a", "other"))).containsOnlyKeys("other");
 
-        redis.configSet("min-replicas-to-write", "0");
+        dispatch(redis, CommandType.ACL, "SETUSER", "default", "+@all");
         cache.set("b", "new");
         cache.close();
         assertThat(redis.keys("*")).containsExactlyInAnyOrder("p:b", "p:other", "q");

@@ -28,6 +28,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** Tests reads, writes, and the expiry and invalidation of local copies. */
+@SuppressWarnings("UnnecessaryStringBuilder") // It stands for any mutable type.
 class NearCacheTest extends TwoCachesFixture {
     @Test
     void secondReadIsLocalAndAbsenceIsNotKept() {

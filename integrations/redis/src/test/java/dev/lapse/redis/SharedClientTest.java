@@ -8,6 +8,8 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.codec.StringCodec;
+import io.netty.channel.DefaultEventLoop;
+import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,11 +26,12 @@ import org.junit.jupiter.api.Test;
 /** Caches on one Lettuce client. */
 class SharedClientTest extends RedisFixture {
     private RedisCommands<String, String> redis;
+    private RedisServer server;
     private RedisClient client;
 
     @BeforeEach
     void start() throws IOException {
-        RedisServer server = server(false);
+        server = server(false);
         redis = commands(server);
         client = client(server.port, TIMEOUT);
     }
@@ -79,6 +83,30 @@ class SharedClientTest extends RedisFixture {
         second.close();
         eventually().until(() -> statistic(redis, "connected_clients") == 1 && heartbeatThreads() == 0);
         assertTracks(closeAfterTest(builder("p:").build()), "p:");
+    }
+
+    /** The two use different connections, and the proxy drops all that comes on the reader's. */
+    @Test
+    void cacheSeesAtOnceWhatAnotherCacheOnItsClientChanges() throws IOException {
+        TcpProxy proxy = closeAfterTest(new TcpProxy(server));
+        client = client(proxy.port(), TIMEOUT);
+        NearCache<String, String> reader = closeAfterTest(builder("p:").build());
+        redis.mset(Map.of("p:a", "1", "p:b1", "1", "p:c", "1"));
+        eventually().until(() -> reader.stats().invalidations() == 3);
+        List.of("a", "b1", "c").forEach(key -> awaitLocalHit(reader, key, "1"));
+        proxy.dropReplies();
+        NearCache<String, String> writer = closeAfterTest(builder("").build());
+        writer.remove("p:a");
+        writer.removeByPrefix("p:b");
+        assertThat(reader.stats().copies()).isOne();
+    }
+
+    @Test
+    void blockingCallWorksOnAnotherProgramsEventLoop() throws Exception {
+        NearCache<String, String> cache = closeAfterTest(builder("p:").build());
+        EventLoop loop = new DefaultEventLoop();
+        closeAfterTest(() -> loop.shutdownGracefully(0, 0, TimeUnit.SECONDS).await());
+        assertThat(loop.submit(() -> cache.get("a", key -> "loaded")).get()).isEqualTo("loaded");
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.lapse.redis;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.MigrateArgs;
@@ -8,6 +9,7 @@ import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
 import io.lettuce.core.cluster.SlotHash;
 import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
+import io.lettuce.core.codec.StringCodec;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.time.Instant;
@@ -151,7 +153,13 @@ class SoakTest extends ClusterFixture {
 
     /** Moves the slots of the shared keys that are on one master to another. */
     private void moveSlots(int from, int to) {
-        RedisCommands<String, String> source = nodes.get(from);
+        // The names of claims are not UTF-8.
+        try (var connection = client(servers.get(from).port, TIMEOUT).connect(new StringCodec(ISO_8859_1))) {
+            moveSlots(connection.sync(), from, to);
+        }
+    }
+
+    private void moveSlots(RedisCommands<String, String> source, int from, int to) {
         for (String key : KEYS) {
             int slot = SlotHash.getSlot("p:" + key);
             if (ClusterPartitionParser.parse(source.clusterNodes())

@@ -26,8 +26,8 @@ final class CacheFactory {
 
     /** Creates the caches that are kept in Redis. It keeps the optional Redis classes out of this one. */
     interface TwoLevelCaches {
-        /** Reads the application's configuration, and throws if caches cannot be created from it. */
-        void prepare();
+        /** Reads the application's configuration, and throws if it cannot be followed. Returns the caches that it names. */
+        Collection<String> prepare();
 
         /**
          * Creates a cache.
@@ -56,7 +56,12 @@ final class CacheFactory {
             requireNoLocalLifetime(CustomizerProbe.ANY_NAME, properties.defaults());
         }
         if (properties.usesRedis()) {
-            twoLevelCaches().prepare();
+            twoLevelCaches().prepare().stream()
+                    .filter(name -> properties
+                            .defaults()
+                            .overriddenBy(properties.ownSettings(name))
+                            .usesRedis())
+                    .forEach(listedNames::add);
         }
     }
 

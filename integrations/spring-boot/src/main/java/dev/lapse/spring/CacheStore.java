@@ -75,8 +75,13 @@ abstract class CacheStore {
     /** Returns whether the key had a value. */
     abstract boolean evict(Object key);
 
-    /** Returns true if the cache is known to have had entries. */
-    abstract boolean clear();
+    /** Returns what a clear by this thread is to remove. In Redis that may be one tenant's keys. */
+    Object clearTarget() {
+        return name;
+    }
+
+    /** Removes a {@link #clearTarget}. Returns true if that is known to have had entries. */
+    abstract boolean clear(Object target);
 
     /** Returns a value in the form that a transaction holds back. {@link #put} and {@link #fill} accept that form. */
     @Nullable

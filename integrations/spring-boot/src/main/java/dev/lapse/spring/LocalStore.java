@@ -209,7 +209,7 @@ final class LocalStore extends CacheStore {
     }
 
     @Override
-    boolean clear() {
+    boolean clear(Object target) {
         boolean hadEntries = cache.count() > 0;
         cache.clear();
         return hadEntries;

@@ -11,13 +11,15 @@ import dev.lapse.spring.RedisFormat.Value;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.codec.StringCodec;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.commons.logging.Log;
@@ -56,7 +58,7 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
     private final List<NearConnection> connections = new CopyOnWriteArrayList<>();
 
     /** Has no limit, because a cached method on one of its threads may wait for a task that is submitted later. */
-    private final Executor callbacks;
+    private final ExecutorService callbacks;
 
     private volatile @Nullable RedisSetup setup;
     private volatile boolean isRunning;
@@ -72,12 +74,21 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
         this.context = context;
         CustomizableThreadFactory threads = new CustomizableThreadFactory("lapse-spring-callback-");
         threads.setDaemon(true);
-        callbacks = Executors.newCachedThreadPool(threads);
+        callbacks = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                1,
+                TimeUnit.MINUTES,
+                new SynchronousQueue<>(),
+                threads,
+                (late, pool) -> late.run());
     }
 
     @Override
-    public void prepare() {
-        setup = new RedisSetup(context);
+    public Collection<String> prepare() {
+        RedisSetup read = new RedisSetup(context);
+        setup = read;
+        return read.cacheNames();
     }
 
     @Override
@@ -199,5 +210,6 @@ final class RedisCaches implements CacheFactory.TwoLevelCaches, SmartLifecycle, 
     @Override
     public void destroy() {
         stop();
+        callbacks.shutdown();
     }
 }

@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.stream.Stream;
@@ -109,6 +110,10 @@ final class RedisSetup {
                         + factory.getClass().getName()
                         + ". It needs a LettuceConnectionFactory that does not choose its connections itself.",
                 "Give the caches such a factory, and keep tenants apart by a key prefix. Or " + STAY_WITH_SPRING);
+    }
+
+    Collection<String> cacheNames() {
+        return manager.getCacheNames();
     }
 
     RedisFormat formatOf(String name, CacheSettings settings, CacheSettings own, @Nullable Duration defaultTtl) {

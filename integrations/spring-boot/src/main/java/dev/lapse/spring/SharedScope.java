@@ -105,11 +105,11 @@ final class SharedScope implements Scope {
 
     @Override
     public boolean clear() {
-        return clear(NO_OWNER);
+        return clear(store.clearTarget(), NO_OWNER);
     }
 
-    boolean clear(long owner) {
+    boolean clear(Object target, long owner) {
         log.recordClear(owner);
-        return store.clear();
+        return store.clear(target);
     }
 }

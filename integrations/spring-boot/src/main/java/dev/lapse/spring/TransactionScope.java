@@ -4,8 +4,10 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.lapse.spring.Transaction.State;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -49,6 +51,9 @@ final class TransactionScope implements Scope {
 
     @GuardedBy("this")
     private long clearedAt;
+
+    @GuardedBy("this")
+    private final Set<Object> clearTargets = new LinkedHashSet<>();
 
     TransactionScope(Transaction transaction, SharedScope shared) {
         this.transaction = transaction;
@@ -164,16 +169,20 @@ final class TransactionScope implements Scope {
         return shared.evict(key, transaction.id) || hadOwnValue;
     }
 
+    /** The changes so far become evictions, because a clear may leave out some keys, such as another tenant's. */
     @Override
     public boolean clear() {
+        Object target = shared.store.clearTarget();
         synchronized (this) {
             if (isOpen()) {
                 clearedAt = ChangeLog.tick();
-                held.clear();
+                clearTargets.add(target);
+                held.values().removeIf(what -> what.action == Action.FILL);
+                held.replaceAll((key, what) -> new Held(key, Action.EVICT, what.changedAt, 0));
                 forgetValues();
             }
         }
-        return shared.clear(transaction.id);
+        return shared.clear(target, transaction.id);
     }
 
     /** Replaces what was held for the key, and drops its value. */
@@ -224,9 +233,8 @@ final class TransactionScope implements Scope {
 
     private synchronized List<Runnable> takeLastSteps() {
         List<Runnable> steps = new ArrayList<>();
-        if (clearedAt != 0) {
-            steps.add(() -> shared.clear(transaction.id));
-        }
+        clearTargets.forEach(target -> steps.add(() -> shared.clear(target, transaction.id)));
+        clearTargets.clear();
         for (Map.Entry<Object, Held> entry : held.entrySet()) {
             Held what = entry.getValue();
             ValueWrapper value = values != null && isCommitted() ? values.get(entry.getKey()) : null;

@@ -7,13 +7,13 @@ import dev.lapse.Cache;
 import dev.lapse.redis.NearCacheStats;
 import dev.lapse.redis.engine.TrackedCache;
 import dev.lapse.redis.engine.Writes;
-import dev.lapse.spring.RedisFormat.Key;
 import dev.lapse.spring.RedisFormat.Value;
 import io.lettuce.core.RedisException;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
@@ -52,7 +52,7 @@ final class TwoLevelStore extends CacheStore {
     }
 
     @Override
-    Key storeKey(Object key) {
+    RedisFormat.Key storeKey(Object key) {
         return format.keyOf(key);
     }
 
@@ -167,7 +167,7 @@ final class TwoLevelStore extends CacheStore {
 
     @Override
     void put(Object key, @Nullable Object result) {
-        Key target = storeKey(key);
+        RedisFormat.Key target = storeKey(key);
         Value value = snapshot(key, result);
         write(writes -> writes.set(target.name(), value, target.prefix(), mustNotBlock()), false);
     }
@@ -177,7 +177,9 @@ final class TwoLevelStore extends CacheStore {
     ValueWrapper putIfAbsent(Object key, @Nullable Object result) {
         Value own = snapshot(key, result);
         String name = format.nameOf(key);
-        return wrap(objectOf(write(writes -> writes.setIfAbsent(name, own), null)));
+        return write(writes -> Optional.ofNullable(writes.setIfAbsent(name, own)), Optional.<Value>empty())
+                .map(present -> wrap(present.object()))
+                .orElse(null);
     }
 
     @Override
@@ -194,15 +196,22 @@ final class TwoLevelStore extends CacheStore {
 
     @Override
     boolean evict(Object key) {
-        Key target = storeKey(key);
+        RedisFormat.Key target = storeKey(key);
         return write(writes -> writes.remove(target.name(), target.prefix(), mustNotBlock()), false);
     }
 
-    /** Without a wildcard, Spring's pattern stands for one key. */
+    /** Returns a prefix, or else the one key that Spring's pattern stands for if it has no wildcard. */
     @Override
-    boolean clear() {
+    Object clearTarget() {
         String prefix = format.prefixForClear();
-        return prefix == null ? evict("*") : write(writes -> writes.removeStartingWith(prefix, mustNotBlock()), false);
+        return prefix == null ? storeKey("*") : prefix;
+    }
+
+    @Override
+    boolean clear(Object target) {
+        return target instanceof String prefix
+                ? write(writes -> writes.removeStartingWith(prefix, mustNotBlock()), false)
+                : evict(target);
     }
 
     /**
@@ -214,7 +223,7 @@ final class TwoLevelStore extends CacheStore {
     }
 
     /** A write after the context has stopped throws even with the fallback, as nothing could make it later. */
-    private <T extends @Nullable Object> T write(Function<Writes<String, Value>, T> write, T withoutRedis) {
+    private <T> T write(Function<Writes<String, Value>, T> write, T withoutRedis) {
         Writes<String, Value> writes = connection.get().writes();
         try {
             return write.apply(writes);

@@ -16,12 +16,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.Cache;
+import org.springframework.cache.annotation.Cacheable;
 import org.springframework.data.redis.RedisConnectionFailureException;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -79,6 +81,31 @@ class RedisServersTest extends RedisFixture {
         assertThat(books.plain("a", () -> "after the eviction")).isEqualTo("after the eviction");
         assertThat(Kind.MONO.call(books, "b", () -> "a miss")).isEqualTo("a miss");
         dispatch(redis, CommandType.CLIENT, "UNPAUSE");
+    }
+
+    @Test
+    @Timeout(120)
+    void manyMissesOfOneKeyOnAnEventLoopStoreOneResult() throws Exception {
+        startServer();
+        RedisCommands<String, String> redis = commands(port);
+        CompletableFuture<Object> row = new CompletableFuture<>();
+        Later later = instance(List.of(Later.class), TWO_LEVELS).getBean(Later.class);
+        List<CompletableFuture<Object>> calls =
+                Stream.generate(() -> later.find("a", row)).limit(200).toList();
+        eventually().until(() -> row.getNumberOfDependents() == calls.size());
+        dispatch(redis, CommandType.CLIENT, "PAUSE", "600000", "WRITE");
+        onEventLoop(() -> row.complete("1"));
+        redis.configResetstat();
+        dispatch(redis, CommandType.CLIENT, "UNPAUSE");
+        assertThat(later.find("a", new CompletableFuture<>()).get()).isEqualTo("1");
+        assertThat(redis.info("commandstats")).contains("cmdstat_set:calls=1,");
+    }
+
+    static class Later {
+        @Cacheable(cacheNames = "books", key = "#key")
+        public CompletableFuture<Object> find(String key, CompletableFuture<Object> row) {
+            return row;
+        }
     }
 
     @Test

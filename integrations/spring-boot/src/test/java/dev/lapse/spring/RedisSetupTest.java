@@ -14,12 +14,14 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.CacheManager;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.BatchStrategies;
 import org.springframework.data.redis.cache.RedisCacheManager.RedisCacheManagerBuilder;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnection;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -87,8 +89,9 @@ class RedisSetupTest extends RedisFixture {
 
     @Test
     void plainWriterIsFollowedToItsOwnFactory() {
-        LettuceConnectionFactory other = plainFactory();
-        other.setDatabase(5);
+        RedisStandaloneConfiguration address = new RedisStandaloneConfiguration(HOST, port);
+        address.setDatabase(5);
+        LettuceConnectionFactory other = new LettuceConnectionFactory(address);
         other.afterPropertiesSet();
         try (var context = startWith(
                 plainFactory(),
@@ -119,6 +122,7 @@ class RedisSetupTest extends RedisFixture {
                 "lapse.defaults.ttl=10m",
                 "lapse.defaults.null-lifetime=2m",
                 "lapse.caches.both.ttl=20m");
+        assertThat(context.getBean(CacheManager.class).getCacheNames()).containsExactly("both", "long", "short");
         Map.of("short", 1L, "long", 60L, "both", 20L, "other", 5L).forEach((name, minutes) -> {
             cache(context, name).put("a", "1");
             assertThat(minutesLeft(name + "::a")).as(name).isEqualTo(minutes);

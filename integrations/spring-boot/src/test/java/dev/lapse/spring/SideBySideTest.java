@@ -285,6 +285,16 @@ class SideBySideTest extends RedisFixture {
                 return null;
             });
             assertThat(redis.keys("*")).containsExactlyInAnyOrder("x:books:a", "z:books:a");
+            Transactions.run(Ending.COMMIT, () -> {
+                TENANT.set("x");
+                books.put("a", "new");
+                TENANT.set("y");
+                books.clear();
+                TENANT.set("z");
+                return null;
+            });
+            assertThat(redis.keys("*")).containsExactly("z:books:a");
+            TENANT.set("y");
             assertThat(books.plain("a", () -> "reloaded")).isEqualTo("reloaded");
         } finally {
             TENANT.remove();

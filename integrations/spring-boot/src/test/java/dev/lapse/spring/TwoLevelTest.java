@@ -211,7 +211,9 @@ class TwoLevelTest extends RedisFixture {
         Map.of("books", new Price("tea", 1, START), "shared", new ArrayList<>()).forEach((name, value) -> {
             Cache cache = cache(context, name);
             cache.put("b", value);
-            eventually().until(() -> cache.get("b").get() == cache.get("b").get());
+            eventually()
+                    .untilAsserted(() -> assertThat(cache.get("b", Object.class))
+                            .isSameAs(cache.get("b").get()));
         });
     }
 

@@ -42,7 +42,7 @@ final class AccessCheck {
         }
         if (!missing.isEmpty()) {
             throw new RedisCommandExecutionException(
-                    "NOPERM the user's access rule lacks commands that a near cache needs: " + missing);
+                    "NOPERM the server, or the user's access rule, lacks commands that a near cache needs: " + missing);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.lapse.redis.engine;
 
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.EventExecutor;
 import io.netty.util.internal.ThreadExecutorMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Channel {
     private final StatefulRedisConnection<byte[], byte[]> connection;
 
+    private final EventExecutor sender;
+
     /** Held while sending, so that no other command comes between ASKING or CLIENT CACHING and its command. */
     private final Object sendLock = new Object();
 
@@ -24,17 +27,16 @@ final class Channel {
 
     Channel(StatefulRedisConnection<byte[], byte[]> connection) {
         this.connection = connection;
+        sender = connection.getResources().eventExecutorGroup().next();
     }
 
     /**
-     * Sends commands. If Lettuce refuses them, their futures fail. An event loop would write at once, perhaps between two
-     * commands that another thread has queued for it, so an event loop queues its commands too.
+     * Sends commands. If Lettuce refuses them, their futures fail. The connection's own event loop would write at once,
+     * perhaps between two commands that another thread has queued for it, so no event loop sends them itself.
      */
     void send(Pipeline pipeline) {
-        if (ThreadExecutorMap.currentExecutor() instanceof EventLoop loop && !loop.isShuttingDown()) {
-            synchronized (sendLock) {
-                loop.execute(() -> dispatch(pipeline));
-            }
+        if (ThreadExecutorMap.currentExecutor() instanceof EventLoop && !sender.isShuttingDown()) {
+            sender.execute(() -> dispatch(pipeline));
         } else {
             dispatch(pipeline);
         }

@@ -28,6 +28,7 @@ final class CommandRouter {
     /** A longer timeout is none. */
     private static final long MAX_TIMEOUT_NANOS = TimeUnit.DAYS.toNanos(365);
 
+    final SharedClient client;
     final Topology topology;
     final ServerConnections connections;
     private final SharedClient.Membership member;
@@ -68,8 +69,9 @@ final class CommandRouter {
 
     CommandRouter(SharedClient.Membership member, Options<?, ?> options) {
         this.member = member;
-        topology = member.client().topology;
-        connections = member.client().connections;
+        client = member.client();
+        topology = client.topology;
+        connections = client.connections;
         failsFast = options.fallsBack;
         fastTimeoutNanos = failsFast
                 ? 2 * Math.min(TimeUnit.NANOSECONDS.convert(options.heartbeat), MAX_TIMEOUT_NANOS)
@@ -200,7 +202,7 @@ final class CommandRouter {
 
     /** Takes requests whose server could not be reached, and tries again if Lettuce's own commands would wait. */
     private <T extends @Nullable Object> void waitOrFail(Kind kind, List<Request<T>> requests, Throwable failure) {
-        if (failsFast || !member.client().waitsForReconnect() || Failures.isMisconfiguration(failure)) {
+        if (failsFast || !client.waitsForReconnect() || Failures.isMisconfiguration(failure)) {
             fail(requests, Failures.translate(failure));
             return;
         }

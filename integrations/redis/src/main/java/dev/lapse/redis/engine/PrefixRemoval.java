@@ -22,7 +22,7 @@ import java.util.function.Function;
  * to the claim afterwards.
  */
 final class PrefixRemoval {
-    private static final int KEYS_PER_STEP = 500;
+    private static final int KEYS_PER_STEP = 2000;
 
     private static final int MAX_ATTEMPTS = 3;
 

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +47,7 @@ final class Reads {
         }
         List<CompletableFuture<Long>> ttls =
                 router.sendEach(Kind.READ, keys, (pipeline, key) -> pipeline.number(CommandType.PTTL, key));
-        CompletableFuture<Map<byte[], CompletableFuture<Stored>>> present = Futures.all(ttls)
+        CompletableFuture<IdentityHashMap<byte[], CompletableFuture<Stored>>> present = Futures.all(ttls)
                 .handle((done, failure) -> {
                     List<byte[]> found = IntStream.range(0, keys.size())
                             .filter(i -> !ttls.get(i).isCompletedExceptionally()
@@ -57,7 +56,7 @@ final class Reads {
                             .toList();
                     Iterator<CompletableFuture<Stored>> reads =
                             read(found, Kind.TRACKED_READ).iterator();
-                    Map<byte[], CompletableFuture<Stored>> byKey = new IdentityHashMap<>();
+                    IdentityHashMap<byte[], CompletableFuture<Stored>> byKey = new IdentityHashMap<>();
                     found.forEach(key -> byKey.put(key, reads.next()));
                     return byKey;
                 });

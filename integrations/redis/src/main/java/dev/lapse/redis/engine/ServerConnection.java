@@ -256,7 +256,10 @@ final class ServerConnection {
             return;
         }
         if (message.getContent().get(1) instanceof List<?> keys) {
-            keys.forEach(key -> subscribers.onKeyChanged(Encoding.bytes((ByteBuffer) key)));
+            for (Object key : keys) {
+                byte[] name = Encoding.bytes((ByteBuffer) key);
+                subscribers.forEachOf(name, cache -> cache.onKeyChanged(name));
+            }
         } else {
             restartSession();
             subscribers.forEach(Subscribers.Listener::onFlushed);

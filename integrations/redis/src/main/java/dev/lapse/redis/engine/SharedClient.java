@@ -10,9 +10,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What all the caches on one Lettuce client share. It is closed when the last of them is. Thread-safe. */
@@ -21,7 +21,7 @@ final class SharedClient {
     private static final int MAX_PREFIXES = 64;
 
     @GuardedBy("SharedClient.class")
-    private static final Map<AbstractRedisClient, SharedClient> OPEN = new IdentityHashMap<>();
+    private static final IdentityHashMap<AbstractRedisClient, SharedClient> OPEN = new IdentityHashMap<>();
 
     final Topology topology;
     final ServerConnections connections;
@@ -104,6 +104,22 @@ final class SharedClient {
             OPEN.remove(client);
         }
         connections.close();
+    }
+
+    /** Tells all caches of a write by one of them, since they may have keys in common. */
+    void onOwnWrite(byte[] name) {
+        byPrefix.forEachOf(name, cache -> cache.onOwnWrite(name));
+        byKey.forEachOf(name, cache -> cache.onOwnWrite(name));
+    }
+
+    void onOwnClear(String prefix) {
+        Consumer<Subscribers.Listener> clear = cache -> {
+            if (prefix.startsWith(cache.prefix()) || cache.prefix().startsWith(prefix)) {
+                cache.onOwnClear(prefix);
+            }
+        };
+        byPrefix.forEach(clear);
+        byKey.forEach(clear);
     }
 
     /** Tells whether the client's own commands would now wait for a lost connection to be replaced. */

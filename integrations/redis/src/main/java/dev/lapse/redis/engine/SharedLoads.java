@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,6 +74,10 @@ final class SharedLoads<K, V> {
     /** Makes later callers start a load of their own, because the running load's result may be stale. */
     void endSharing(K key) {
         running.remove(key);
+    }
+
+    void endSharingIf(Predicate<K> filter) {
+        running.keySet().removeIf(filter);
     }
 
     void endAllSharing() {

@@ -24,6 +24,10 @@ final class Subscribers {
 
         void onKeyChanged(byte[] name);
 
+        void onOwnWrite(byte[] name);
+
+        void onOwnClear(String prefix);
+
         void onFlushed();
 
         void onSessionEnded();
@@ -62,11 +66,12 @@ final class Subscribers {
         return byPrefix.isEmpty();
     }
 
-    void onKeyChanged(byte[] name) {
+    /** Passes an event to the caches that may have the given key. */
+    void forEachOf(byte[] name, Consumer<Listener> event) {
         String text = Names.of(name);
         for (int length : prefixLengths) {
             if (length <= text.length()) {
-                byPrefix.getOrDefault(text.substring(0, length), List.of()).forEach(cache -> cache.onKeyChanged(name));
+                byPrefix.getOrDefault(text.substring(0, length), List.of()).forEach(event);
             }
         }
     }

@@ -375,6 +375,25 @@ public final class TrackedCache<K, V> implements NearCache<K, V> {
         }
 
         @Override
+        public void onOwnWrite(byte[] name) {
+            K key = isReady ? encoding.keyOf(name) : null;
+            if (key != null) {
+                invalidate(key);
+            }
+        }
+
+        @Override
+        public void onOwnClear(String cleared) {
+            if (isReady) {
+                copies.cache
+                        .asMap()
+                        .keySet()
+                        .removeIf(key -> Names.of(encoding.nameOf(key)).startsWith(cleared));
+                sharedLoads.endSharingIf(key -> Names.of(encoding.nameOf(key)).startsWith(cleared));
+            }
+        }
+
+        @Override
         public void onFlushed() {
             if (isReady) {
                 sharedLoads.endAllSharing();

@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,12 @@ final class WriteQueue<K> {
 
     /** Completes when every clear so far has ended, and never fails. Written under the lock. */
     private volatile CompletableFuture<?> clears = completedFuture(true);
+
+    private final Executor background;
+
+    WriteQueue(Executor background) {
+        this.background = background;
+    }
 
     private final class Write {
         final CompletableFuture<Boolean> result = new CompletableFuture<>();
@@ -72,9 +79,16 @@ final class WriteQueue<K> {
             write.command = command;
             writes.put(key, write);
         }
-        earlier.thenRun(() -> Futures.relay(
-                Futures.start(take(write)).whenComplete((result, failure) -> writes.remove(key, write)), write.result));
+        afterwards(earlier)
+                .thenRun(() -> Futures.relay(
+                        Futures.start(take(write)).whenComplete((result, failure) -> writes.remove(key, write)),
+                        write.result));
         return write.result;
+    }
+
+    /** Goes on on another thread, since writes that fail at once would otherwise nest as deep as the queue is long. */
+    private CompletableFuture<?> afterwards(CompletableFuture<?> earlier) {
+        return earlier.isDone() ? earlier : Futures.settled(earlier.thenRunAsync(() -> {}, background));
     }
 
     private synchronized Supplier<CompletableFuture<Boolean>> take(Write write) {

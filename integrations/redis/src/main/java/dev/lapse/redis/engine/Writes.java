@@ -36,7 +36,7 @@ public final class Writes<K, V> {
         void invalidateAll();
     }
 
-    final WriteQueue<K> queue = new WriteQueue<>();
+    final WriteQueue<K> queue;
     final FailedWrites<K> failed;
     private final CommandRouter router;
     private final Keyspace keyspace;
@@ -64,6 +64,7 @@ public final class Writes<K, V> {
         this.lifetimes = lifetimes;
         this.local = local;
         background = router.topology.resources().eventExecutorGroup();
+        queue = new WriteQueue<>(background);
         failed = new FailedWrites<>(key -> Names.of(encoding.nameOf(key)));
     }
 
@@ -101,17 +102,19 @@ public final class Writes<K, V> {
         return finish(result, inBackground, remember);
     }
 
-    /** Stores the result of a miss. Its failure is not remembered, as nothing says that the key has an old value. */
+    /**
+     * Stores the result of a miss, unless a write of the key is pending. Its failure is not remembered, as nothing says
+     * that the key has an old value.
+     */
     public boolean fill(K key, V value, boolean inBackground) {
         byte[] name = encoding.nameOf(key);
         byte[] bytes = encoding.encode(value);
         long ttl = lifetimes.ttl(key, value, lifetimes.defaultTtl);
-        if (ttl == 0 || failed.covers(key)) {
+        if (ttl == 0 || isPending(key)) {
             return false;
         }
         Supplier<CompletableFuture<Boolean>> write = () -> writeKey(key, () -> keyspace.set(name, bytes, "PX", ttl));
-        return finish(
-                inBackground || isPending(key) ? queue.add(key, write, false) : write.get(), inBackground, () -> {});
+        return finish(inBackground ? queue.add(key, write, false) : write.get(), inBackground, () -> {});
     }
 
     /** Returns the value that the key has, or null if the given one was stored. Blocks. */
@@ -158,11 +161,12 @@ public final class Writes<K, V> {
         return finish(result, inBackground, remember);
     }
 
-    /** The copy is dropped here, because the server's invalidation may arrive after its reply. */
+    /** The copies, those of the client's other caches too, are dropped here, because the server's invalidation may arrive after its reply. */
     private CompletableFuture<Boolean> writeKey(K key, Supplier<CompletableFuture<Boolean>> command) {
         long began = failed.now();
         return command.get().whenComplete((result, failure) -> {
             local.invalidate(key);
+            router.client.onOwnWrite(encoding.nameOf(key));
             if (failure == null) {
                 failed.removeKey(key, began);
             }
@@ -173,6 +177,7 @@ public final class Writes<K, V> {
         long began = failed.now();
         return PrefixRemoval.run(router, prefix).thenApply(count -> {
             local.invalidateAll();
+            router.client.onOwnClear(prefix);
             failed.removePrefix(prefix, began);
             removals.add(count);
             return count > 0;
