@@ -118,22 +118,28 @@ class SharedClientTest extends RedisFixture {
         eventually().until(() -> slow.stats().copies() == 0);
     }
 
-    /** The second step of each read is sent from an event loop, while other threads send their first steps. */
+    /** One cache sends its tracked reads from an event loop, while the other sends its own from the callers' threads. */
     @Test
     void everyCopyIsTrackedWhenManyThreadsReadSingleKeys() throws Exception {
-        NearCache<String, String> cache = closeAfterTest(builder("").build());
-        redis.eval("for i = 0, 3199 do redis.call('SET', i, i) end", ScriptOutputType.STATUS);
+        NearCache<String, String> inTwoSteps = closeAfterTest(builder("").build());
+        NearCache<String, String> inOneStep = closeAfterTest(
+                builder("").absentTtl(TIMEOUT).maximumSize(20_000).build());
+        redis.eval("for i = 0, 19199 do redis.call('SET', i, i) end", ScriptOutputType.STATUS);
         List<Future<Object>> readers = IntStream.range(0, 64)
-                .mapToObj(thread ->
-                        inThread(Executors.callable(() -> IntStream.range(0, 50).forEach(i -> {
-                            cache.get("" + (thread * 50 + i));
-                            cache.get("absent " + thread + " " + i);
-                        }))))
+                .mapToObj(thread -> IntStream.range(300 * thread, 300 * thread + 300)
+                        .mapToObj(String::valueOf)
+                        .toList())
+                .map(keys -> inThread(Executors.callable(() -> {
+                    for (int from = 0; from < keys.size(); from += 30) {
+                        inOneStep.getAll(keys.subList(from, from + 25));
+                        keys.subList(from + 25, from + 30).forEach(inTwoSteps::get);
+                    }
+                })))
                 .toList();
         for (Future<Object> reader : readers) {
             reader.get();
         }
-        assertThat(cache.stats().copies()).isEqualTo(3200);
-        assertThat(statistic(redis, "tracking_total_keys")).isEqualTo(3200);
+        assertThat(inOneStep.stats().copies() + inTwoSteps.stats().copies()).isEqualTo(19_200);
+        assertThat(statistic(redis, "tracking_total_keys")).isEqualTo(19_200);
     }
 }
