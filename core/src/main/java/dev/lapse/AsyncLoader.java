@@ -5,6 +5,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.NonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,10 +24,10 @@ import org.jspecify.annotations.Nullable;
  * see {@link Cache#getAsync} and {@link LoadingCache#refresh}. A method that throws counts as a stage that has failed.
  *
  * @param <K> the type of keys
- * @param <V> the type of values
+ * @param <V> the type of values; in Kotlin, a nullable type if a load may give null
  */
 @FunctionalInterface
-public interface AsyncLoader<K, V> {
+public interface AsyncLoader<K, V extends @Nullable Object> {
     /**
      * Starts computing the value of a key.
      *
@@ -34,7 +35,7 @@ public interface AsyncLoader<K, V> {
      * @return a stage of the value, which completes with null if the key has none
      * @throws Exception if the load cannot be started
      */
-    CompletionStage<? extends @Nullable V> load(K key) throws Exception;
+    CompletionStage<? extends V> load(K key) throws Exception;
 
     /**
      * Starts computing the values of several keys. If you override this method, {@link LoadingCache#getAllAsync} and
@@ -47,7 +48,7 @@ public interface AsyncLoader<K, V> {
      */
     default CompletionStage<? extends Map<? extends K, ? extends @Nullable V>> loadAll(Set<? extends K> keys)
             throws Exception {
-        CompletionStage<Map<K, V>> all = CompletableFuture.completedFuture(new LinkedHashMap<>());
+        CompletionStage<Map<K, @NonNull V>> all = CompletableFuture.completedFuture(new LinkedHashMap<>());
         for (K key : keys) {
             all = all.thenCombine(load(key), (values, value) -> {
                 if (value != null) {
@@ -69,7 +70,7 @@ public interface AsyncLoader<K, V> {
      * @return a stage of the new value, which may be the old value, or null to remove the key
      * @throws Exception if the load cannot be started; the old value then stays until its deadline
      */
-    default CompletionStage<? extends @Nullable V> reload(K key, V oldValue) throws Exception {
+    default CompletionStage<? extends V> reload(K key, @NonNull V oldValue) throws Exception {
         return load(key);
     }
 }

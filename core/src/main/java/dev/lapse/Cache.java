@@ -3,6 +3,7 @@ package dev.lapse;
 import dev.lapse.engine.base.Keys;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -11,6 +12,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import org.jspecify.annotations.NonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,13 +32,12 @@ import org.jspecify.annotations.Nullable;
  * {@link #lease(Object)}.
  *
  * @param <K> the type of keys
- * @param <V> the type of values
+ * @param <V> the type of values; in Kotlin, a nullable type if a load may give null
  */
-public interface Cache<K, V> extends AutoCloseable {
+public interface Cache<K, V extends @Nullable Object> extends AutoCloseable {
     /**
      * Returns a new builder. By default a cache has no maximum, no expiry and no listener, and uses the wall clock. The
-     * type arguments are needed only if an option's function uses the keys or values, as a weigher does. Kotlin
-     * always needs them, and also a declared type for the cache.
+     * type arguments are needed only if an option's function uses the keys or values, as a weigher does, and in Kotlin.
      *
      * @param <K> the type of keys
      * @param <V> the type of values
@@ -72,7 +73,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param keys the keys to look up
      * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
      */
-    Map<K, V> getAll(Iterable<? extends K> keys);
+    Map<K, @NonNull V> getAll(Iterable<? extends K> keys);
 
     /**
      * Returns the value of a key together with its deadline, both from the same read. Otherwise the same as
@@ -82,7 +83,16 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return the value and its deadline, or null if the key is missing or has expired
      */
     @Nullable
-    CacheEntry<V> entry(K key);
+    CacheEntry<@NonNull V> entry(K key);
+
+    /**
+     * Returns the value of a key together with its deadline, without counting as a read, as for {@link #peek}.
+     *
+     * @param key the key to look up
+     * @return the value and its deadline, or null if the key is missing or has expired
+     */
+    @Nullable
+    CacheEntry<@NonNull V> peekEntry(K key);
 
     /**
      * Returns the value of a key, loading it on the calling thread if it is missing. The loader runs outside every lock
@@ -113,8 +123,8 @@ public interface Cache<K, V> extends AutoCloseable {
      *     load times out or this thread is interrupted; the cause is the {@link java.util.concurrent.TimeoutException}
      *     or the {@link InterruptedException}, and an interrupt flag stays set
      */
-    @Nullable
-    V get(K key, Function<? super K, ? extends @Nullable V> loader);
+    @dev.lapse.Nullable
+    V get(K key, Function<? super K, ? extends V> loader);
 
     /**
      * Returns a lease on the value of a key, without loading it. The value is not {@linkplain CacheBuilder#onRelease
@@ -124,7 +134,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return a lease that the caller must close, or null if the key is missing or has expired
      */
     @Nullable
-    Lease<V> lease(K key);
+    Lease<@NonNull V> lease(K key);
 
     /**
      * Returns a lease on the value of a key, loading it if it is missing. The value is not {@linkplain
@@ -136,7 +146,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return a lease that the caller must close, or null if the key is absent
      */
     @Nullable
-    Lease<V> lease(K key, Function<? super K, ? extends @Nullable V> loader);
+    Lease<@NonNull V> lease(K key, Function<? super K, ? extends V> loader);
 
     /**
      * Returns the values of several keys, loading the missing keys together. Each key is treated as in
@@ -151,7 +161,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param loader computes the values of a set of missing keys
      * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
      */
-    Map<K, V> getAll(
+    Map<K, @NonNull V> getAll(
             Iterable<? extends K> keys,
             Function<? super Set<K>, ? extends Map<? extends K, ? extends @Nullable V>> loader);
 
@@ -169,8 +179,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param loader starts computing the value of a missing key
      * @return a future of the cached or loaded value, which completes with null if the key is absent
      */
-    CompletableFuture<@Nullable V> getAsync(
-            K key, Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader);
+    CompletableFuture<V> getAsync(K key, Function<? super K, ? extends CompletionStage<? extends V>> loader);
 
     /**
      * Stores a value for the {@linkplain CacheBuilder#defaultTtl default TTL}, replacing the key's value and deadline.
@@ -179,7 +188,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param key the key to write
      * @param value the value to store
      */
-    void set(K key, V value);
+    void set(K key, @NonNull V value);
 
     /**
      * Stores a value for the given TTL, replacing the key's value and deadline.
@@ -188,7 +197,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param value the value to store
      * @param ttl the lifetime, used instead of the default TTL; less than a millisecond leaves the key absent
      */
-    void set(K key, V value, Duration ttl);
+    void set(K key, @NonNull V value, Duration ttl);
 
     /**
      * Stores a value until the given instant, replacing the key's value and deadline.
@@ -197,7 +206,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param value the value to store
      * @param deadline an instant on the cache's clock; a deadline that has passed leaves the key absent
      */
-    void set(K key, V value, Instant deadline);
+    void set(K key, @NonNull V value, Instant deadline);
 
     /**
      * Atomically stores a value for the default TTL if the key has no live value.
@@ -208,7 +217,7 @@ public interface Cache<K, V> extends AutoCloseable {
      *     over, or if the new value cannot fit
      * @throws IllegalStateException if the cache is closed
      */
-    boolean setIfAbsent(K key, V value);
+    boolean setIfAbsent(K key, @NonNull V value);
 
     /**
      * Atomically stores a value for the given TTL if the key has no live value.
@@ -219,7 +228,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return true only if the value was stored, as for {@link #setIfAbsent(Object, Object)}
      * @throws IllegalStateException if the cache is closed
      */
-    boolean setIfAbsent(K key, V value, Duration ttl);
+    boolean setIfAbsent(K key, @NonNull V value, Duration ttl);
 
     /**
      * Atomically stores a value until the given instant if the key has no live value.
@@ -230,7 +239,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return true only if the value was stored, as for {@link #setIfAbsent(Object, Object)}
      * @throws IllegalStateException if the cache is closed
      */
-    boolean setIfAbsent(K key, V value, Instant deadline);
+    boolean setIfAbsent(K key, @NonNull V value, Instant deadline);
 
     /**
      * Atomically replaces the value of a key with a function of that value. The function runs outside every lock, and
@@ -307,7 +316,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @param filter takes a key and its value, and returns true to remove them
      * @return true if any entry was removed
      */
-    boolean removeIf(BiPredicate<? super K, ? super V> filter);
+    boolean removeIf(BiPredicate<? super K, ? super @NonNull V> filter);
 
     /**
      * Returns the exact number of live entries, without scanning them.
@@ -353,7 +362,7 @@ public interface Cache<K, V> extends AutoCloseable {
     void setMaximum(long maximum);
 
     /**
-     * Returns the live entries that the cache would evict last, for example to warm up the next instance. The order is
+     * Returns the live entries that the cache would evict last. The order is
      * as exact as the order of eviction. This method scans the cache, and does not count as a use of any entry.
      *
      * @param limit the most entries to return
@@ -361,7 +370,33 @@ public interface Cache<K, V> extends AutoCloseable {
      * @throws IllegalArgumentException if {@code limit} is negative
      * @throws IllegalStateException if the cache was built without a maximum, and so keeps no order
      */
-    Map<K, V> hottest(int limit);
+    Map<K, @NonNull V> hottest(int limit);
+
+    /**
+     * Returns the live entries with their deadlines, for {@link #restore} to put into a new cache. This method scans the
+     * cache while other threads go on using it, and does not count as a use of any entry.
+     *
+     * @return an unmodifiable copy, in the order of {@link #hottest} if the cache has a maximum
+     */
+    List<SavedEntry<K, @NonNull V>> save();
+
+    /**
+     * Stores saved entries, so that a new cache starts warm. A value is restored as it was saved, even if its source has
+     * changed since.
+     *
+     * <ul>
+     *   <li>No lifetime gets longer, and no refresh later. This cache's own default TTL, idle timeout and {@linkplain
+     *       CacheBuilder#expiresAt expiry of values} can shorten them. What has expired is left out.
+     *   <li>A key that is present, is loading, or is remembered as absent or failed stays as it is.
+     *   <li>The entries are taken in their order for as far as they fit into the room that is free, and the first is the
+     *       last to be evicted.
+     *   <li>A value that is left out is neither notified nor {@linkplain CacheBuilder#onRelease released}.
+     * </ul>
+     *
+     * @param entries what {@link #save} has returned, or a part of it
+     * @return the number of entries that were stored
+     */
+    long restore(Iterable<? extends SavedEntry<? extends K, ? extends @NonNull V>> entries);
 
     /**
      * Returns a view of the entries that have a tag. Entries that have been evicted are not in the view.
@@ -370,7 +405,7 @@ public interface Cache<K, V> extends AutoCloseable {
      * @return a view of the live entries with that tag
      * @throws IllegalStateException if the cache was built without {@link CacheBuilder#tags}
      */
-    Tagged<K, V> tagged(Object tag);
+    Tagged<K, @NonNull V> tagged(Object tag);
 
     /**
      * Returns the statistics recorded since the cache was built.
@@ -420,7 +455,7 @@ public interface Cache<K, V> extends AutoCloseable {
      *
      * @return a thread-safe view of this cache
      */
-    ConcurrentMap<K, V> asMap();
+    ConcurrentMap<K, @NonNull V> asMap();
 
     /**
      * Removes every expired entry, and returns once the listener has been notified of all the values that have left so

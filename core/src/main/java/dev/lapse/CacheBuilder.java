@@ -486,7 +486,7 @@ public final class CacheBuilder<K, V> {
      * @param <V1> the type of values
      * @return a new, empty cache
      */
-    public <K1 extends K, V1 extends V> Cache<K1, V1> build() {
+    public <K1 extends K, V1 extends @Nullable V> Cache<K1, V1> build() {
         return new EngineCache<>(this.<K1, V1>narrowedSettings());
     }
 
@@ -498,7 +498,7 @@ public final class CacheBuilder<K, V> {
      * @param loader computes the value of a key
      * @return a new, empty cache
      */
-    public <K1 extends K, V1 extends V> LoadingCache<K1, V1> build(Loader<? super K1, V1> loader) {
+    public <K1 extends K, V1 extends @Nullable V> LoadingCache<K1, V1> build(Loader<? super K1, V1> loader) {
         return new EngineLoadingCache<>(
                 this.<K1, V1>narrowedSettings(),
                 LoaderSource.<K1, V1>of(requireNonNull(loader, "loader"), settings.releaser != null));
@@ -513,14 +513,14 @@ public final class CacheBuilder<K, V> {
      * @param loader starts computing the value of a key
      * @return a new, empty cache
      */
-    public <K1 extends K, V1 extends V> LoadingCache<K1, V1> buildAsync(AsyncLoader<? super K1, V1> loader) {
+    public <K1 extends K, V1 extends @Nullable V> LoadingCache<K1, V1> buildAsync(AsyncLoader<? super K1, V1> loader) {
         return new EngineLoadingCache<>(
                 this.<K1, V1>narrowedSettings(),
                 LoaderSource.<K1, V1>ofAsync(requireNonNull(loader, "loader"), settings.releaser != null));
     }
 
     @SuppressWarnings("unchecked") // The options only consume keys and values.
-    private <K1 extends K, V1 extends V> Settings<K1, V1> narrowedSettings() {
+    private <K1 extends K, V1 extends @Nullable V> Settings<K1, V1> narrowedSettings() {
         settings.checkCombination();
         return (Settings<K1, V1>) settings;
     }

@@ -3,6 +3,7 @@ package dev.lapse;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.NonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,10 +23,10 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * @param <K> the type of keys
- * @param <V> the type of values
+ * @param <V> the type of values; in Kotlin, a nullable type if a load may give null
  */
 @FunctionalInterface
-public interface Loader<K, V> {
+public interface Loader<K, V extends @Nullable Object> {
     /**
      * Returns the value of a key.
      *
@@ -34,7 +35,7 @@ public interface Loader<K, V> {
      * @throws Exception if the value cannot be loaded; the failure is not cached unless the cache has a
      *     {@link CacheBuilder#failureTtl}
      */
-    @Nullable
+    @dev.lapse.Nullable
     V load(K key) throws Exception;
 
     /**
@@ -47,7 +48,7 @@ public interface Loader<K, V> {
      * @throws Exception if the values cannot be loaded; none of them is then stored
      */
     default Map<? extends K, ? extends @Nullable V> loadAll(Set<? extends K> keys) throws Exception {
-        Map<K, V> values = new LinkedHashMap<>();
+        Map<K, @NonNull V> values = new LinkedHashMap<>();
         for (K key : keys) {
             V value = load(key);
             if (value != null) {
@@ -67,7 +68,8 @@ public interface Loader<K, V> {
      * @return the new value, which may be the old value, or null to remove the key
      * @throws Exception if the value cannot be loaded; the old value then stays until its deadline
      */
-    default @Nullable V reload(K key, V oldValue) throws Exception {
+    @dev.lapse.Nullable
+    default V reload(K key, @NonNull V oldValue) throws Exception {
         return load(key);
     }
 }

@@ -2,6 +2,7 @@ package dev.lapse;
 
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.NonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * {@link IllegalStateException}; use {@link #lease}.
  *
  * @param <K> the type of keys
- * @param <V> the type of values
+ * @param <V> the type of values; in Kotlin, a nullable type if a load may give null
  */
-public interface LoadingCache<K, V> extends AutoCloseable {
+public interface LoadingCache<K, V extends @Nullable Object> extends AutoCloseable {
     /**
      * Returns the value of a key, loading it on the calling thread if it is missing.
      *
@@ -38,7 +39,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @throws java.util.concurrent.CompletionException if the loader throws a checked exception, or if this thread
      *     waits for a load and is interrupted or times out
      */
-    @Nullable
+    @dev.lapse.Nullable
     V get(K key);
 
     /**
@@ -50,7 +51,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @throws java.util.concurrent.CompletionException as for {@link #get}
      */
     @Nullable
-    Lease<V> lease(K key);
+    Lease<@NonNull V> lease(K key);
 
     /**
      * Returns the values of several keys, loading those that are missing on the calling thread: together if the loader
@@ -60,7 +61,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @return an unmodifiable map of the keys that have a value, in the order of {@code keys}
      * @throws java.util.concurrent.CompletionException as for {@link #get}
      */
-    Map<K, V> getAll(Iterable<? extends K> keys);
+    Map<K, @NonNull V> getAll(Iterable<? extends K> keys);
 
     /**
      * Returns a future of the value of a key, loading it if it is missing. An {@link AsyncLoader} is called on the
@@ -71,7 +72,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @return a future of the cached or loaded value, which completes with null if the key is absent, and fails with
      *     what the loader or the executor threw
      */
-    CompletableFuture<@Nullable V> getAsync(K key);
+    CompletableFuture<V> getAsync(K key);
 
     /**
      * Returns a future of the values of several keys. Those that are missing are loaded as by {@link #getAsync}:
@@ -83,7 +84,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @return a future of an unmodifiable map of the keys that have a value, in the order of {@code keys}; it fails if
      *     the load of any key does, at the latest when the other loads have ended
      */
-    CompletableFuture<Map<K, V>> getAllAsync(Iterable<? extends K> keys);
+    CompletableFuture<Map<K, @NonNull V>> getAllAsync(Iterable<? extends K> keys);
 
     /**
      * Loads a key again, as {@link #getAsync} would, whether or not a refresh is due or a failure is remembered.
@@ -102,7 +103,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @return a future of the new value, which completes with null if the key is absent, and fails with what the loader
      *     or the executor threw
      */
-    CompletableFuture<@Nullable V> refresh(K key);
+    CompletableFuture<V> refresh(K key);
 
     /**
      * Stores a value, as {@link Cache#set(Object, Object)} does.
@@ -110,7 +111,7 @@ public interface LoadingCache<K, V> extends AutoCloseable {
      * @param key the key to write
      * @param value the value to store
      */
-    default void set(K key, V value) {
+    default void set(K key, @NonNull V value) {
         cache().set(key, value);
     }
 

@@ -60,7 +60,7 @@ class DocsTest {
         }
     }
 
-    private static List<String> firstGroups(Pattern pattern, String text) {
+    static List<String> firstGroups(Pattern pattern, String text) {
         return pattern.matcher(text).results().map(match -> match.group(1)).toList();
     }
 }

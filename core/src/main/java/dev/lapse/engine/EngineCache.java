@@ -7,6 +7,7 @@ import dev.lapse.CacheEntry;
 import dev.lapse.CacheSettings;
 import dev.lapse.CacheStats;
 import dev.lapse.Lease;
+import dev.lapse.SavedEntry;
 import dev.lapse.Tagged;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Keys;
@@ -19,12 +20,14 @@ import dev.lapse.engine.sizing.Sizing;
 import dev.lapse.engine.store.Reader;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.WarmStart;
 import dev.lapse.engine.store.Write;
 import dev.lapse.engine.store.Writer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
@@ -117,14 +120,23 @@ public final class EngineCache<K, V> implements Cache<K, V> {
     @Override
     public @Nullable CacheEntry<V> entry(K key) {
         checkNoLeaseNeeded("entry");
+        return store.recordRead(key, entry(key, Reader.Mode.USE));
+    }
+
+    @Override
+    public @Nullable CacheEntry<V> peekEntry(K key) {
+        return entry(key, Reader.Mode.PEEK);
+    }
+
+    private @Nullable CacheEntry<V> entry(K key, Reader.Mode mode) {
         while (true) {
             long offset = store.time.offset();
-            Snapshot<K, V> seen = reader.snapshot(Keys.check(key), Reader.Mode.USE);
+            Snapshot<K, V> seen = reader.snapshot(Keys.check(key), mode);
             CacheEntry<V> entry =
                     seen == null ? null : new ValueAndDeadline<>(seen.value(), store.time.instantOf(seen.deadline()));
             // A step of the wall clock must not come between the deadline and its instant.
             if (store.time.offset() == offset) {
-                return store.recordRead(key, entry);
+                return entry;
             }
         }
     }
@@ -278,6 +290,16 @@ public final class EngineCache<K, V> implements Cache<K, V> {
         }
         checkBounded("hottest");
         return store.hottest(limit);
+    }
+
+    @Override
+    public List<SavedEntry<K, V>> save() {
+        return WarmStart.save(store);
+    }
+
+    @Override
+    public long restore(Iterable<? extends SavedEntry<? extends K, ? extends V>> entries) {
+        return WarmStart.restore(store, requireNonNull(entries, "entries"));
     }
 
     private void checkBounded(String method) {

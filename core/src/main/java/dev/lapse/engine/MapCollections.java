@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys, values and entries of a {@link MapView}. Any thread. */
 final class MapCollections {
+    private static final int CHARACTERISTICS = Spliterator.CONCURRENT | Spliterator.NONNULL;
+
     private MapCollections() {}
 
     private abstract static class View<K, V, T> extends AbstractCollection<T> {
@@ -56,7 +58,7 @@ final class MapCollections {
         /** A stream must not count on the size, which expiry can change without any write. */
         @Override
         public Spliterator<T> spliterator() {
-            return Spliterators.spliteratorUnknownSize(iterator(), Spliterator.CONCURRENT | Spliterator.NONNULL);
+            return Spliterators.spliteratorUnknownSize(iterator(), CHARACTERISTICS);
         }
 
         @Override
@@ -87,6 +89,11 @@ final class MapCollections {
     private abstract static class SetView<K, V, T> extends View<K, V, T> implements Set<T> {
         SetView(MapView<K, V> map, Store<K, V> store) {
             super(map, store);
+        }
+
+        @Override
+        public Spliterator<T> spliterator() {
+            return Spliterators.spliteratorUnknownSize(iterator(), CHARACTERISTICS | Spliterator.DISTINCT);
         }
 
         @Override

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Spliterator;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
@@ -75,6 +76,14 @@ class MapViewTest extends CacheFixture {
         clock.now = 100;
         assertThat(madeEarlier.hasNext()).isFalse();
         assertThat(map.size()).isZero();
+    }
+
+    @Test
+    void onlyTheSetsSayThatTheirElementsAreDistinct() {
+        Map<String, String> map = unbounded().asMap();
+        assertThat(Stream.of(map.keySet(), map.entrySet(), map.values()))
+                .map(view -> view.spliterator().hasCharacteristics(Spliterator.DISTINCT))
+                .containsExactly(true, true, false);
     }
 
     @Test

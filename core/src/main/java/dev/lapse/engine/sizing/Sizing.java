@@ -214,7 +214,7 @@ public final class Sizing<K, V> implements StoreObserver<K, V> {
         long deadline = time.deadlineAt(write.ownExpiry());
         switch (write.kind()) {
             case SET_INSTANT, MOVE_DEADLINE -> deadline = Math.min(deadline, time.deadlineAt(write.limit()));
-            case SET_DEADLINE -> deadline = Math.min(deadline, write.limit());
+            case SET_DEADLINE, RESUME -> deadline = Math.min(deadline, write.limit());
             default -> ttl = write.limit();
         }
         if (!timed && Math.min(ttl, deadline) != Deadlines.NEVER) {

@@ -152,7 +152,8 @@ public final class Claims<K, V> {
      */
     public boolean complete(Placeholder<K, V> own, Write<K, V> write, int testedFilters) {
         Snapshot<K, V> old = own.refreshed;
-        Precondition<K, V> inForce = new Precondition<>(old == null ? null : old.value(), true, own, testedFilters);
+        Precondition<K, V> inForce =
+                new Precondition<>(old == null ? null : old.value(), true, own, testedFilters, null);
         return store.writer.write(old == null ? write : old.withLifetimeIfNone(write, time), inForce, Time.UNREAD)
                 != WriteResult.REJECTED;
     }

@@ -2,6 +2,7 @@ package dev.lapse.engine.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.SavedEntry;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Time;
@@ -57,8 +58,15 @@ final class EntryFactory<K, V> {
         return earliest == Deadlines.NEVER ? known : time.ensureRead(known);
     }
 
-    /** Takes the key's live entry, if it has one. A refresh keeps that entry's idle timeout running. */
-    Entry<K, V> create(Write<K, V> write, V value, @Nullable Entry<K, V> old, boolean isRefresh, long now) {
+    /** Takes the key's live entry, if it has one. A refresh keeps that entry's idle timeout running, and an entry that is
+     * restored keeps its saved times if they are earlier. */
+    Entry<K, V> create(
+            Write<K, V> write,
+            V value,
+            @Nullable Entry<K, V> old,
+            boolean isRefresh,
+            @Nullable SavedEntry<?, ?> saved,
+            long now) {
         // The map keeps the first instance of a key, so a second one would only take memory.
         K key = old == null ? write.key() : old.key;
         Write.Kind kind = write.kind();
@@ -69,6 +77,12 @@ final class EntryFactory<K, V> {
         long endOfLife = Math.min(ttlEnd, time.deadlineAt(instant));
         long deadline = isRefresh && hasIdleTimeout() ? requireNonNull(old).durationDeadline() : deadline(ttlEnd, now);
         long refreshAt = refreshAt(kind, old, endOfLife, now);
+        if (saved != null) {
+            deadline = Math.min(deadline, time.deadlineAt(saved.idleDeadline()));
+            refreshAt = isRefreshed(endOfLife)
+                    ? Math.min(refreshAt, Math.max(now, time.deadlineAt(saved.refreshAt())))
+                    : refreshAt;
+        }
         Entry<K, V> entry = null;
         if (!alwaysExtended && instant == Deadlines.NEVER) {
             entry = createSmall(key, value, write.weight(), Math.min(deadline, ttlEnd), ttlEnd, refreshAt);

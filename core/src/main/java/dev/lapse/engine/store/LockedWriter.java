@@ -108,7 +108,8 @@ final class LockedWriter<K, V> {
             old.pin();
         }
         try {
-            if (!precondition.isMetBy(old == null ? null : old.lockedValue())) {
+            if (!precondition.isMetBy(old == null ? null : old.lockedValue())
+                    || (precondition.restored() != null && segment.lookUp(write.key()) != null)) {
                 return WriteResult.REJECTED;
             }
             Placeholder<K, V> claim = precondition.claim();
@@ -147,7 +148,7 @@ final class LockedWriter<K, V> {
         }
         boolean takesValue = met == null || met.takesValue();
         boolean isRefresh = met != null && met.claim() != null && old != null;
-        Entry<K, V> entry = entries.create(write, value, old, isRefresh, now);
+        Entry<K, V> entry = entries.create(write, value, old, isRefresh, met == null ? null : met.restored(), now);
         if (Deadlines.isExpired(entry.deadline(time), now)) {
             drop(segment, write, old, RemovalCause.EXPIRED, takesValue, now);
             boolean isPastInstant = Deadlines.isExpired(time.deadlineAt(entry.instant()), now);

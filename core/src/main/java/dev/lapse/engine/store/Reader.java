@@ -140,7 +140,11 @@ public final class Reader<K, V> {
     }
 
     private boolean extendsDeadline(Mode mode) {
-        return mode != Mode.PEEK && idleTimeout != Deadlines.NEVER;
+        return mode != Mode.PEEK && hasIdleTimeout();
+    }
+
+    boolean hasIdleTimeout() {
+        return idleTimeout != Deadlines.NEVER;
     }
 
     /** Returns the entry that has replaced the given one since it was looked up, if any. */

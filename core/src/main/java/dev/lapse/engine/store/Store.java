@@ -13,7 +13,9 @@ import dev.lapse.engine.base.Time;
 import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.policy.EvictionPolicy;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -190,7 +192,9 @@ public final class Store<K, V> implements Reapable {
 
     /** Returns up to a number of the live entries of a bounded store, from the last to be evicted to the first. */
     public Map<K, V> hottest(int limit) {
-        return HottestEntries.find(this, requireNonNull(evictor).policy, limit);
+        Map<K, V> hottest = new LinkedHashMap<>();
+        HottestEntries.find(this, limit).forEach(entry -> hottest.put(entry.key(), entry.value()));
+        return Collections.unmodifiableMap(hottest);
     }
 
     /** Removes every expired entry. */

@@ -34,6 +34,9 @@ public record Write<K, V>(
         SET_INSTANT,
         /** Lasts until a deadline on the store's clock. */
         SET_DEADLINE,
+        /** As {@link #SET_DEADLINE}, for what is left of a default TTL. */
+        RESUME,
+
         /** Keeps a limit that was given for the old entry, and is otherwise {@link #SET}. */
         COMPUTE,
         /** Keeps the old entry's limit and its age for a refresh. Without an old entry it is {@link #SET}. */
@@ -42,7 +45,11 @@ public record Write<K, V>(
         MOVE_DEADLINE;
 
         boolean limitIsTtl() {
-            return !limitIsInstant() && this != SET_DEADLINE;
+            return !limitIsInstant() && !limitIsDeadline();
+        }
+
+        boolean limitIsDeadline() {
+            return this == SET_DEADLINE || this == RESUME;
         }
 
         boolean limitIsInstant() {
@@ -56,7 +63,9 @@ public record Write<K, V>(
 
         /** Returns the new value's {@link Entry#hasGivenLimit}. */
         boolean isGiven(@Nullable Entry<?, ?> old) {
-            return (this == COMPUTE || this == UPDATE) ? (old != null && old.hasGivenLimit()) : this != SET;
+            return (this == COMPUTE || this == UPDATE)
+                    ? (old != null && old.hasGivenLimit())
+                    : (this != SET && this != RESUME);
         }
 
         /** Returns the new value's {@link Entry#ttlEnd}. */
@@ -67,7 +76,7 @@ public record Write<K, V>(
             if (limitIsInstant()) {
                 return Deadlines.NEVER;
             }
-            return this == SET_DEADLINE ? limit : Deadlines.end(now, limit);
+            return limitIsDeadline() ? limit : Deadlines.end(now, limit);
         }
 
         /** Returns the new value's {@link Entry#givenInstant}. */
@@ -77,6 +86,10 @@ public record Write<K, V>(
             }
             return limitIsInstant() ? limit : Deadlines.NEVER;
         }
+    }
+
+    Write<K, V> withLease(@Nullable ValueLease<K, V> newLease) {
+        return new Write<>(kind, key, value, limit, ownExpiry, weight, tags, newLease);
     }
 
     Write<K, V> withLimit(Kind newKind, long newLimit) {

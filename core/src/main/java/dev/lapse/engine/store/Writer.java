@@ -77,7 +77,7 @@ public final class Writer<K, V> {
 
     /** As {@link #writeIf} for an absent key, but a value that cannot be stored stays the caller's. */
     public WriteResult offer(Write<K, V> write) {
-        return write(write, new Precondition<>(null, false, null, 0), Time.UNREAD);
+        return write(write, new Precondition<>(null, false, null, 0, null), Time.UNREAD);
     }
 
     /** An overwrite allocates nothing here. Takes the instance that the key must hold, or null for any. */
