@@ -20,6 +20,7 @@
   <modules>
     <module>bom</module>
     <module>core</module>
+    <module>integrations/guava</module>
     <module>integrations/jcache</module>
     <module>integrations/micrometer</module>
     <module>integrations/redis</module>
@@ -31,6 +32,8 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- A fixed time for every archive entry makes the jars reproducible. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <guava.version>33.8.0-jre</guava.version>
+    <jackson.version>2.23.0</jackson.version>
     <junit.version>5.14.5</junit.version>
     <!-- Surefire's settings for the short build. Many tests mostly wait, so two JVMs share them. -->
     <excludedGroups>long</excludedGroups>
@@ -56,11 +59,11 @@
   </dependencyManagement>
 
   <dependencies>
+    <!-- Kotlin needs these annotations on its class path to compile calls to Lapse. -->
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
       <version>1.0.1</version>
-      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>com.google.errorprone</groupId>
@@ -278,6 +281,9 @@
                   <exclude>dev.lapse.Cache#lease(java.lang.Object,java.util.function.Function)</exclude>
                   <exclude>dev.lapse.Cache#maximum()</exclude>
                   <exclude>dev.lapse.Cache#peek(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.Cache#peekEntry(java.lang.Object)</exclude>
+                  <exclude>dev.lapse.Cache#restore(java.lang.Iterable)</exclude>
+                  <exclude>dev.lapse.Cache#save()</exclude>
                   <exclude>dev.lapse.Cache#removeIf(java.util.function.BiPredicate)</exclude>
                   <exclude>dev.lapse.Cache#setMaximum(long)</exclude>
                   <exclude>dev.lapse.Cache#settings()</exclude>

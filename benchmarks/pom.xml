@@ -36,6 +36,10 @@
     </dependency>
     <dependency>
       <groupId>dev.lapse</groupId>
+      <artifactId>lapse-guava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.lapse</groupId>
       <artifactId>lapse-jcache</artifactId>
       <version>${project.version}</version>
     </dependency>
@@ -86,7 +90,7 @@
     <dependency>
       <groupId>com.google.guava</groupId>
       <artifactId>guava</artifactId>
-      <version>33.8.0-jre</version>
+      <version>${guava.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

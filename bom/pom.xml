@@ -29,6 +29,11 @@
       </dependency>
       <dependency>
         <groupId>dev.lapse</groupId>
+        <artifactId>lapse-guava</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.lapse</groupId>
         <artifactId>lapse-jcache</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -10,6 +10,7 @@ import dev.lapse.benchmarks.commands.JCacheCommand;
 import dev.lapse.benchmarks.commands.MassExpiryCommand;
 import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
+import dev.lapse.benchmarks.commands.SaveCommand;
 import dev.lapse.benchmarks.commands.SizingCostCommand;
 import dev.lapse.benchmarks.commands.SpringCommand;
 import dev.lapse.benchmarks.commands.SpringRedisCommand;
@@ -35,6 +36,7 @@ import picocli.CommandLine.ScopeType;
             CountCommand.class,
             CountCostCommand.class,
             TagsCommand.class,
+            SaveCommand.class,
             FootprintCommand.class,
             AllocationCommand.class,
             SizingCommand.class,

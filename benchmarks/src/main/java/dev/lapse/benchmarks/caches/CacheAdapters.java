@@ -127,16 +127,25 @@ public final class CacheAdapters {
     }
 
     static CacheUnderTest guava(long maximum) {
-        Map<Object, Value> cache = com.google.common.cache.CacheBuilder.newBuilder()
+        return of(com.google.common.cache.CacheBuilder.newBuilder()
                 .maximumSize(maximum)
                 .expireAfterWrite(FIXED_TTL)
                 .concurrencyLevel(64)
-                .<Object, Value>build()
-                .asMap();
+                .<Object, Value>build());
+    }
+
+    static CacheUnderTest guavaOnLapse(long maximum) {
+        return of(dev.lapse.guava.CacheBuilder.newBuilder()
+                .maximumSize(maximum)
+                .expireAfterWrite(FIXED_TTL)
+                .<Object, Value>build());
+    }
+
+    private static CacheUnderTest of(com.google.common.cache.Cache<Object, Value> cache) {
         return new CacheUnderTest() {
             @Override
             public @Nullable Value get(Object key) {
-                return cache.get(key);
+                return cache.getIfPresent(key);
             }
 
             @Override
@@ -146,7 +155,7 @@ public final class CacheAdapters {
 
             @Override
             public long count() {
-                return iterate(cache.keySet());
+                return iterate(cache.asMap().keySet());
             }
         };
     }

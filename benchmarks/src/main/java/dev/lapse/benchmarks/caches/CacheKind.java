@@ -19,6 +19,7 @@ public enum CacheKind {
     CAFFEINE_FIXED_INLINE("Caffeine, expireAfterWrite, same thread"),
     CACHE2K("cache2k, sharp expiry"),
     GUAVA("Guava, expireAfterWrite"),
+    GUAVA_ON_LAPSE("lapse-guava, expireAfterWrite"),
     FLOOR("floor: a map and a clock");
 
     public final String label;
@@ -51,6 +52,7 @@ public enum CacheKind {
             case CAFFEINE_FIXED_INLINE -> CacheAdapters.caffeine(maximum, stats, false, true);
             case CACHE2K -> CacheAdapters.cache2k(maximum);
             case GUAVA -> CacheAdapters.guava(maximum);
+            case GUAVA_ON_LAPSE -> CacheAdapters.guavaOnLapse(maximum);
             case FLOOR -> CacheAdapters.floor();
         };
     }
