@@ -19,7 +19,7 @@ import com.google.common.collect.testing.features.MapFeature;
 import com.google.common.testing.FakeTicker;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.SettableFuture;
-import java.io.IOException;
+import com.google.common.util.concurrent.UncheckedExecutionException;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -171,17 +171,17 @@ class GuavaCacheTest {
     @Test
     void sharedFailureIsWrappedForEachCallerAndDoesNotReachAComputation() throws Exception {
         Cache<String, String> cache = CacheBuilder.newBuilder().build();
-        IOException failure = new IOException();
+        RuntimeException failure = new IllegalStateException();
         List<FutureTask<Object>> others = new ArrayList<>();
         assertThatThrownBy(() -> cache.get("a", () -> {
                     others.addAll(waiting(1, () -> catchThrowable(() -> cache.get("a", () -> "own"))));
                     others.addAll(waiting(1, () -> cache.asMap().computeIfAbsent("a", key -> "computed")));
                     throw failure;
                 }))
-                .isInstanceOf(ExecutionException.class)
+                .isInstanceOf(UncheckedExecutionException.class)
                 .hasCause(failure);
         assertThat((Throwable) others.get(0).get())
-                .isInstanceOf(ExecutionException.class)
+                .isInstanceOf(UncheckedExecutionException.class)
                 .hasCause(failure);
         assertThat(others.get(1).get()).isEqualTo("computed");
     }
