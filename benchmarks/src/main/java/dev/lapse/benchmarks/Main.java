@@ -7,6 +7,7 @@ import dev.lapse.benchmarks.commands.CountCostCommand;
 import dev.lapse.benchmarks.commands.ExpiryDelayCommand;
 import dev.lapse.benchmarks.commands.FootprintCommand;
 import dev.lapse.benchmarks.commands.JCacheCommand;
+import dev.lapse.benchmarks.commands.LatencyCommand;
 import dev.lapse.benchmarks.commands.MassExpiryCommand;
 import dev.lapse.benchmarks.commands.MatrixCommand;
 import dev.lapse.benchmarks.commands.RedisCommand;
@@ -14,6 +15,7 @@ import dev.lapse.benchmarks.commands.SaveCommand;
 import dev.lapse.benchmarks.commands.SizingCostCommand;
 import dev.lapse.benchmarks.commands.SpringCommand;
 import dev.lapse.benchmarks.commands.SpringRedisCommand;
+import dev.lapse.benchmarks.commands.StartUpCommand;
 import dev.lapse.benchmarks.commands.TagsCommand;
 import dev.lapse.benchmarks.replay.ReplayCommand;
 import dev.lapse.benchmarks.replay.SizingCommand;
@@ -33,6 +35,8 @@ import picocli.CommandLine.ScopeType;
             ReplayCommand.class,
             MatrixCommand.class,
             CompareCommand.class,
+            LatencyCommand.class,
+            StartUpCommand.class,
             CountCommand.class,
             CountCostCommand.class,
             TagsCommand.class,

@@ -17,8 +17,10 @@ import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** Measures the bytes that Lapse allocates for a hit and for an overwrite. Keys and values are made beforehand. */
-@Command(name = "allocation", description = "Measures the bytes that Lapse allocates for a hit and for an overwrite.")
+/** Measures the bytes that Lapse allocates for a hit, an overwrite, an insert and a load. Keys and values are made beforehand. */
+@Command(
+        name = "allocation",
+        description = "Measures the bytes that Lapse allocates for a hit, an overwrite, an insert and a load.")
 public final class AllocationCommand extends ReportingCommand {
     private static final Value FIRST = Value.of(Duration.ofHours(1));
     private static final Value SECOND = Value.of(Duration.ofHours(2));
@@ -29,7 +31,7 @@ public final class AllocationCommand extends ReportingCommand {
     @Option(names = "--calls", paramLabel = "N", description = "After twice as many to warm up. Default: 1000000.")
     int calls = 1_000_000;
 
-    /** One call on a key that is present. The value differs from the one that the last such call was given. */
+    /** One call. For a key that is present, the value differs from the one that the last such call was given. */
     private interface Call {
         void make(Cache<Object, Value> cache, Object key, Value value);
     }
@@ -41,6 +43,7 @@ public final class AllocationCommand extends ReportingCommand {
         Instant deadline = Instant.now().plus(Duration.ofMinutes(30));
         measureHits(deadline);
         measureOverwrites(deadline);
+        measureInserts();
     }
 
     private void measureHits(Instant deadline) {
@@ -86,6 +89,27 @@ public final class AllocationCommand extends ReportingCommand {
         print("%n%-44s %12s", "an overwrite that renews its deadline", "bytes a call");
         measure("set, ttl", builder(Setting.TTL), Cache::set);
         measure("set, idle-timeout", builder(Setting.IDLE_TIMEOUT), Cache::set);
+    }
+
+    private void measureInserts() {
+        print("%n%-44s %12s", "a new key in a full cache", "bytes a call");
+        for (Setting setting : List.of(Setting.SIZE_ONLY, Setting.TTL)) {
+            measureInsert("insert, " + setting.label, setting, Cache::set);
+            measureInsert("load, " + setting.label, setting, (cache, key, value) -> cache.get(key, same -> FIRST));
+        }
+    }
+
+    /** Goes round four times as many keys as the cache holds, so that every call misses and evicts. */
+    private void measureInsert(String label, Setting setting, Call call) {
+        Long[] keys = Workload.keys(4 * setting.maximum());
+        try (Cache<Object, Value> cache = builder(setting).build()) {
+            for (Long key : keys) {
+                cache.set(key, SECOND);
+            }
+            double bytes =
+                    Allocation.bytesPerCall(calls, number -> call.make(cache, keys[number % keys.length], FIRST));
+            print("%-44s %12.2f", label, bytes);
+        }
     }
 
     private static CacheBuilder<Object, Value> builder(Setting setting) {

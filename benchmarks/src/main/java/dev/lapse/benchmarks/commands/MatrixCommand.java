@@ -11,10 +11,13 @@ import dev.lapse.benchmarks.harness.CellRunner;
 import dev.lapse.benchmarks.harness.Rounds;
 import dev.lapse.benchmarks.harness.Runner;
 import dev.lapse.benchmarks.harness.Samples;
+import dev.lapse.benchmarks.harness.Throughput;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,10 +33,15 @@ import picocli.CommandLine.Option;
 @Command(
         name = "matrix",
         description = "Compares throughput with Caffeine's, or with an earlier Lapse's, in 27 cells of workload and "
-                + "setting. Prints each ratio, the geometric mean and the worst.")
+                + "setting. Prints each ratio, by the wall clock and by CPU time, the geometric mean and the worst.")
 public final class MatrixCommand extends ReportingCommand {
-    @Option(names = "--threads", split = ",", paramLabel = "N", description = "Thread counts. Default: 2.")
-    List<Integer> threadCounts = List.of(2);
+    @Option(
+            names = "--threads",
+            split = ",",
+            paramLabel = "N",
+            description = "Thread counts. Default: 2, and then 64 for eight of the cells.")
+    @Nullable
+    List<Integer> threadCounts;
 
     @Option(
             names = "--cells",
@@ -64,39 +72,62 @@ public final class MatrixCommand extends ReportingCommand {
         OTHER
     }
 
+    private record Row(String name, double ratio, double cpuRatio) {}
+
     @Override
     protected void run() throws Exception {
         checkRange("--rounds", rounds, 1, 10_000);
-        if (threadCounts.isEmpty()) {
-            throw badInput("--threads needs at least one count");
-        }
-        threadCounts.forEach(threads -> checkRange("--threads", threads, 1, 1024));
-        List<Cell> cells = selectedCells();
+        Map<Integer, List<Cell>> cellsByThreads = cellsByThreads();
         checkOtherJar();
         checkChartFile(chartFile);
 
         String other = otherJar == null ? "Caffeine" : String.valueOf(otherJar.getFileName());
         print("%s. Million requests a second, and Lapse's ratio to %s.", platform(), other);
         BarChart chart = new BarChart();
-        for (int threads : threadCounts) {
-            String title = "threads: " + threads;
-            print(
-                    "%n%-22s %9s %9s %7s %14s",
-                    title, "Lapse", otherJar == null ? "Caffeine" : "the jar", "ratio", "quartiles");
-            Map<String, Double> ratios = new LinkedHashMap<>();
-            for (Cell cell : cells) {
-                ratios.put(cell.name(), report(cell, measure(cell, threads)));
-            }
-            double mean = Samples.geometricMean(ratios.values());
-            var worst = Collections.min(ratios.entrySet(), Map.Entry.comparingByValue());
-            print("%-42s %7.2f", "geometric mean of " + ratios.size(), mean);
-            print("%-42s %7.2f", "worst: " + worst.getKey(), worst.getValue());
-            ratios.forEach((name, ratio) -> chart.add(name, title, ratio));
-            chart.add("geometric mean", title, mean);
+        for (var run : cellsByThreads.entrySet()) {
+            runTable(run.getKey(), run.getValue(), chart);
         }
         if (chartFile != null) {
             chart.saveHorizontal(chartFile, "Lapse's throughput, with " + other + " as 1 (" + platform() + ")");
         }
+    }
+
+    private Map<Integer, List<Cell>> cellsByThreads() {
+        List<Cell> cells = selectedCells();
+        Map<Integer, List<Cell>> runs = new LinkedHashMap<>();
+        if (threadCounts == null) {
+            runs.put(2, cells);
+            runs.put(64, cells.stream().filter(Cell.FOR_MANY_THREADS::contains).toList());
+            runs.values().removeIf(List::isEmpty);
+            return runs;
+        }
+        if (threadCounts.isEmpty()) {
+            throw badInput("--threads needs at least one count");
+        }
+        for (int threads : threadCounts) {
+            checkRange("--threads", threads, 1, 1024);
+            runs.put(threads, cells);
+        }
+        return runs;
+    }
+
+    private void runTable(int threads, List<Cell> cells, BarChart chart) throws Exception {
+        String title = "threads: " + threads;
+        print(
+                "%n%-22s %9s %9s %7s %14s %12s",
+                title, "Lapse", otherJar == null ? "Caffeine" : "the jar", "ratio", "quartiles", "by CPU time");
+        List<Row> rows = new ArrayList<>();
+        for (Cell cell : cells) {
+            Row row = report(cell, measure(cell, threads));
+            rows.add(row);
+            chart.add(row.name, title, row.ratio);
+        }
+        double mean = Samples.geometricMean(rows.stream().map(Row::ratio).toList());
+        double cpuMean = Samples.geometricMean(rows.stream().map(Row::cpuRatio).toList());
+        Row worst = Collections.min(rows, Comparator.comparingDouble(Row::ratio));
+        print("%-42s %7.2f %27.2f", "geometric mean of " + rows.size(), mean, cpuMean);
+        print("%-42s %7.2f", "worst: " + worst.name, worst.ratio);
+        chart.add("geometric mean", title, mean);
     }
 
     private List<Cell> selectedCells() {
@@ -136,13 +167,13 @@ public final class MatrixCommand extends ReportingCommand {
         }
     }
 
-    private Map<Side, double[]> measure(Cell cell, int threads) throws Exception {
+    private Map<Side, Throughput> measure(Cell cell, int threads) throws Exception {
         CellKeys keys = lastKeys != null && lastKeys.appliesTo(cell) ? lastKeys : new CellKeys(cell);
         lastKeys = keys;
         Map<Side, Callable<Runner>> runners = new LinkedHashMap<>();
         runners.put(Side.LAPSE, () -> CellRunner.lapse(cell, null, keys, threads));
         runners.put(Side.OTHER, () -> otherRunner(cell, keys, threads));
-        return Rounds.alternateRunners(runners, threads, rounds);
+        return Rounds.measureRunners(runners, threads, rounds);
     }
 
     private Runner otherRunner(Cell cell, CellKeys keys, int threads) throws ReflectiveOperationException {
@@ -157,19 +188,20 @@ public final class MatrixCommand extends ReportingCommand {
         }
     }
 
-    /** Prints a cell's row and returns its ratio. */
-    private double report(Cell cell, Map<Side, double[]> rates) {
-        double[] lapse = requireNonNull(rates.get(Side.LAPSE));
-        double[] other = requireNonNull(rates.get(Side.OTHER));
-        double[] ratios = Samples.ratios(lapse, other);
+    private Row report(Cell cell, Map<Side, Throughput> results) {
+        Throughput lapse = requireNonNull(results.get(Side.LAPSE));
+        Throughput other = requireNonNull(results.get(Side.OTHER));
+        double[] ratios = Samples.ratios(lapse.rates(), other.rates());
+        Row row = new Row(cell.name(), Samples.median(ratios), lapse.perCpuSecond() / other.perCpuSecond());
         print(
-                "%-22s %9.2f %9.2f %7.2f %6.2f to %4.2f",
-                cell.name(),
-                Samples.median(lapse) / 1e6,
-                Samples.median(other) / 1e6,
-                Samples.median(ratios),
+                "%-22s %9.2f %9.2f %7.2f %6.2f to %4.2f %12.2f",
+                row.name,
+                Samples.median(lapse.rates()) / 1e6,
+                Samples.median(other.rates()) / 1e6,
+                row.ratio,
                 Samples.percentile(25, ratios),
-                Samples.percentile(75, ratios));
-        return Samples.median(ratios);
+                Samples.percentile(75, ratios),
+                row.cpuRatio);
+        return row;
     }
 }

@@ -30,6 +30,16 @@ public record Cell(Operation operation, Setting setting) {
             .flatMap(cells -> cells)
             .toList();
 
+    /** The cells that also run on 64 threads by default. */
+    public static final List<Cell> FOR_MANY_THREADS = Stream.of(
+                    row(Operation.READ, TTL),
+                    row(Operation.MIXED, TTL),
+                    row(Operation.UPDATE, TTL, HOT_KEY),
+                    row(Operation.CHURN, TTL, SIZE_ONLY, MAXIMUM_1000),
+                    row(Operation.LOAD_CHURN, TTL))
+            .flatMap(cells -> cells)
+            .toList();
+
     /** The four {@link Workload}s, and two that make another call with the same keys. */
     public enum Operation {
         READ("read", Workload.READ),

@@ -2,6 +2,7 @@ package dev.lapse.benchmarks.harness;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Maps;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -47,26 +48,30 @@ public final class Rounds {
         }
     }
 
-    /**
-     * Creates the runners, alternates their slices, and closes them. Returns each runner's requests a second by round.
-     */
+    /** As {@link #measureRunners}, but returns only each runner's requests a second by round. */
     public static <T> Map<T, double[]> alternateRunners(Map<T, Callable<Runner>> factories, int threads, int rounds)
+            throws Exception {
+        return new LinkedHashMap<>(Maps.transformValues(measureRunners(factories, threads, rounds), Throughput::rates));
+    }
+
+    /** Creates the runners, alternates their slices, and closes them. */
+    public static <T> Map<T, Throughput> measureRunners(Map<T, Callable<Runner>> factories, int threads, int rounds)
             throws Exception {
         List<Runner> runners = new ArrayList<>();
         try (WorkerThreads workers = new WorkerThreads(threads)) {
+            Map<T, Throughput> results = new LinkedHashMap<>();
             Map<T, Callable<Double>> slices = new LinkedHashMap<>();
             for (var factory : factories.entrySet()) {
                 Runner runner = factory.getValue().call();
                 runners.add(runner);
                 runner.finishSlice();
                 runner.becomeIdle();
-                slices.put(factory.getKey(), () -> {
-                    double rate = workers.rate(runner::runSlice, runner::finishSlice);
-                    runner.becomeIdle();
-                    return rate;
-                });
+                Throughput throughput = new Throughput(rounds);
+                results.put(factory.getKey(), throughput);
+                slices.put(factory.getKey(), () -> throughput.runSlice(runner, workers));
             }
-            return alternate(slices, rounds);
+            alternate(slices, rounds);
+            return results;
         } finally {
             runners.forEach(Runner::close);
         }

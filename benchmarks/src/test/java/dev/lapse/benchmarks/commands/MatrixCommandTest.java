@@ -17,6 +17,7 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.stream.Stream;
 import javax.imageio.ImageIO;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -27,16 +28,24 @@ class MatrixCommandTest {
     @Test
     void printsEachRatioThenTheMeanAndTheWorst() throws IOException {
         Path chart = folder.resolve("matrix.png");
-        CommandResult result = run("matrix", "--cells=hot-key", "--rounds=1", "--chart=" + chart);
+        CommandResult result = run("matrix", "--cells=hot-key", "--threads=2", "--rounds=1", "--chart=" + chart);
         List<Double> update = result.numbers("update/hot-key");
         double merge = result.numbers("merge/hot-key").get(2);
-        assertThat(update).hasSize(5);
+        assertThat(update).hasSize(6);
+        assertThat(update.get(5)).as("by CPU time").isFinite().isPositive();
         // The printed figures are rounded.
         assertThat(update.get(2)).isCloseTo(update.get(0) / update.get(1), withinPercentage(20));
         assertThat(result.numbers("geometric mean of 2").get(0))
                 .isBetween(Math.min(update.get(2), merge), Math.max(update.get(2), merge));
         assertThat(result.numbers("worst:")).containsExactly(Math.min(update.get(2), merge));
         assertThat(ImageIO.read(chart.toFile()).getWidth()).isPositive();
+    }
+
+    @Test
+    @Tag("long")
+    void byDefaultSomeCellsAlsoRunOn64Threads() {
+        CommandResult result = run("matrix", "--cells=hot-key", "--rounds=1");
+        assertThat(result.out()).containsSubsequence("threads: 2", "mean of 2", "threads: 64", "mean of 1");
     }
 
     @Test

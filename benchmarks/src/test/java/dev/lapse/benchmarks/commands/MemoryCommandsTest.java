@@ -22,9 +22,10 @@ class MemoryCommandsTest {
     }
 
     @Test
-    void allocationGivesARowForHitsAndOverwrites() {
+    void allocationGivesARowForEachKindOfCall() {
         CommandResult result = run("allocation", "--calls=2000");
-        for (String call : List.of("get, idle-timeout", "get, tags", "set with the same Instant", "update, ttl")) {
+        for (String call :
+                List.of("get, idle-timeout", "get, tags", "set with the same Instant", "update, ttl", "load, ttl")) {
             assertThat(result.numbers(call)).hasSize(1);
         }
     }
