@@ -377,6 +377,7 @@ public interface Cache<K, V extends @Nullable Object> extends AutoCloseable {
      * cache while other threads go on using it, and does not count as a use of any entry.
      *
      * @return an unmodifiable copy, in the order of {@link #hottest} if the cache has a maximum
+     * @throws IllegalStateException if the cache has {@link CacheBuilder#onRelease}, as it would release the saved values
      */
     List<SavedEntry<K, @NonNull V>> save();
 
@@ -385,8 +386,10 @@ public interface Cache<K, V extends @Nullable Object> extends AutoCloseable {
      * changed since.
      *
      * <ul>
-     *   <li>No lifetime gets longer, and no refresh later. This cache's own default TTL, idle timeout and {@linkplain
-     *       CacheBuilder#expiresAt expiry of values} can shorten them. What has expired is left out.
+     *   <li>No lifetime gets longer, and no refresh later. What has expired is left out.
+     *   <li>This cache's limits apply too, counted from now: its idle timeout, its {@linkplain CacheBuilder#expiresAt
+     *       expiry of values}, and its default TTL unless the entry was given a TTL or an instant of its own.
+     *   <li>A refreshed value that takes over the lifetime of a restored one gets as much as that had left here.
      *   <li>A key that is present, is loading, or is remembered as absent or failed stays as it is.
      *   <li>The entries are taken in their order for as far as they fit into the room that is free, and the first is the
      *       last to be evicted.

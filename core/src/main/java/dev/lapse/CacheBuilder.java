@@ -370,7 +370,7 @@ public final class CacheBuilder<K, V> {
     /**
      * Makes the cache own its values, such as connections or files, and release each exactly once: when it is no longer
      * in the cache and its last {@link Lease} has been closed. Read such values through {@link Cache#lease}. {@code
-     * get}, {@code getAll}, their asynchronous forms, {@code entry}, and the map view's {@code get} and {@code
+     * get}, {@code getAll}, their asynchronous forms, {@code entry}, {@code save}, and the map view's {@code get} and {@code
      * computeIfAbsent} throw {@link IllegalStateException}. Writes, removals, {@code peek}, {@code hottest}, {@link
      * LoadingCache#refresh} and iteration work, but a value that they return may be released at any moment.
      *

@@ -294,6 +294,7 @@ public final class EngineCache<K, V> implements Cache<K, V> {
 
     @Override
     public List<SavedEntry<K, V>> save() {
+        checkNoLeaseNeeded("save");
         return WarmStart.save(store);
     }
 

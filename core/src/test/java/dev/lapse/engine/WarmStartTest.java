@@ -3,6 +3,7 @@ package dev.lapse.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -163,6 +164,25 @@ class WarmStartTest extends CacheFixture {
         cache.clear();
         cache.cleanUp();
         assertThat(released).containsExactlyInAnyOrder("a", "c");
+    }
+
+    @Test
+    void entriesThatArriveDuringARestoreKeepTheirRoom() {
+        Cache<String, String> cache = cache(b -> b.maximumSize(3));
+        Iterable<SavedEntry<String, String>> entries =
+                () -> Stream.of(saved("a", "1"), saved("b", "2"), saved("c", "3"))
+                        .peek(entry -> cache.set("fresh", "4"))
+                        .iterator();
+        cache.restore(entries);
+        assertThat(cache.asMap().keySet()).containsExactlyInAnyOrder("a", "b", "fresh");
+    }
+
+    @Test
+    void cacheThatReleasesItsValuesCannotBeSaved() {
+        Cache<String, String> cache = cache(b -> b.onRelease((key, value) -> {}));
+        assertThatThrownBy(cache::save)
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("onRelease");
     }
 
     @Test

@@ -61,6 +61,10 @@ final class Capacity implements DoubleSupplier {
         return used.get(USED) > maximum;
     }
 
+    boolean hasFree(long amount) {
+        return amount <= maximum - used.get(USED);
+    }
+
     /** Tells whether an entry could be stored in an empty cache. */
     boolean fits(long weight) {
         long current = maximum;
@@ -106,7 +110,7 @@ final class Capacity implements DoubleSupplier {
 
         /** Tells whether {@link #tryGrowTo} would succeed now. */
         boolean canGrowTo(long needed) {
-            return needed - amount <= maximum - used.get(USED);
+            return hasFree(needed - amount);
         }
 
         long usedInCache() {

@@ -43,13 +43,21 @@ public final class WarmStart {
         return deadline == Deadlines.NEVER ? deadline : deadline - offset;
     }
 
-    /** Writes the coldest of the chosen entries first, so that the hottest is the most recently used. */
+    /** Writes the coldest of the chosen entries first, so that the hottest is the most recently used. If other
+     * writers take room meanwhile, it skips the coldest of those that remain. */
     public static <K, V> long restore(
             Store<K, V> store, Iterable<? extends SavedEntry<? extends K, ? extends V>> saved) {
         List<Chosen<K, V>> chosen = choose(store, saved);
+        long remainingWeight =
+                chosen.stream().mapToLong(entry -> entry.write.weight()).sum();
         long restored = 0;
         for (int i = chosen.size() - 1; i >= 0; i--) {
             Write<K, V> write = chosen.get(i).write;
+            boolean hasRoom = store.capacity.hasFree(remainingWeight);
+            remainingWeight -= write.weight();
+            if (!hasRoom) {
+                continue;
+            }
             try (ValueLease<K, V> lease = store.track(write.key(), write.value())) {
                 Precondition<K, V> free = new Precondition<>(null, false, null, 0, chosen.get(i).saved);
                 restored += store.writer.write(write.withLease(lease), free, Time.UNREAD) == WriteResult.STORED ? 1 : 0;
