@@ -276,8 +276,9 @@ public final class CacheBuilder<K, V> {
     }
 
     /**
-     * Sets the listener for entries that leave. It runs on the thread whose call removed the entry, or on a background
-     * thread for an entry that expires by itself. What it throws is logged.
+     * Sets the listener for entries that leave. As in Guava, a call runs the notifications that are waiting before it
+     * returns, unless another thread has taken them. Lapse's background thread does so too, when an entry expires by
+     * itself. What the listener throws is logged.
      *
      * @param <K1> the type of keys
      * @param <V1> the type of values

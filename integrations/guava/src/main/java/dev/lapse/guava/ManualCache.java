@@ -1,7 +1,6 @@
 package dev.lapse.guava;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.cache.AbstractCache.SimpleStatsCounter;
@@ -79,22 +78,25 @@ class ManualCache<K, V> implements Cache<K, V> {
 
     private @Nullable V read(K key, @Nullable CacheLoader<? super K, V> loader) {
         V value = lapse.get(key);
-        return value != null && refreshes ? refreshIfDue(key, value, requireNonNull(loader)) : value;
+        return value != null && refreshes ? refreshIfDue(key, requireNonNull(loader)) : value;
     }
 
-    /** If the entry has just left, nothing is loaded, and a caller that joins that attempt tries again. */
-    private V refreshIfDue(K key, V value, CacheLoader<? super K, V> loader) {
-        CompletableFuture<V> current = lapse.getAsync(key, same -> {
-            V old = lapse.peek(key);
-            return old == null ? completedFuture(null) : reload(loader, key, old);
-        });
-        current.cancel(false);
-        return current.isCompletedExceptionally() ? value : requireNonNullElse(current.join(), value);
+    /**
+     * Returns null if the entry has left meanwhile, as a reloaded value has then gone to the listener. If it has left
+     * before, nothing is loaded, and a caller that joins that attempt tries again.
+     */
+    private @Nullable V refreshIfDue(K key, CacheLoader<? super K, V> loader) {
+        lapse.getAsync(key, same -> {
+                    V old = lapse.peek(key);
+                    return old == null ? completedFuture(null) : reload(loader, key, old);
+                })
+                .cancel(false);
+        return lapse.peek(key);
     }
 
     private CompletableFuture<V> reload(CacheLoader<? super K, V> loader, K key, V old) {
         return loaders.reload(loader, key, old).thenApply(value -> {
-            removals.onReplaced(key, old, value);
+            removals.onReplaced(key, lapse.peek(key), value);
             return value;
         });
     }
@@ -207,9 +209,8 @@ class ManualCache<K, V> implements Cache<K, V> {
 
     @Override
     public final void cleanUp() {
-        LoadFailure.uninterruptibly(() -> {
-            lapse.cleanUp();
-            return true;
-        });
+        // A count removes what has expired. Lapse's cleanUp would also wait for the listener without a limit.
+        var unused = lapse.count();
+        removals.awaitOtherThreads();
     }
 }

@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.Spliterator;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -96,23 +97,28 @@ final class MapView<K, V> extends ForwardingConcurrentMap<K, V> {
     public @Nullable V computeIfAbsent(K key, Function<? super K, ? extends @Nullable V> function) {
         requireNonNull(function, "function");
         AtomicBoolean hasRun = new AtomicBoolean();
+        AtomicReference<@Nullable Throwable> thrown = new AtomicReference<>();
         Function<K, @Nullable V> load = same -> {
             hasRun.set(true);
             try {
                 return function.apply(key);
             } catch (RuntimeException | Error failure) {
-                throw LoadFailure.thrown(failure);
+                // Callers that have joined this get null, and then load for themselves.
+                thrown.set(failure);
+                return null;
             }
         };
         V value = cache.lapse.get(key);
         while (value == null && !hasRun.get()) {
             try {
                 value = LoadFailure.uninterruptibly(() -> cache.lapse.get(key, load));
-            } catch (LoadFailure failure) {
-                if (hasRun.get()) {
-                    Throwables.throwIfUnchecked(requireNonNull(failure.getCause()));
-                }
+            } catch (LoadFailure ofAnotherCaller) {
+                // The next round runs the function.
             }
+        }
+        Throwable failure = thrown.get();
+        if (failure != null) {
+            Throwables.throwIfUnchecked(failure);
         }
         return value;
     }

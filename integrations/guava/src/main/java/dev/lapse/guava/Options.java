@@ -5,16 +5,19 @@ import static com.google.common.base.Preconditions.checkState;
 import com.google.common.base.Ticker;
 import com.google.common.cache.RemovalListener;
 import com.google.common.cache.Weigher;
+import com.google.common.collect.MapMaker;
 import dev.lapse.Cache;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a {@link CacheBuilder}, and what they are in Lapse. A cache reads them only while it is being built. */
 final class Options<K, V> {
     private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final Map<Ticker, Start> STARTS = new MapMaker().weakKeys().makeMap();
 
     @Nullable
     Long maximumSize;
@@ -80,10 +83,14 @@ final class Options<K, V> {
         }
     }
 
-    /** The clock starts at the wall clock's time, so that deadlines read as instants. */
+    /**
+     * The clock starts at the wall clock's time, so that deadlines read as instants. Caches with one ticker share that
+     * start, so that one can restore what another has saved.
+     */
     private static InstantSource clockOf(Ticker ticker) {
-        long startMillis = System.currentTimeMillis();
-        long startNanos = ticker.read();
-        return () -> Instant.ofEpochMilli(startMillis + Math.floorDiv(ticker.read() - startNanos, NANOS_PER_MILLI));
+        Start start = STARTS.computeIfAbsent(ticker, same -> new Start(System.currentTimeMillis(), same.read()));
+        return () -> Instant.ofEpochMilli(start.millis + Math.floorDiv(ticker.read() - start.nanos, NANOS_PER_MILLI));
     }
+
+    private record Start(long millis, long nanos) {}
 }

@@ -17,6 +17,7 @@ import com.google.common.collect.testing.features.CollectionFeature;
 import com.google.common.collect.testing.features.CollectionSize;
 import com.google.common.collect.testing.features.MapFeature;
 import com.google.common.testing.FakeTicker;
+import com.google.common.util.concurrent.Futures;
 import com.google.common.util.concurrent.ListenableFuture;
 import com.google.common.util.concurrent.SettableFuture;
 import com.google.common.util.concurrent.UncheckedExecutionException;
@@ -32,6 +33,8 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
@@ -42,6 +45,9 @@ import org.junit.jupiter.api.DynamicNode;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the comparison with Guava cannot show: threads, the builder, and where the two are meant to differ. */
 class GuavaCacheTest {
@@ -215,6 +221,83 @@ class GuavaCacheTest {
             reloads.remove().set(result);
         }
         assertThat(cache.getUnchecked("a")).isEqualTo("new");
+    }
+
+    @Test
+    void failureOfAComputationDoesNotReachACallerThatJoinedIt() throws Exception {
+        Cache<String, String> cache = CacheBuilder.newBuilder().build();
+        List<FutureTask<String>> others = new ArrayList<>();
+        assertThatThrownBy(() -> cache.asMap().computeIfAbsent("a", key -> {
+                    others.addAll(waiting(1, () -> cache.get("a", () -> "own")));
+                    throw new ArithmeticException();
+                }))
+                .isInstanceOf(ArithmeticException.class);
+        assertThat(others.get(0).get()).isEqualTo("own");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"old", "new"})
+    void reloadThatOutlastsItsEntryIsNotReturnedOrReportedAsAReplacement(String reloaded) {
+        FakeTicker ticker = new FakeTicker();
+        List<RemovalCause> causes = new CopyOnWriteArrayList<>();
+        LoadingCache<String, String> cache = CacheBuilder.from("refreshAfterWrite=5s,expireAfterWrite=10s")
+                .ticker(ticker)
+                .removalListener(removal -> causes.add(removal.getCause()))
+                .build(new CacheLoader<String, String>() {
+                    @Override
+                    public String load(String key) {
+                        return "loaded";
+                    }
+
+                    @Override
+                    public ListenableFuture<String> reload(String key, String old) {
+                        ticker.advance(Duration.ofSeconds(2));
+                        return Futures.immediateFuture(reloaded);
+                    }
+                });
+        cache.put("a", "old");
+        ticker.advance(Duration.ofSeconds(9));
+        assertThat(cache.getUnchecked("a")).isEqualTo("loaded");
+        assertThat(causes).contains(RemovalCause.EXPIRED).doesNotContain(RemovalCause.REPLACED);
+    }
+
+    @Test
+    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void cleanUpReturnsWhileItsCallerHoldsUpTheListener() throws InterruptedException {
+        Object lock = new Object();
+        CountDownLatch started = new CountDownLatch(1);
+        List<Object> notified = new CopyOnWriteArrayList<>();
+        Cache<String, String> cache = CacheBuilder.newBuilder()
+                .expireAfterWrite(Duration.ofMillis(200))
+                .removalListener(removal -> {
+                    started.countDown();
+                    synchronized (lock) {
+                        notified.add(removal.getKey());
+                    }
+                })
+                .build();
+        synchronized (lock) {
+            cache.put("a", "1");
+            started.await();
+            cache.cleanUp();
+        }
+        cache.cleanUp();
+        assertThat(notified).containsExactly("a");
+    }
+
+    @Test
+    void cachesWithOneTickerAgreeOnSavedDeadlines() {
+        FakeTicker ticker = new FakeTicker();
+        CacheBuilder<Object, Object> builder =
+                CacheBuilder.from("expireAfterWrite=10m").ticker(ticker);
+        Cache<String, String> first = builder.build();
+        first.put("a", "1");
+        var saved = CacheBuilder.unwrap(first).save();
+        ticker.advance(Duration.ofMinutes(9));
+        Cache<String, String> second = builder.build();
+        assertThat(CacheBuilder.unwrap(second).restore(saved)).isEqualTo(1);
+        ticker.advance(Duration.ofMinutes(1));
+        assertThat(second.getIfPresent("a")).isNull();
     }
 
     @Test
