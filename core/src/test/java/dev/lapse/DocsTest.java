@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -29,6 +30,7 @@ class DocsTest {
             public class Example { public static void main(String[] args) throws Exception { %s } }
             """;
 
+    @Tag("long")
     @ParameterizedTest
     @ValueSource(strings = {"README.md", "docs/guide.md", "docs/migration.md"})
     void examplesPrintWhatTheySay(String page, @TempDir Path scratch) throws Exception {

@@ -32,6 +32,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -64,8 +65,12 @@ class ModelTest extends CacheFixture {
 
     private record Futures(CompletableFuture<Value> expected, CompletableFuture<Value> actual) {}
 
-    static LongStream everyCombination() {
-        return LongStream.range(0, ModelOptions.COMBINATIONS);
+    static LongStream everyEleventhCombination() {
+        return LongStream.range(0, ModelOptions.COMBINATIONS).filter(seed -> seed % 11 == 0);
+    }
+
+    static LongStream otherCombinations() {
+        return LongStream.range(0, ModelOptions.COMBINATIONS).filter(seed -> seed % 11 != 0);
     }
 
     static LongStream someCombinations() {
@@ -83,9 +88,16 @@ class ModelTest extends CacheFixture {
     }
 
     @ParameterizedTest(name = "seed {0}")
-    @MethodSource("everyCombination")
+    @MethodSource("everyEleventhCombination")
     void smallCacheMatchesTheModel(long seed) {
         run(ModelOptions.of(seed, 0, 1, 2, 2, 4, 4, 7, 7, 7, 12, 12, 25), 1000);
+    }
+
+    @Tag("long")
+    @ParameterizedTest(name = "seed {0}")
+    @MethodSource("otherCombinations")
+    void smallCacheMatchesTheModelInEveryOtherCombination(long seed) {
+        smallCacheMatchesTheModel(seed);
     }
 
     @ParameterizedTest(name = "seed {0}")

@@ -25,6 +25,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Tests reads, writes, and the expiry and invalidation of local copies. */
@@ -249,6 +250,7 @@ class NearCacheTest extends TwoCachesFixture {
     }
 
     @Test
+    @Tag("long")
     void exampleInTheDocsPrintsWhatItSays() throws Exception {
         String example = Files.readString(Path.of("../../docs/redis.md")).split("```(java)?", -1)[3];
         Path source = Files.writeString(folder.resolve("Example.java"), example.replace("6379", "" + server.port));

@@ -21,6 +21,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Caches on one Lettuce client. */
@@ -56,6 +57,7 @@ class SharedClientTest extends RedisFixture {
 
     /** A server refuses to track a prefix that overlaps another, and is slowed by many. */
     @Test
+    @Tag("long")
     void anyNumberOfCachesShareFourConnectionsAndAThreadWhateverTheirPrefixes() {
         Map<String, NearCache<String, String>> caches = new LinkedHashMap<>();
         Stream.concat(
@@ -120,6 +122,7 @@ class SharedClientTest extends RedisFixture {
 
     /** One cache sends its tracked reads from an event loop, while the other sends its own from the callers' threads. */
     @Test
+    @Tag("long")
     void everyCopyIsTrackedWhenManyThreadsReadSingleKeys() throws Exception {
         NearCache<String, String> inTwoSteps = closeAfterTest(builder("").build());
         NearCache<String, String> inOneStep = closeAfterTest(
