@@ -18,8 +18,10 @@ import java.io.Serializable;
  * @param idleDeadline when the entry expires if it is not used
  * @param refreshAt when the entry's refresh is due
  * @param hasOwnLimit true if the entry was given a TTL or an instant, in place of the default TTL
+ * @serial exclude
  */
-@SuppressWarnings("serial") // It can be serialized if its key and value can.
+// It can be serialized if its key and value can. Javadoc accepts @serial on a record.
+@SuppressWarnings({"serial", "InvalidBlockTag"})
 public record SavedEntry<K, V>(K key, V value, long deadline, long idleDeadline, long refreshAt, boolean hasOwnLimit)
         implements Serializable {
     /**
