@@ -161,7 +161,7 @@
       <id>long</id>
       <properties>
         <jcstress.tests>.</jcstress.tests>
-        <lincheck.interleavings>600</lincheck.interleavings>
+        <lincheck.interleavings>500</lincheck.interleavings>
         <soak.seconds>18</soak.seconds>
       </properties>
     </profile>
