@@ -161,7 +161,7 @@
       <id>long</id>
       <properties>
         <jcstress.tests>.</jcstress.tests>
-        <lincheck.interleavings>500</lincheck.interleavings>
+        <lincheck.interleavings>300</lincheck.interleavings>
         <soak.seconds>18</soak.seconds>
       </properties>
     </profile>
@@ -170,6 +170,7 @@
       <id>deep</id>
       <properties>
         <jcstress.mode>default</jcstress.mode>
+        <lincheck.interleavings>600</lincheck.interleavings>
         <lincheck.depth>5</lincheck.depth>
         <oom.thorough>true</oom.thorough>
         <soak.seconds>300</soak.seconds>
