@@ -3,6 +3,7 @@ package dev.lapse.benchmarks.caches;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Expiry;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.github.benmanes.caffeine.cache.RemovalListener;
 import dev.lapse.Cache;
 import dev.lapse.CacheBuilder;
 import java.time.Duration;
@@ -109,7 +110,12 @@ public enum Setting {
             case REFRESH -> builder.expireAfterWrite(HOUR).refreshAfterWrite(HOUR.dividedBy(2));
             case STATS -> builder.expireAfterWrite(HOUR).recordStats();
             case JITTER -> builder.expireAfter(new JitteredExpiry());
-            case LISTENER -> builder.expireAfterWrite(HOUR).removalListener((key, value, cause) -> onRemoval.run());
+            case LISTENER -> {
+                // Typed like Lapse's listener, so that both pay for the cast, which reads the old value's memory.
+                RemovalListener<Object, Value> listener = (key, value, cause) -> onRemoval.run();
+                builder.expireAfterWrite(HOUR).removalListener(listener);
+                yield builder;
+            }
             case TTL_20MS -> builder.expireAfterWrite(SHORT_TTL);
         };
     }
