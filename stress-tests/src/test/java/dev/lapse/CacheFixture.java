@@ -1,8 +1,10 @@
 package dev.lapse;
 
 import dev.lapse.engine.EngineCache;
+import dev.lapse.engine.base.Time;
 import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.StoreValidator;
+import dev.lapse.engine.store.Write;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
@@ -106,8 +108,9 @@ final class CacheFixture implements InstantSource {
         return this;
     }
 
+    /** Writes as with a TTL, but to a deadline that no racing clock moves. A new instant would never go in place. */
     CacheFixture set(int key, int value, long deadline) {
-        cache.set(key, value, Instant.ofEpochMilli(deadline));
+        store.writer.set(Write.Kind.SET_DEADLINE, key, value, deadline, Time.UNREAD);
         return this;
     }
 
