@@ -4,6 +4,7 @@ import static dev.lapse.CacheFixture.A;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -39,6 +40,31 @@ public final class LoadStress {
         @Arbiter
         public void after(III_Result r) {
             r.r3 = loads.get();
+        }
+    }
+
+    /** A second caller joins a load just as that stores its value. Result: its value, or 0 if it is still waiting. */
+    @JCStressTest
+    @State
+    @Outcome(id = "[12]", expect = ACCEPTABLE)
+    @Outcome(id = "0", expect = FORBIDDEN, desc = "The load did not notice that it was no longer alone")
+    public static class JoinAgainstTheEndOfALoneLoad {
+        private final CacheFixture fixture = new CacheFixture();
+        private CompletableFuture<Integer> joined;
+
+        @Actor
+        public void loader() {
+            fixture.cache.get(A, key -> 1);
+        }
+
+        @Actor
+        public void caller() {
+            joined = fixture.cache.getAsync(A, key -> CompletableFuture.completedFuture(2));
+        }
+
+        @Arbiter
+        public void after(I_Result r) {
+            r.r1 = joined.getNow(0);
         }
     }
 

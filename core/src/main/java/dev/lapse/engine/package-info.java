@@ -25,10 +25,10 @@
  * <pre>
  * a call arrives          EngineCache
  * a read is a hit         store.Reader.get
- * a set takes effect      store.Writer.set, then InPlaceWriter, or LockedWriter and Segment.put
+ * a set takes effect      store.Writer.set, then InPlaceWriter, or LockedWriter.tryInsert and Segment.put
  * an entry leaves         store.Segment.remove, or Segment.put if a new entry replaces it
  * a victim is chosen      store.Evictor, which asks the policy
- * a missing key loads     load.ReadThrough.tryLoad; the overview of that package lists the steps
+ * a missing key loads     load.ReadThrough.refreshOrLoad; the overview of that package lists the steps
  * an update runs          AtomicUpdates
  * a value is released     store.TrackedValue
  * </pre>

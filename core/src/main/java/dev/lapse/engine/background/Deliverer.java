@@ -39,6 +39,12 @@ final class Deliverer<K, V> {
             return known;
         }
 
+        /** An object's first identity hash is a call into the JVM, which each write that helps would pay for. */
+        @Override
+        public int hashCode() {
+            return thread.hashCode();
+        }
+
         void afterNotification() {
             InProgress finished = awaited;
             if (finished != null) {

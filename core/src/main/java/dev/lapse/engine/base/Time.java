@@ -34,7 +34,11 @@ public final class Time {
 
     private final @Nullable CoarseClock coarseClock;
 
+    /** True until an entry has no deadline. A thread that still sees true only makes a needless reading. */
+    private boolean everyHitNeedsReading;
+
     public Time(Settings<?, ?> settings) {
+        everyHitNeedsReading = settings.clock != null && settings.coarseClock == null;
         clock = settings.clock;
         system = settings.systemClock();
         coarseClock = settings.coarseClock;
@@ -73,6 +77,18 @@ public final class Time {
             return Instant.MAX;
         }
         return Instant.ofEpochMilli(deadline - offset());
+    }
+
+    /** Reads the clock if a hit will need the time whatever its entry, and otherwise returns {@link #UNREAD}. */
+    public long nowIfEveryHitNeedsIt() {
+        return everyHitNeedsReading ? now() : UNREAD;
+    }
+
+    /** Precedes the storing of an entry whose hits need no clock reading. */
+    public void onEntryWithoutDeadline() {
+        if (everyHitNeedsReading) {
+            everyHitNeedsReading = false;
+        }
     }
 
     /** Reads the clock, or returns the caller's time if the store has no clock. */

@@ -21,6 +21,11 @@ record BulkSource<K, V>(Function<? super Set<K>, ?> loader, boolean isAsync) imp
     }
 
     @Override
+    public @Nullable Object load(K key) {
+        return loader.apply(Set.of(key));
+    }
+
+    @Override
     public @Nullable Object call(List<LoadRequest<K, V>> requests) {
         Set<K> keys = new LinkedHashSet<>();
         requests.forEach(request -> keys.add(request.key));

@@ -62,6 +62,14 @@ final class Load<K, V> extends Awaited implements Placeholder.Claimant {
         overdueAt = Deadlines.after(now, FIRST_WAIT_MILLIS);
     }
 
+    /** Creates a load that has claimed its key and called its loader. */
+    Load(Placeholder<K, V> claimed, LoadRequest<K, V> firstAttempt, long startedAt) {
+        hasStarted = true;
+        newestAttempt = firstAttempt;
+        placeholder = claimed;
+        overdueAt = Deadlines.after(startedAt, FIRST_WAIT_MILLIS);
+    }
+
     @Override
     public boolean isDone() {
         return result != null;

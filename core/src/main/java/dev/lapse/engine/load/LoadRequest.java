@@ -1,11 +1,10 @@
 package dev.lapse.engine.load;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.store.Claims;
+import dev.lapse.engine.store.Marker;
 import dev.lapse.engine.store.Placeholder;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
@@ -92,6 +91,15 @@ public final class LoadRequest<K, V> {
         load = new Load<>(this, refreshed, startedAt);
     }
 
+    /** Creates the attempt of a load whose loader is already running on the given thread. */
+    LoadRequest(Store<K, V> store, Placeholder<K, V> placeholder, Thread thread, long startedAt) {
+        this.store = store;
+        this.startedAt = startedAt;
+        this.thread = thread;
+        key = placeholder.key();
+        load = new Load<>(placeholder, this, startedAt);
+    }
+
     /** Claims the key after a miss, or joins its load. Returns false if the key has got an entry since the miss. */
     boolean tryBegin() {
         CallContext.checkStack();
@@ -115,7 +123,7 @@ public final class LoadRequest<K, V> {
         }
         CallContext.checkStack();
         Placeholder<K, V> found = store.claims.claim(load.placeholder, true);
-        if (found != null && found.claimant == null) {
+        if (found instanceof Marker) {
             store.claims.abandon(found);
             return false;
         }
@@ -144,15 +152,13 @@ public final class LoadRequest<K, V> {
             return true;
         }
         isAttempt = false;
-        if (found != null && found.failure != null) {
-            result = LoadResult.failed(found.failure);
-            if (store.stats != null) {
+        if (found instanceof Marker<K, V> marker) {
+            result = marker.failure == null ? LoadResult.of(null, Deadlines.NEVER) : LoadResult.failed(marker.failure);
+            if (marker.failure != null && store.stats != null) {
                 store.stats.recordCachedFailure();
             }
-        } else if (found != null && found.claimant == null) {
-            result = LoadResult.of(null, Deadlines.NEVER);
         } else if (found != null) {
-            load = (Load<K, V>) requireNonNull(found.claimant);
+            load = (Load<K, V>) found.claimant();
             knownFilters = found.filterCount();
             isAttempt = load.joinOrAddAttempt(this, startedAt);
         }

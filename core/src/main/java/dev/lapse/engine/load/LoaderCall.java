@@ -187,7 +187,7 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
         CompletionStage<?> stage = null;
         try {
             context = CallContext.enterLoad(store.removals);
-            startedNanos = nanoTimeForStats();
+            startedNanos = loads.nanoTimeForStats();
             Throwable failure = null;
             try {
                 for (LoadRequest<K, V> request : wanted) {
@@ -222,6 +222,17 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
             afterEnd(null);
         }
         store.removals.afterLoad(context);
+    }
+
+    /** Goes on from where {@link #call} would be once its loader has ended, in a context that the caller has entered. */
+    void finishAfterLoader(CallContext context, @Nullable Throwable failure, long started) {
+        try {
+            startedNanos = started;
+            finish(requests, failure, wasInterrupted(failure));
+        } catch (Throwable error) {
+            endAfterError(error);
+        }
+        afterEnd(context);
     }
 
     private void onStageDone(@Nullable Object answer, @Nullable Throwable thrown) {
@@ -260,7 +271,7 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     /** Stores all the values before it ends any attempt, because a waiter may go on to ask for the other keys. */
     private void finish(List<LoadRequest<K, V>> wanted, @Nullable Throwable failure, boolean interrupted) {
         boolean inTime = loads.timeoutNanos == Waits.NO_TIMEOUT || decideInTime(true);
-        long nanos = nanoTimeForStats() - startedNanos;
+        long nanos = loads.nanoTimeForStats() - startedNanos;
         Throwable firstFailure = null;
         // An iterator could fail for lack of memory, and nothing would then release the loader's value.
         for (int i = 0; i < wanted.size(); i++) {
@@ -369,10 +380,6 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
 
     private boolean isRefresh() {
         return requests.get(0).load.placeholder.refreshed != null;
-    }
-
-    private long nanoTimeForStats() {
-        return store.stats == null ? 0 : System.nanoTime();
     }
 
     private static boolean wasInterrupted(@Nullable Throwable failure) {

@@ -52,21 +52,31 @@ public final class LoaderSource<K, V> implements Source<K, V> {
     }
 
     @Override
+    public @Nullable Object load(K key) {
+        return load(key, null);
+    }
+
+    private @Nullable Object load(K key, @Nullable V oldValue) {
+        try {
+            return single.load(key, oldValue);
+        } catch (Exception failure) {
+            throw unchecked(failure);
+        }
+    }
+
+    @Override
     public @Nullable Object call(List<LoadRequest<K, V>> requests) {
         LoadRequest<K, V> request = requests.get(0);
         Snapshot<K, V> old = request.load.placeholder.refreshed;
         // The lease keeps the old value usable until the reload is over.
         Lease<V> lease = old != null && leasesOldValue ? old.tryLease() : null;
         try {
-            Object answer =
-                    single.load(request.key, old == null || (leasesOldValue && lease == null) ? null : old.value());
+            Object answer = load(request.key, old == null || (leasesOldValue && lease == null) ? null : old.value());
             if (lease != null && isAsync && answer != null) {
                 closeAfter((CompletionStage<?>) answer, lease);
                 lease = null;
             }
             return answer;
-        } catch (Exception failure) {
-            throw unchecked(failure);
         } finally {
             if (lease != null) {
                 lease.close();

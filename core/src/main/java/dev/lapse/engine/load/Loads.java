@@ -4,6 +4,7 @@ import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.background.LimitedExecutor;
 import dev.lapse.engine.background.Waits;
+import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Warnings;
 import dev.lapse.engine.store.Placeholder;
@@ -50,6 +51,10 @@ final class Loads<K, V> {
         if (releases != null && !releases.finishReleases(key, timeoutNanos)) {
             throw timeoutException();
         }
+    }
+
+    long nanoTimeForStats() {
+        return store.stats == null ? 0 : System.nanoTime();
     }
 
     CompletionException timeoutException() {
@@ -115,6 +120,9 @@ final class Loads<K, V> {
 
     /** Stores what a loader has returned for a request, if that is still wanted, and returns the attempt's result. */
     LoadResult<V> store(LoadRequest<K, V> request, boolean inTime) {
+        if (request.isStored) {
+            return LoadResult.of(request.value, Deadlines.NEVER);
+        }
         Placeholder<K, V> placeholder = request.load.placeholder;
         boolean isStale = false;
         try {
@@ -177,7 +185,7 @@ final class Loads<K, V> {
     }
 
     /** A refresh may return the old value, which is still cached or has been notified already. */
-    private void discard(LoadRequest<K, V> request, boolean countsAsRemoved) {
+    void discard(LoadRequest<K, V> request, boolean countsAsRemoved) {
         Placeholder<K, V> placeholder = request.load.placeholder;
         V value = request.value;
         RemovalCause beatenBy = placeholder.endedBy();

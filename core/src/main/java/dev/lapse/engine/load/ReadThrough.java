@@ -3,6 +3,8 @@ package dev.lapse.engine.load;
 import static java.util.Objects.requireNonNull;
 
 import dev.lapse.Lease;
+import dev.lapse.engine.background.CallContext;
+import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.store.Reader;
@@ -43,6 +45,13 @@ public final class ReadThrough<K, V> {
             return store.recordRead(key, result.get(store.time));
         }
         store.recordRead(key, null);
+        if (!source.isAsync() && loads.timeoutNanos == Waits.NO_TIMEOUT && store.claims.seemsFree(key)) {
+            LoneLoad<K, V> own = new LoneLoad<>(loads, key);
+            CallContext.checkStack();
+            if (store.claims.claim(own, false) == own) {
+                return own.run(source);
+            }
+        }
         while (result == null) {
             result = tryLoad(new LoadRequest<>(store, key, null), source);
         }

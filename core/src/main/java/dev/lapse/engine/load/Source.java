@@ -10,11 +10,16 @@ import org.jspecify.annotations.Nullable;
 /** A user's loader, whichever its form. Any thread. */
 public interface Source<K, V> {
     /**
-     * Calls the loader once, and returns its answer: a value or, if {@link #isBulk}, a map. If {@link #isAsync}, it
-     * returns a stage of the answer.
+     * Calls the loader for a missing key, and returns its answer: a value or, if {@link #isBulk}, a map. If {@link
+     * #isAsync}, it returns a stage of the answer.
      */
     @Nullable
-    Object call(List<LoadRequest<K, V>> requests);
+    Object load(K key);
+
+    /** As {@link #load}, in one call for all the requests, which may be refreshes. */
+    default @Nullable Object call(List<LoadRequest<K, V>> requests) {
+        return load(requests.get(0).key);
+    }
 
     /** Sets the {@link LoadRequest#value} of each request from the loader's answer. */
     @SuppressWarnings("unchecked")
@@ -37,14 +42,14 @@ public interface Source<K, V> {
     }
 
     static <K, V> Source<K, V> of(Function<? super K, ? extends @Nullable V> loader) {
-        return requests -> loader.apply(requests.get(0).key);
+        return loader::apply;
     }
 
     static <K, V> Source<K, V> ofAsync(Function<? super K, ? extends CompletionStage<? extends @Nullable V>> loader) {
         return new Source<>() {
             @Override
-            public Object call(List<LoadRequest<K, V>> requests) {
-                return loader.apply(requests.get(0).key);
+            public Object load(K key) {
+                return loader.apply(key);
             }
 
             @Override

@@ -1,7 +1,10 @@
 /**
  * Reads that load a missing value, and refreshes. It knows nothing of the map and tag views.
  *
- * <p>A miss goes this way:
+ * <p>A blocking read of one key begins as a {@code LoneLoad}, which calls the loader and stores the value with none of
+ * the objects below. It creates them if another caller joins, or if anything but a plain value is to be stored.
+ *
+ * <p>Any other miss goes this way:
  *
  * <pre>
  * ReadThrough.tryLoad     begins a LoadRequest; AsyncRead, BulkRounds and Refresher do the same for their calls

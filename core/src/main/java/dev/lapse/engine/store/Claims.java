@@ -31,6 +31,11 @@ public final class Claims<K, V> {
         time = store.time;
     }
 
+    /** Tells whether a key has neither an entry nor a placeholder. It takes no lock, so the answer may be out of date. */
+    public boolean seemsFree(K key) {
+        return !store.segments.map(store.segments.indexOf(key)).containsKey(key);
+    }
+
     /**
      * Returns the placeholder that the key now has, which is the given one if it had none, or null if the key has an
      * entry. A closed store returns the given placeholder without putting it in force.
@@ -68,11 +73,10 @@ public final class Claims<K, V> {
 
     @GuardedBy("segment")
     private boolean isCurrent(Segment<K, V> segment, Placeholder<K, V> placeholder) {
-        if (placeholder.claimant != null) {
-            return !placeholder.claimant.isDone();
-        }
-        return placeholder.generation == segment.placeholders().generation
-                && !Deadlines.isExpired(placeholder.storedDeadline(), time.now());
+        return placeholder instanceof Marker<K, V> marker
+                ? marker.generation == segment.placeholders().generation
+                        && !Deadlines.isExpired(marker.storedDeadline(), time.now())
+                : !placeholder.claimant().isDone();
     }
 
     /** Loads that never end must not fill the heap. Dropping two for each new one shrinks any excess. */
@@ -81,7 +85,7 @@ public final class Claims<K, V> {
         Placeholders.Chain<K, V> loads = segment.placeholders().loads;
         for (int tried = 0; tried < 2 && loads.size >= MAX_LOADS_PER_SEGMENT; tried++) {
             Placeholder<K, V> oldest = requireNonNull(loads.oldest);
-            Placeholder.Claimant claimant = requireNonNull(oldest.claimant);
+            Placeholder.Claimant claimant = oldest.claimant();
             if (claimant.mayGiveWay(time.now())) {
                 abandonLocked(segment, oldest);
                 claimant.onDropped();
@@ -135,8 +139,7 @@ public final class Claims<K, V> {
             if (running != null && isDue && entry instanceof RefreshableEntry<K, V> refreshable) {
                 running.wasDue = true;
                 if (how == Refresh.IF_DUE) {
-                    refreshable.scheduleRefresh(
-                            requireNonNull(running.claimant).nextAttemptAt(), refreshable.retryDelay());
+                    refreshable.scheduleRefresh(running.claimant().nextAttemptAt(), refreshable.retryDelay());
                 }
             }
             return running;
@@ -152,10 +155,19 @@ public final class Claims<K, V> {
      */
     public boolean complete(Placeholder<K, V> own, Write<K, V> write, int testedFilters) {
         Snapshot<K, V> old = own.refreshed;
-        Precondition<K, V> inForce =
-                new Precondition<>(old == null ? null : old.value(), true, own, testedFilters, null);
+        Precondition<K, V> inForce = new Precondition<>(old == null ? null : old.value(), true, own, testedFilters);
         return store.writer.write(old == null ? write : old.withLifetimeIfNone(write, time), inForce, Time.UNREAD)
                 != WriteResult.REJECTED;
+    }
+
+    /**
+     * As {@link #complete}, without the objects that it needs, for a miss whose value has no options but its weight.
+     * Returns false, having stored nothing, if the caller must use that method after all.
+     */
+    public boolean tryCompletePlain(Placeholder<K, V> own, V value) {
+        WriteResult result =
+                own.endedBy() == null && own.filterCount() == 0 ? store.writer.tryWriteLoaded(own, value) : null;
+        return result != null && result != WriteResult.REJECTED;
     }
 
     /** Tells whether a key has been written or has left since a placeholder was claimed, other than by a load. */
@@ -196,7 +208,9 @@ public final class Claims<K, V> {
             }
             placeholder.markEndedByLoad(placeholder.refreshed == null ? null : placeholder.refreshed.value());
             segment.remove(placeholder, RemovalCause.REMOVED, Time.UNREAD);
-            Exception failure = placeholder.claimant == null ? null : placeholder.claimant.sharedFailure();
+            Exception failure = placeholder instanceof Marker
+                    ? null
+                    : placeholder.claimant().sharedFailure();
             // A filter stands for a removal, which would also have ended the marker.
             if (failure != null && placeholder.hasPlaceInMap && placeholder.filterCount() == 0) {
                 store.markers.markFailed(segment, placeholder.key, failure);

@@ -60,13 +60,7 @@ final class EntryFactory<K, V> {
 
     /** Takes the key's live entry, if it has one. A refresh keeps that entry's idle timeout running, and an entry that is
      * restored keeps its saved times if they are earlier. */
-    Entry<K, V> create(
-            Write<K, V> write,
-            V value,
-            @Nullable Entry<K, V> old,
-            boolean isRefresh,
-            @Nullable SavedEntry<?, ?> saved,
-            long now) {
+    Entry<K, V> create(Write<K, V> write, V value, @Nullable Entry<K, V> old, boolean isRefresh, long now) {
         // The map keeps the first instance of a key, so a second one would only take memory.
         K key = old == null ? write.key() : old.key;
         Write.Kind kind = write.kind();
@@ -77,6 +71,7 @@ final class EntryFactory<K, V> {
         long endOfLife = Math.min(ttlEnd, time.deadlineAt(instant));
         long deadline = isRefresh && hasIdleTimeout() ? requireNonNull(old).durationDeadline() : deadline(ttlEnd, now);
         long refreshAt = refreshAt(kind, old, endOfLife, now);
+        SavedEntry<?, ?> saved = write.saved();
         if (saved != null) {
             deadline = Math.min(deadline, time.deadlineAt(saved.idleDeadline()));
             refreshAt = isRefreshed(endOfLife)
@@ -101,7 +96,29 @@ final class EntryFactory<K, V> {
             extended.tracked = lease == null ? null : lease.tracked;
             entry = extended;
         }
+        return withFlags(entry, given, ttlEnd);
+    }
+
+    /**
+     * As {@link #create}, for a key that has no entry and a value that has no options but its weight. Returns null if
+     * the entry needs more than the smallest classes have.
+     */
+    @Nullable
+    Entry<K, V> createPlain(Write.Kind kind, K key, V value, long limit, long weight, long now) {
+        if (kind.limitIsInstant()) {
+            return null;
+        }
+        long ttlEnd = kind.ttlEnd(null, limit, now);
+        long deadline = Math.min(deadline(ttlEnd, now), ttlEnd);
+        Entry<K, V> entry = createSmall(key, value, weight, deadline, ttlEnd, refreshAt(kind, null, ttlEnd, now));
+        return entry == null ? null : withFlags(entry, kind.isGiven(null), ttlEnd);
+    }
+
+    private Entry<K, V> withFlags(Entry<K, V> entry, boolean given, long ttlEnd) {
         entry.setLimitFlags(given, hasIdleTimeout() && ttlEnd != Deadlines.NEVER);
+        if (entry.deadline(time) == Deadlines.NEVER) {
+            time.onEntryWithoutDeadline();
+        }
         return entry;
     }
 

@@ -40,16 +40,15 @@ final class InPlaceWriter<K, V> {
     WriteResult tryOverwrite(
             int index,
             Write.Kind kind,
-            K key,
+            Entry<K, V> entry,
             V value,
             long limit,
             long ownExpiry,
             long weight,
             @Nullable V expected,
             long start) {
-        Entry<K, V> entry = segments.map(index).get(key);
         // A maximum that was lowered to zero still holds the entries that weigh nothing, but takes no new value.
-        if (entry == null || entry.hasLeft() || entry.weight() != weight || (weight == 0 && !capacity.fits(0))) {
+        if (entry.hasLeft() || entry.weight() != weight || (weight == 0 && !capacity.fits(0))) {
             return null;
         }
         long now = start;

@@ -7,6 +7,7 @@ import dev.lapse.RemovalCause;
 import dev.lapse.engine.background.Notification;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes under the segment's lock: inserts, replacements and conditional removals. Any thread that holds no lock. */
@@ -25,17 +26,55 @@ final class LockedWriter<K, V> {
         evictor = store.evictor;
     }
 
+    /**
+     * The common case of {@link #write}: a key with no entry, and room in its own segment. The new entry is made
+     * beforehand, so the lock is held for less time. Returns false, with the key unchanged, in any other case.
+     *
+     * @param claim the placeholder of the load that the entry is for, if any
+     */
+    boolean tryInsert(int index, Entry<K, V> entry, @Nullable Placeholder<K, V> claim, long known) {
+        Segment<K, V> segment = store.segments.all[index];
+        V value = entry.lockedValue();
+        long now = readIfEvictionNeedsIt(known);
+        segment.lock();
+        try {
+            if (store.isClosed()
+                    || segment.find(entry.key) != null
+                    || (claim != null && (!claim.mayBeCompleted(0) || claim.isDisplaced()))
+                    || !capacity.fits(entry.weight())) {
+                return false;
+            }
+            now = segment.expireSome(now);
+            if (Deadlines.isExpired(entry.deadline(time), now)
+                    || (evictor != null && !evictor.tryReserve(segment, entry.weight(), null, now))) {
+                return false;
+            }
+            segment.put(entry, Set.of(), null, false, now);
+            if (claim != null) {
+                claim.markEndedByLoad(value);
+            }
+        } finally {
+            segment.unlock();
+        }
+        store.onNewDeadline(segment);
+        return true;
+    }
+
     /** Takes the time if it has been read, or else {@link Time#UNREAD}. */
     WriteResult write(int index, Write<K, V> write, @Nullable Precondition<K, V> precondition, long known) {
         Segment<K, V> segment = store.segments.all[index];
         // A conditional write must read the clock under the lock.
-        long now = precondition != null ? Time.UNREAD : evictor == null ? known : evictor.readIfAnyDeadline(known);
+        long now = precondition != null ? Time.UNREAD : readIfEvictionNeedsIt(known);
         WriteResult result = tryWrite(segment, write, precondition, now, null);
         if (result == null) {
             result = writeAfterFreeing(segment, write, precondition, now);
         }
         store.onNewDeadline(segment);
         return result;
+    }
+
+    private long readIfEvictionNeedsIt(long known) {
+        return evictor == null ? known : evictor.readIfAnyDeadline(known);
     }
 
     /**
@@ -109,7 +148,7 @@ final class LockedWriter<K, V> {
         }
         try {
             if (!precondition.isMetBy(old == null ? null : old.lockedValue())
-                    || (precondition.restored() != null && segment.lookUp(write.key()) != null)) {
+                    || (write.saved() != null && segment.lookUp(write.key()) != null)) {
                 return WriteResult.REJECTED;
             }
             Placeholder<K, V> claim = precondition.claim();
@@ -148,7 +187,7 @@ final class LockedWriter<K, V> {
         }
         boolean takesValue = met == null || met.takesValue();
         boolean isRefresh = met != null && met.claim() != null && old != null;
-        Entry<K, V> entry = entries.create(write, value, old, isRefresh, met == null ? null : met.restored(), now);
+        Entry<K, V> entry = entries.create(write, value, old, isRefresh, now);
         if (Deadlines.isExpired(entry.deadline(time), now)) {
             drop(segment, write, old, RemovalCause.EXPIRED, takesValue, now);
             boolean isPastInstant = Deadlines.isExpired(time.deadlineAt(entry.instant()), now);

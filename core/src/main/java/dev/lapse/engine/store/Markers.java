@@ -56,8 +56,8 @@ final class Markers<K, V> {
     /** Drops the oldest markers of the same kind if the segment has too many. */
     @GuardedBy("segment")
     private void add(Segment<K, V> segment, K key, @Nullable Throwable failure, long most, long now) {
-        Placeholder<K, V> marker =
-                Placeholder.marker(key, failure, Deadlines.end(now, failure == null ? absentTtl : failureTtl));
+        long deadline = Deadlines.end(now, failure == null ? absentTtl : failureTtl);
+        Marker<K, V> marker = new Marker<>(key, failure, deadline, segment.placeholders().generation);
         Placeholders.Chain<K, V> markers = segment.placeholders().chainOf(marker);
         for (int dropped = 0; dropped < Segment.BATCH && markers.size >= most; dropped++) {
             segment.remove(requireNonNull(markers.oldest), RemovalCause.EVICTED, Time.UNREAD);

@@ -1,5 +1,7 @@
 package dev.lapse.engine.store;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lapse.RemovalCause;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
@@ -7,18 +9,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a key's place while it loads or, with a deadline, marks it as absent or failed. It is in the segment's map like
+ * Holds a key's place while it loads or, as a {@link Marker}, while it is known to be absent or to fail. It is in the segment's map like
  * an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
  * placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
  *
  * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
  */
-public final class Placeholder<K, V> extends TimedEntry<K, V> {
-    /** Null in a marker. */
-    public final @Nullable Claimant claimant;
-
-    /** Null except in the marker of a failed load. */
-    public final @Nullable Throwable failure;
+public non-sealed class Placeholder<K, V> extends TimedEntry<K, V> {
+    /** Null in a marker, and in a subclass that has its own {@link #claimant()}. */
+    private final @Nullable Claimant claimant;
 
     /** The entry and value that a refresh is to replace; null after a miss. */
     public final @Nullable Snapshot<K, V> refreshed;
@@ -29,9 +28,6 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
     @Nullable
     Placeholder<K, V> next;
-
-    /** In a marker, the {@link Placeholders#generation} that it belongs to. */
-    int generation;
 
     /** True once a read has found the refresh due, as opposed to a refresh that was only asked for. */
     boolean wasDue;
@@ -87,24 +83,22 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
 
     /** Creates a placeholder for a load, which is not in force until it is {@linkplain Claims#claim claimed}. */
     public Placeholder(K key, Claimant claimant, @Nullable Snapshot<K, V> refreshed) {
-        this(key, claimant, refreshed, null, Deadlines.NEVER);
-    }
-
-    private Placeholder(
-            K key,
-            @Nullable Claimant claimant,
-            @Nullable Snapshot<K, V> refreshed,
-            @Nullable Throwable failure,
-            long deadline) {
-        super(key, null, deadline);
+        super(key, null, Deadlines.NEVER);
         this.claimant = claimant;
         this.refreshed = refreshed;
-        this.failure = failure;
         hasPlaceInMap = refreshed == null;
     }
 
-    static <K, V> Placeholder<K, V> marker(K key, @Nullable Throwable failure, long deadline) {
-        return new Placeholder<>(key, null, null, failure, deadline);
+    protected Placeholder(K key, long deadline) {
+        super(key, null, deadline);
+        claimant = null;
+        refreshed = null;
+        hasPlaceInMap = true;
+    }
+
+    /** Returns the load, which a marker does not have. It may allocate. */
+    public Claimant claimant() {
+        return requireNonNull(claimant);
     }
 
     public K key() {
@@ -159,6 +153,11 @@ public final class Placeholder<K, V> extends TimedEntry<K, V> {
     /** Tells whether an earlier load of the key may yet store its value instead of this one. */
     public boolean hasDisplaced() {
         return displaced != null;
+    }
+
+    /** Tells whether a load that has tested a number of filters may store its value. */
+    boolean mayBeCompleted(int testedFilters) {
+        return isInForce() && filterCount() == testedFilters;
     }
 
     boolean isInForce() {

@@ -81,7 +81,6 @@ final class Placeholders<K, V> {
             }
             refreshes.put(placeholder.refreshed.entry, placeholder);
         }
-        placeholder.generation = generation;
         chainOf(placeholder).add(placeholder);
     }
 
@@ -120,9 +119,9 @@ final class Placeholders<K, V> {
     }
 
     Chain<K, V> chainOf(Placeholder<K, V> placeholder) {
-        if (placeholder.claimant != null) {
-            return loads;
+        if (placeholder instanceof Marker<K, V> marker) {
+            return marker.failure == null ? absences : failures;
         }
-        return placeholder.failure == null ? absences : failures;
+        return loads;
     }
 }

@@ -52,16 +52,23 @@ public final class Reader<K, V> {
     /** Returns a key's live value. A plain hit or miss ends here, and allocates nothing. */
     public @Nullable V get(K key, Mode mode, long callerTime) {
         int index = segments.indexOf(key);
-        Entry<K, V> entry = segments.map(index).get(key);
-        if (entry == null) {
+        Object found = segments.map(index).get(key);
+        if (found == null) {
             recordMiss(index, key, mode);
             return null;
         }
-        // The deadline must be read before the value. The clock goes between them because reading it stalls the
-        // processor until all earlier loads are done, and the value's load is often a cache miss.
+        // A clock reading stalls the processor until all earlier loads are done. So it comes before the entry is
+        // touched,
+        // even by a cast: the cache misses for the entry and its value can then overlap with the caller's next work.
+        long now = time.nowIfEveryHitNeedsIt();
+        @SuppressWarnings("unchecked")
+        Entry<K, V> entry = (Entry<K, V>) found;
+        // The deadline must be read before the value.
         long deadline = entry.deadline(time);
         long refreshAt = mode == Mode.USE_IF_FRESH ? entry.refreshAt() : deadline;
-        long now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
+        if (now == Time.UNREAD) {
+            now = timeFor(Math.min(deadline, refreshAt), mode, callerTime);
+        }
         V value = entry.value();
         if (mode == Mode.USE_IF_FRESH && Deadlines.isExpired(refreshAt, now)) {
             return null;

@@ -256,7 +256,7 @@ final class Segment<K, V> extends SegmentLock {
     V remove(Entry<K, V> entry, RemovalCause causeIfLive, long now) {
         if (entry instanceof Placeholder<K, V> placeholder) {
             placeholders().end(placeholder, causeIfLive);
-            needsUpkeep |= placeholder.claimant == null;
+            needsUpkeep |= placeholder instanceof Marker;
             if (placeholder.hasPlaceInMap) {
                 map.remove(placeholder, removals.warnings);
             }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.SavedEntry;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Keys;
-import dev.lapse.engine.base.Time;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -59,8 +58,8 @@ public final class WarmStart {
                 continue;
             }
             try (ValueLease<K, V> lease = store.track(write.key(), write.value())) {
-                Precondition<K, V> free = new Precondition<>(null, false, null, 0, chosen.get(i).saved);
-                restored += store.writer.write(write.withLease(lease), free, Time.UNREAD) == WriteResult.STORED ? 1 : 0;
+                WriteResult result = store.writer.offer(write.restoring(chosen.get(i).saved, lease));
+                restored += result == WriteResult.STORED ? 1 : 0;
             } finally {
                 store.removals.afterWrite();
             }

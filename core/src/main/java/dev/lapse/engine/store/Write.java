@@ -2,6 +2,7 @@ package dev.lapse.engine.store;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lapse.SavedEntry;
 import dev.lapse.engine.base.Deadlines;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param limit a TTL, an instant or a deadline, as the kind says
  * @param ownExpiry the instant at which the value itself expires
  * @param lease in a store that releases its values, the writer's lease on the value
+ * @param saved if the write restores an entry, its saved times; the key must then have no placeholder either
  */
 public record Write<K, V>(
         Kind kind,
@@ -22,7 +24,8 @@ public record Write<K, V>(
         long ownExpiry,
         long weight,
         Set<?> tags,
-        @Nullable ValueLease<K, V> lease) {
+        @Nullable ValueLease<K, V> lease,
+        @Nullable SavedEntry<?, ?> saved) {
 
     /** What a write does to the key's lifetime. The new value's own expiry and the idle timeout apply in every case. */
     public enum Kind {
@@ -88,11 +91,16 @@ public record Write<K, V>(
         }
     }
 
-    Write<K, V> withLease(@Nullable ValueLease<K, V> newLease) {
-        return new Write<>(kind, key, value, limit, ownExpiry, weight, tags, newLease);
+    /** Returns a write of a value that has no options but its weight. */
+    static <K, V> Write<K, V> plain(Kind kind, K key, V value, long limit, long weight) {
+        return new Write<>(kind, key, value, limit, Deadlines.NEVER, weight, Set.of(), null, null);
+    }
+
+    Write<K, V> restoring(SavedEntry<?, ?> entry, @Nullable ValueLease<K, V> newLease) {
+        return new Write<>(kind, key, value, limit, ownExpiry, weight, tags, newLease, entry);
     }
 
     Write<K, V> withLimit(Kind newKind, long newLimit) {
-        return new Write<>(newKind, key, value, newLimit, ownExpiry, weight, tags, lease);
+        return new Write<>(newKind, key, value, newLimit, ownExpiry, weight, tags, lease, saved);
     }
 }

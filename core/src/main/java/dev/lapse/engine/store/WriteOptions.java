@@ -48,11 +48,19 @@ public final class WriteOptions<K, V> {
     public Write<K, V> prepare(
             Write.Kind kind, K key, @Nullable V value, long limit, @Nullable ValueLease<K, V> lease) {
         if (value == null) {
-            return new Write<>(kind, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of(), null);
+            return new Write<>(kind, key, null, Deadlines.NEVER, Deadlines.NEVER, 0, Set.of(), null, null);
         }
         long ownExpiry = ownExpiry(key, value);
         return new Write<>(
-                kind, key, value, withJitter(kind, limit), ownExpiry, weigh(key, value), tagsOf(key, value), lease);
+                kind,
+                key,
+                value,
+                withJitter(kind, limit),
+                ownExpiry,
+                weigh(key, value),
+                tagsOf(key, value),
+                lease,
+                null);
     }
 
     /** Tells whether a value has nothing to {@link #prepare} but its weight. */

@@ -6,7 +6,6 @@ import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Settings;
 import dev.lapse.engine.base.Stats;
 import dev.lapse.engine.base.Time;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,19 +76,46 @@ public final class Writer<K, V> {
 
     /** As {@link #writeIf} for an absent key, but a value that cannot be stored stays the caller's. */
     public WriteResult offer(Write<K, V> write) {
-        return write(write, new Precondition<>(null, false, null, 0, null), Time.UNREAD);
+        return write(write, new Precondition<>(null, false, null, 0), Time.UNREAD);
     }
 
-    /** An overwrite allocates nothing here. Takes the instance that the key must hold, or null for any. */
+    /**
+     * Stores a load's value if its placeholder is in force and has no filters. Returns null, having run none of the
+     * user's code, if the value has options to prepare. The caller must call {@link RemovalDispatcher#afterLoad} later.
+     */
+    @Nullable
+    WriteResult tryWriteLoaded(Placeholder<K, V> claim, V value) {
+        if (!isPlain) {
+            return null;
+        }
+        long limit = options.withJitter(Write.Kind.SET, options.defaultTtl);
+        long weight = options.weigh(claim.key, value);
+        long now = entries.readIfTimed(limit, Deadlines.NEVER, Time.UNREAD);
+        int index = segments.indexOf(claim.key);
+        Entry<K, V> entry = entries.createPlain(Write.Kind.SET, claim.key, value, limit, weight, now);
+        if (entry != null && locked.tryInsert(index, entry, claim, now)) {
+            return count(Write.Kind.SET, WriteResult.STORED);
+        }
+        Write<K, V> write = Write.plain(Write.Kind.SET, claim.key, value, limit, weight);
+        return write(write, new Precondition<>(null, true, claim, 0), now);
+    }
+
+    /** Allocates no {@link Write} for an overwrite or an insert. Takes the instance that the key must hold, or null. */
     private WriteResult writePlain(Write.Kind kind, K key, V value, long given, @Nullable V expected, long callerTime) {
         long limit = options.withJitter(kind, given);
         long weight = options.weigh(key, value);
         int index = segments.indexOf(key);
         long now = entries.readIfTimed(limit, Deadlines.NEVER, callerTime);
-        WriteResult result =
-                inPlace.tryOverwrite(index, kind, key, value, limit, Deadlines.NEVER, weight, expected, now);
+        Entry<K, V> old = segments.map(index).get(key);
+        WriteResult result = null;
+        if (old != null) {
+            result = inPlace.tryOverwrite(index, kind, old, value, limit, Deadlines.NEVER, weight, expected, now);
+        } else if (expected == null) {
+            Entry<K, V> entry = entries.createPlain(kind, key, value, limit, weight, now);
+            result = entry != null && locked.tryInsert(index, entry, null, now) ? WriteResult.STORED : null;
+        }
         if (result == null) {
-            Write<K, V> write = new Write<>(kind, key, value, limit, Deadlines.NEVER, weight, Set.of(), null);
+            Write<K, V> write = Write.plain(kind, key, value, limit, weight);
             result = locked.write(index, write, expected == null ? null : Precondition.holds(expected), now);
         }
         return count(kind, result);
@@ -113,18 +139,12 @@ public final class Writer<K, V> {
         int index = segments.indexOf(write.key());
         long now = callerTime;
         WriteResult result = null;
-        if (value != null && (precondition == null || expected != null) && !isLoad && !options.needsNewEntries()) {
+        boolean mayOverwrite = (precondition == null || expected != null) && !isLoad && !options.needsNewEntries();
+        Entry<K, V> old = value != null && mayOverwrite ? segments.map(index).get(write.key()) : null;
+        if (value != null && old != null) {
             now = entries.readIfTimed(write.limit(), write.ownExpiry(), callerTime);
             result = inPlace.tryOverwrite(
-                    index,
-                    write.kind(),
-                    write.key(),
-                    value,
-                    write.limit(),
-                    write.ownExpiry(),
-                    write.weight(),
-                    expected,
-                    now);
+                    index, write.kind(), old, value, write.limit(), write.ownExpiry(), write.weight(), expected, now);
         }
         if (result == null) {
             result = locked.write(index, write, precondition, now);

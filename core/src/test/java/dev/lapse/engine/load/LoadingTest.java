@@ -250,6 +250,40 @@ class LoadingTest extends CacheFixture {
         assertThatThrownBy(() -> cache.get("a", key -> "x")).isInstanceOf(NumberFormatException.class);
         assertThat(cache.stats().loadFailures()).isOne();
         assertThat(cache.get("a", key -> "1")).isEqualTo("1");
+        soon().untilAsserted(() -> assertThat(notifications).containsExactly("a=x REMOVED"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 3})
+    void loadedValueIsWeighedAndCountedOnceHoweverManyJoin(int joiners) throws Exception {
+        AtomicInteger weighings = new AtomicInteger();
+        Cache<String, String> cache =
+                cache(b -> b.recordStats().maximumWeight(10, (key, value) -> weighings.incrementAndGet()));
+        List<Call<String>> callers = Stream.generate(() -> Call.blocked(() -> cache.get("a", this::slow)))
+                .limit(1 + joiners)
+                .toList();
+        source.complete("1");
+        for (Call<String> caller : callers) {
+            assertThat(caller.result()).isEqualTo("1");
+        }
+        assertThat(weighings).hasValue(1);
+        assertThat(cache.stats().loads()).isOne();
+        assertThat(cache.stats().writes()).isOne();
+    }
+
+    @Test
+    void loadedValueIsWeighedOnceIfItsRoomMustComeFromAnotherSegment() {
+        AtomicInteger weighings = new AtomicInteger();
+        Cache<Integer, Integer> cache =
+                build(withSegments(this.<Integer, Integer>builder(), 16).maximumWeight(1, (key, value) -> {
+                    weighings.incrementAndGet();
+                    return 1;
+                }));
+        for (int key = 0; key < 100; key++) {
+            cache.get(key, same -> same);
+            assertThat(cache.asMap()).containsOnlyKeys(key);
+        }
+        assertThat(weighings).hasValue(100);
     }
 
     @Test

@@ -181,6 +181,16 @@ class ExpiryTest extends CacheFixture {
     }
 
     @Test
+    void hitReadsTheClockOnceAndAMissNotAtAllWhileEveryEntryHasADeadline() {
+        var cache = unbounded();
+        cache.set("timed", "1", ms(100));
+        clock.readings.set(0);
+        cache.get("missing");
+        assertThat(cache.get("timed")).isEqualTo("1");
+        assertThat(clock.readings).hasValue(1);
+    }
+
+    @Test
     void acceptsAnyJavaTimeClock() {
         Instant now = Instant.parse("2030-01-01T00:00:00Z");
         Cache<String, String> cache = build(this.<String, String>builder().clock(Clock.fixed(now, ZoneOffset.UTC)));
