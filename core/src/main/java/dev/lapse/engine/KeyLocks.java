@@ -3,7 +3,6 @@ package dev.lapse.engine;
 import dev.lapse.engine.background.Awaited;
 import dev.lapse.engine.background.Waits;
 import dev.lapse.engine.base.Backoff;
-import dev.lapse.engine.base.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -37,8 +36,17 @@ final class KeyLocks {
 
     /** One key's lock. To a waiter it is done whenever it is free. */
     static final class KeyLock extends Awaited implements AutoCloseable {
-        private static final VarHandle USERS = VarHandles.field(MethodHandles.lookup(), "users", int.class);
-        private static final VarHandle OWNER = VarHandles.field(MethodHandles.lookup(), "owner", Thread.class);
+private static final VarHandle USERS;
+private static final VarHandle OWNER;
+
+static {
+try {
+USERS = MethodHandles.lookup().findVarHandle(KeyLock.class, "users", int.class);
+OWNER = MethodHandles.lookup().findVarHandle(KeyLock.class, "owner", Thread.class);
+} catch (ReflectiveOperationException missing) {
+throw new ExceptionInInitializerError(missing);
+}
+}
 
         private final int hash;
 

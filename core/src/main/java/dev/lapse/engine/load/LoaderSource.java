@@ -106,8 +106,8 @@ public final class LoaderSource<K, V> implements Source<K, V> {
         try {
             Class<?> declaring = loader.getClass().getMethod(method, parameters).getDeclaringClass();
             return declaring != (isAsync ? AsyncLoader.class : Loader.class);
-        } catch (NoSuchMethodException hiddenFromReflection) {
-            // The default method gives the same values.
+        } catch (NoSuchMethodException | LinkageError hiddenFromReflection) {
+            // As in a native image, or if a method names a missing class. The default method gives the same values.
             return true;
         }
     }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.lapse.engine.base.Backoff;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
-import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.policy.Node;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -29,8 +28,17 @@ import org.jspecify.annotations.Nullable;
  * clock.
  */
 sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
-    private static final VarHandle CONTENT = VarHandles.field(MethodHandles.lookup(), "content", Object.class);
-    private static final VarHandle STATE = VarHandles.field(MethodHandles.lookup(), "state", byte.class);
+private static final VarHandle CONTENT;
+private static final VarHandle STATE;
+
+static {
+try {
+CONTENT = MethodHandles.lookup().findVarHandle(Entry.class, "content", Object.class);
+STATE = MethodHandles.lookup().findVarHandle(Entry.class, "state", byte.class);
+} catch (ReflectiveOperationException missing) {
+throw new ExceptionInInitializerError(missing);
+}
+}
 
     /** An in-place writer has the lock. No other thread changes the state. */
     private static final byte WRITING = 1;

@@ -2,7 +2,6 @@ package dev.lapse.engine.store;
 
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.base.Time;
-import dev.lapse.engine.base.VarHandles;
 import dev.lapse.engine.timer.Timer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -19,7 +18,15 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
     /** The deadline of an entry that is being expired. */
     static final long SEALED = Long.MIN_VALUE;
 
-    private static final VarHandle DEADLINE = VarHandles.field(MethodHandles.lookup(), "deadline", long.class);
+private static final VarHandle DEADLINE;
+
+static {
+try {
+DEADLINE = MethodHandles.lookup().findVarHandle(TimedEntry.class, "deadline", long.class);
+} catch (ReflectiveOperationException missing) {
+throw new ExceptionInInitializerError(missing);
+}
+}
 
     private volatile long deadline;
     private Timer previousTimer = this;

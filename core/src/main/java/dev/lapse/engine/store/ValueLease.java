@@ -1,7 +1,6 @@
 package dev.lapse.engine.store;
 
 import dev.lapse.Lease;
-import dev.lapse.engine.base.VarHandles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -11,7 +10,15 @@ import org.jspecify.annotations.Nullable;
  * writing, and hands it over to the entry if the value is stored. Any thread.
  */
 public final class ValueLease<K, V> implements Lease<V> {
-    private static final VarHandle ENDED = VarHandles.field(MethodHandles.lookup(), "ended", boolean.class);
+private static final VarHandle ENDED;
+
+static {
+try {
+ENDED = MethodHandles.lookup().findVarHandle(ValueLease.class, "ended", boolean.class);
+} catch (ReflectiveOperationException missing) {
+throw new ExceptionInInitializerError(missing);
+}
+}
 
     public final TrackedValue<K, V> tracked;
     private volatile boolean ended;
