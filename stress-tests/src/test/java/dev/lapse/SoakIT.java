@@ -1,6 +1,7 @@
 package dev.lapse;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.lapse.engine.store.StoreValidator;
 import java.time.Duration;
@@ -100,8 +101,14 @@ class SoakIT implements InstantSource {
         "9223372036854775807, LRU, false"
     })
     @Timeout(value = 30, unit = TimeUnit.DAYS)
-    void contractHolds(long maximum, Eviction policy, boolean everyOption) throws Exception {
+    void contractHolds(long maximum, Eviction policy, boolean everyOption) {
         this.everyOption = everyOption;
+        // The limit depends on the soak's length, so the annotation cannot give it.
+        assertTimeoutPreemptively(
+                Duration.ofNanos(NANOS_PER_CONFIGURATION).plusMinutes(2), () -> soak(maximum, policy));
+    }
+
+    private void soak(long maximum, Eviction policy) throws Exception {
         long nanos = NANOS_PER_CONFIGURATION / SAMPLES;
         int keys = (int) Math.min(maximum, 4000) * 3;
         List<Long> heap = new ArrayList<>();
