@@ -17,6 +17,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Phaser;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -59,7 +60,9 @@ public final class LatencyCommand extends ReportingCommand {
             throws InterruptedException, ExecutionException {
         int sets = SETS_PER_ROUND / threads;
         double[] nanos = new double[sets * threads];
+        Phaser ready = new Phaser(threads);
         workers.rate(thread -> {
+            ready.arriveAndAwaitAdvance();
             for (int set = 0; set < sets; set++) {
                 Object key = keys[Workload.start(thread, threads) + set];
                 Value value = Value.forKey(key);
