@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.jctools.queues.MessagePassingQueue;
 import org.junit.jupiter.api.Test;
@@ -122,23 +123,35 @@ class DeploymentTest {
     /** Before Java 23 no flag denies access to Unsafe, so the test leaves out the module that holds it. */
     @Test
     void runsWithoutUnsafeAndPrintsNoWarning() throws Exception {
+        assertEndsQuietly(
+                Runtime.version().feature() >= 23
+                        ? "--sun-misc-unsafe-memory-access=deny"
+                        : "--limit-modules=java.base",
+                SampleApplication.class);
+    }
+
+    @Test
+    void firstFailureOfAJvmMayBeAStackOverflow() throws Exception {
+        assertEndsQuietly("-Xss512k", OverflowingApplication.class);
+    }
+
+    private static void assertEndsQuietly(String option, Class<?> main) throws Exception {
         List<String> paths = new ArrayList<>();
         for (URL url : applicationClassPath().toList()) {
             paths.add(Path.of(url.toURI()).toString());
         }
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         Process application = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        Runtime.version().feature() >= 23
-                                ? "--sun-misc-unsafe-memory-access=deny"
-                                : "--limit-modules=java.base",
-                        "-cp",
-                        String.join(File.pathSeparator, paths),
-                        SampleApplication.class.getName(),
-                        "drop")
+                        java, option, "-cp", String.join(File.pathSeparator, paths), main.getName(), "drop")
                 .redirectErrorStream(true)
                 .start();
-        assertThat(new String(application.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
-                .isEmpty();
-        assertThat(application.waitFor()).isZero();
+        try {
+            assertThat(application.waitFor(1, TimeUnit.MINUTES)).as("has ended").isTrue();
+            assertThat(new String(application.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .isEmpty();
+            assertThat(application.exitValue()).isZero();
+        } finally {
+            application.destroyForcibly();
+        }
     }
 }

@@ -36,17 +36,17 @@ final class KeyLocks {
 
     /** One key's lock. To a waiter it is done whenever it is free. */
     static final class KeyLock extends Awaited implements AutoCloseable {
-private static final VarHandle USERS;
-private static final VarHandle OWNER;
+        private static final VarHandle USERS;
+        private static final VarHandle OWNER;
 
-static {
-try {
-USERS = MethodHandles.lookup().findVarHandle(KeyLock.class, "users", int.class);
-OWNER = MethodHandles.lookup().findVarHandle(KeyLock.class, "owner", Thread.class);
-} catch (ReflectiveOperationException missing) {
-throw new ExceptionInInitializerError(missing);
-}
-}
+        static {
+            try {
+                USERS = MethodHandles.lookup().findVarHandle(KeyLock.class, "users", int.class);
+                OWNER = MethodHandles.lookup().findVarHandle(KeyLock.class, "owner", Thread.class);
+            } catch (ReflectiveOperationException missing) {
+                throw new ExceptionInInitializerError(missing);
+            }
+        }
 
         private final int hash;
 

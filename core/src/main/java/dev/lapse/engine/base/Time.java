@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The source of a store's time: a clock, or an argument of each call. Any thread.
  *
- * <p>A read, a removal or a count must take the time <em>after</em> it has looked at the entries, so a {@code Cache}
- * cannot pass a clock reading in. It passes {@link #UNREAD} as the {@code callerTime}, and the store reads the clock
- * when it needs to. A {@code TtlStore} has no clock, and passes its caller's argument.
+ * <p>A read, a removal or a count must take the time <em>after</em> it has found its entries, so a {@code Cache} cannot
+ * pass a clock reading in. It passes {@link #UNREAD} as the {@code callerTime}, and the store reads the clock when it
+ * needs to. A {@code TtlStore} has no clock, and passes its caller's argument.
  *
  * <p>Times and deadlines in the engine are on the store's clock. An <i>instant</i> is a time as the user gives or gets
  * it. The two differ only on the {@link SystemClock}, after the wall clock has been set back.

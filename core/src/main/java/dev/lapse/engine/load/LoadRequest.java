@@ -9,6 +9,7 @@ import dev.lapse.engine.store.Placeholder;
 import dev.lapse.engine.store.Snapshot;
 import dev.lapse.engine.store.Store;
 import dev.lapse.engine.store.ValueLease;
+import dev.lapse.engine.store.Write;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -54,6 +55,10 @@ public final class LoadRequest<K, V> {
     /** What the loader returned. */
     @Nullable
     V value;
+
+    /** The write of that value, if a {@link LoneLoad} has prepared it. */
+    @Nullable
+    Write<K, V> write;
 
     /** The callback of an asynchronous caller that is to get this attempt's result, even if the load goes on. */
     volatile Awaited.@Nullable Waiter starter;

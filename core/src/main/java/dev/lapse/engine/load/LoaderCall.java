@@ -225,10 +225,10 @@ final class LoaderCall<K, V> implements LimitedExecutor.Droppable {
     }
 
     /** Goes on from where {@link #call} would be once its loader has ended, in a context that the caller has entered. */
-    void finishAfterLoader(CallContext context, @Nullable Throwable failure, long started) {
+    void finishAfterLoader(CallContext context, @Nullable Throwable failure, long loaderNanos) {
         try {
-            startedNanos = started;
-            finish(requests, failure, wasInterrupted(failure));
+            startedNanos = loads.nanoTimeForStats() - loaderNanos;
+            finish(requests, failure, requests.get(0).value == null && wasInterrupted(failure));
         } catch (Throwable error) {
             endAfterError(error);
         }

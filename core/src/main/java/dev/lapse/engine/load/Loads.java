@@ -24,6 +24,11 @@ import org.jspecify.annotations.Nullable;
  * The steps that every kind of load of one cache shares, before and after its loader. Any thread that holds no lock.
  */
 final class Loads<K, V> {
+    static {
+        // A load that runs out of stack or memory needs this to end, and could not then load the class.
+        LoadResult.retry();
+    }
+
     final Store<K, V> store;
 
     /** The {@code loadTimeout}, or {@link Waits#NO_TIMEOUT}. */
@@ -127,8 +132,10 @@ final class Loads<K, V> {
         boolean isStale = false;
         try {
             takeOver(request);
-            Write<K, V> write = store.options.prepare(
-                    Write.Kind.SET, request.key, request.value, store.options.defaultTtl, request.ownLease);
+            Write<K, V> write = request.write != null
+                    ? request.write
+                    : store.options.prepare(
+                            Write.Kind.SET, request.key, request.value, store.options.defaultTtl, request.ownLease);
             LoadResult<V> result = LoadResult.of(request.value, write.ownExpiry());
             // The write is rejected if another filter comes after those that have been tested.
             for (int tested = request.knownFilters; inTime && !request.isStored; ) {

@@ -5,11 +5,12 @@ import dev.lapse.engine.background.CallContext;
 import dev.lapse.engine.base.Deadlines;
 import dev.lapse.engine.store.Placeholder;
 import dev.lapse.engine.store.Store;
+import dev.lapse.engine.store.Write;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The placeholder of a blocking load that runs on its caller's thread with no time limit. Most such loads store a value
+ * The placeholder of a blocking load that runs on its caller's thread, with no time limit and no lease. Most such loads store a value
  * before any other caller has asked for the key, and then need no {@link LoadRequest}, {@link Load} or {@link
  * LoaderCall}. Those are created once anything else happens, and the load goes on like any other.
  *
@@ -59,47 +60,48 @@ final class LoneLoad<K, V> extends Placeholder<K, V> {
         CallContext context = null;
         V value = null;
         Throwable failure = null;
-        long startedNanos;
+        long nanos;
         LoaderCall<K, V> call = null;
         try {
             context = CallContext.enterLoad(store.removals);
-            startedNanos = loads.nanoTimeForStats();
-            long nanos = 0;
-            boolean isStored = false;
+            long start = loads.nanoTimeForStats();
             try {
                 value = (V) source.load(key());
-                nanos = loads.nanoTimeForStats() - startedNanos;
-                isStored = value != null && store.claims.tryCompletePlain(this, value);
             } catch (Throwable thrown) {
                 failure = thrown;
             }
+            nanos = loads.nanoTimeForStats() - start;
+            Write<K, V> pending = null;
+            try {
+                pending = value == null ? null : store.claims.tryInsert(this, value);
+            } catch (Throwable thrown) {
+                failure = thrown;
+            }
+            boolean isStored = value != null && pending == null && failure == null;
             if (!isStored || attempt != null) {
-                call = new LoaderCall<>(loads, source, List.of(attemptWith(value, isStored, failure)));
-            } else if (store.stats != null) {
-                store.stats.recordLoad(nanos, false);
+                LoadRequest<K, V> own = attempt();
+                own.value = value;
+                own.write = pending;
+                own.isStored = isStored;
+                if (failure != null) {
+                    loads.discard(own, false);
+                }
+                call = new LoaderCall<>(loads, source, List.of(own));
             }
         } catch (Throwable thrown) {
             abandon(thrown, context);
             throw thrown;
         }
         if (call != null) {
-            call.finishAfterLoader(context, failure, startedNanos);
+            call.finishAfterLoader(context, failure, nanos);
             return attempt().ownResult().get(store.time);
         }
         context.exit();
+        if (store.stats != null) {
+            store.stats.recordLoad(nanos, false);
+        }
         store.removals.afterLoad(context);
         return value;
-    }
-
-    private LoadRequest<K, V> attemptWith(@Nullable V value, boolean isStored, @Nullable Throwable failure) {
-        LoadRequest<K, V> own = attempt();
-        own.value = value;
-        own.isStored = isStored;
-        if (failure != null) {
-            // The loader may have returned a value that the weigher then refused.
-            loads.discard(own, false);
-        }
-        return own;
     }
 
     /** Makes any waiters start again, even if there is no memory to create the attempt. */

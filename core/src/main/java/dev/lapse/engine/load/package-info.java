@@ -1,8 +1,9 @@
 /**
  * Reads that load a missing value, and refreshes. It knows nothing of the map and tag views.
  *
- * <p>A blocking read of one key begins as a {@code LoneLoad}, which calls the loader and stores the value with none of
- * the objects below. It creates them if another caller joins, or if anything but a plain value is to be stored.
+ * <p>A {@code get} whose loader blocks and has no {@code loadTimeout} begins as a {@code LoneLoad}. That calls the
+ * loader and stores the value with none of the objects below, and creates them only if another caller joins or a plain
+ * insert will not do.
  *
  * <p>Any other miss goes this way:
  *

@@ -161,13 +161,11 @@ public final class Claims<K, V> {
     }
 
     /**
-     * As {@link #complete}, without the objects that it needs, for a miss whose value has no options but its weight.
-     * Returns false, having stored nothing, if the caller must use that method after all.
+     * Stores the value of a miss and returns null, if that needs nothing but a plain insert. Otherwise returns the
+     * write for {@link #complete}, so that the weigher does not run again. The store must not release its values.
      */
-    public boolean tryCompletePlain(Placeholder<K, V> own, V value) {
-        WriteResult result =
-                own.endedBy() == null && own.filterCount() == 0 ? store.writer.tryWriteLoaded(own, value) : null;
-        return result != null && result != WriteResult.REJECTED;
+    public @Nullable Write<K, V> tryInsert(Placeholder<K, V> own, V value) {
+        return store.writer.tryInsertLoaded(own, value);
     }
 
     /** Tells whether a key has been written or has left since a placeholder was claimed, other than by a load. */

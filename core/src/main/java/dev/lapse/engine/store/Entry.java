@@ -28,17 +28,17 @@ import org.jspecify.annotations.Nullable;
  * clock.
  */
 sealed class Entry<K, V> extends Node permits WeightedEntry, TimedEntry {
-private static final VarHandle CONTENT;
-private static final VarHandle STATE;
+    private static final VarHandle CONTENT;
+    private static final VarHandle STATE;
 
-static {
-try {
-CONTENT = MethodHandles.lookup().findVarHandle(Entry.class, "content", Object.class);
-STATE = MethodHandles.lookup().findVarHandle(Entry.class, "state", byte.class);
-} catch (ReflectiveOperationException missing) {
-throw new ExceptionInInitializerError(missing);
-}
-}
+    static {
+        try {
+            CONTENT = MethodHandles.lookup().findVarHandle(Entry.class, "content", Object.class);
+            STATE = MethodHandles.lookup().findVarHandle(Entry.class, "state", byte.class);
+        } catch (ReflectiveOperationException missing) {
+            throw new ExceptionInInitializerError(missing);
+        }
+    }
 
     /** An in-place writer has the lock. No other thread changes the state. */
     private static final byte WRITING = 1;

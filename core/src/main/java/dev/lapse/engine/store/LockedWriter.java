@@ -63,7 +63,7 @@ final class LockedWriter<K, V> {
     /** Takes the time if it has been read, or else {@link Time#UNREAD}. */
     WriteResult write(int index, Write<K, V> write, @Nullable Precondition<K, V> precondition, long known) {
         Segment<K, V> segment = store.segments.all[index];
-        // A conditional write must read the clock under the lock.
+        // Whether the old entry has expired decides a conditional write, so that reads the clock under the lock.
         long now = precondition != null ? Time.UNREAD : readIfEvictionNeedsIt(known);
         WriteResult result = tryWrite(segment, write, precondition, now, null);
         if (result == null) {

@@ -9,9 +9,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a key's place while it loads or, as a {@link Marker}, while it is known to be absent or to fail. It is in the segment's map like
- * an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by taking its place. The
- * placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
+ * Holds a key's place while it loads or, as a {@link Marker}, while it is known to be absent or to fail. It is in the
+ * segment's map like an entry but has no value, so a reader takes it for a miss, and a write or removal ends it by
+ * taking its place. The placeholder of a refresh is not in the map, and ends when the entry that it refreshes leaves.
  *
  * <p>Any thread may read a placeholder. The holder of the segment's lock changes it.
  */

@@ -57,9 +57,9 @@ public final class Reader<K, V> {
             recordMiss(index, key, mode);
             return null;
         }
-        // A clock reading stalls the processor until all earlier loads are done. So it comes before the entry is
-        // touched,
-        // even by a cast: the cache misses for the entry and its value can then overlap with the caller's next work.
+        // A clock reading waits for all earlier loads from memory. So it comes before even a cast touches the entry,
+        // and the misses for the entry and its value overlap with the caller's next work. A value that is written after
+        // the reading was live when it was written, which is during this call.
         long now = time.nowIfEveryHitNeedsIt();
         @SuppressWarnings("unchecked")
         Entry<K, V> entry = (Entry<K, V>) found;

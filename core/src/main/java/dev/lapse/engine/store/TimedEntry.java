@@ -18,15 +18,15 @@ sealed class TimedEntry<K, V> extends Entry<K, V> implements Timer
     /** The deadline of an entry that is being expired. */
     static final long SEALED = Long.MIN_VALUE;
 
-private static final VarHandle DEADLINE;
+    private static final VarHandle DEADLINE;
 
-static {
-try {
-DEADLINE = MethodHandles.lookup().findVarHandle(TimedEntry.class, "deadline", long.class);
-} catch (ReflectiveOperationException missing) {
-throw new ExceptionInInitializerError(missing);
-}
-}
+    static {
+        try {
+            DEADLINE = MethodHandles.lookup().findVarHandle(TimedEntry.class, "deadline", long.class);
+        } catch (ReflectiveOperationException missing) {
+            throw new ExceptionInInitializerError(missing);
+        }
+    }
 
     private volatile long deadline;
     private Timer previousTimer = this;

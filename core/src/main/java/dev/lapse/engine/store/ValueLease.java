@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
  * writing, and hands it over to the entry if the value is stored. Any thread.
  */
 public final class ValueLease<K, V> implements Lease<V> {
-private static final VarHandle ENDED;
+    private static final VarHandle ENDED;
 
-static {
-try {
-ENDED = MethodHandles.lookup().findVarHandle(ValueLease.class, "ended", boolean.class);
-} catch (ReflectiveOperationException missing) {
-throw new ExceptionInInitializerError(missing);
-}
-}
+    static {
+        try {
+            ENDED = MethodHandles.lookup().findVarHandle(ValueLease.class, "ended", boolean.class);
+        } catch (ReflectiveOperationException missing) {
+            throw new ExceptionInInitializerError(missing);
+        }
+    }
 
     public final TrackedValue<K, V> tracked;
     private volatile boolean ended;

@@ -79,25 +79,21 @@ public final class Writer<K, V> {
         return write(write, new Precondition<>(null, false, null, 0), Time.UNREAD);
     }
 
-    /**
-     * Stores a load's value if its placeholder is in force and has no filters. Returns null, having run none of the
-     * user's code, if the value has options to prepare. The caller must call {@link RemovalDispatcher#afterLoad} later.
-     */
+    /** See {@link Claims#tryInsert}. */
     @Nullable
-    WriteResult tryWriteLoaded(Placeholder<K, V> claim, V value) {
+    Write<K, V> tryInsertLoaded(Placeholder<K, V> claim, V value) {
         if (!isPlain) {
-            return null;
+            return options.prepare(Write.Kind.SET, claim.key, value, options.defaultTtl, null);
         }
         long limit = options.withJitter(Write.Kind.SET, options.defaultTtl);
         long weight = options.weigh(claim.key, value);
         long now = entries.readIfTimed(limit, Deadlines.NEVER, Time.UNREAD);
-        int index = segments.indexOf(claim.key);
         Entry<K, V> entry = entries.createPlain(Write.Kind.SET, claim.key, value, limit, weight, now);
-        if (entry != null && locked.tryInsert(index, entry, claim, now)) {
-            return count(Write.Kind.SET, WriteResult.STORED);
+        if (entry == null || !locked.tryInsert(segments.indexOf(claim.key), entry, claim, now)) {
+            return Write.plain(Write.Kind.SET, claim.key, value, limit, weight);
         }
-        Write<K, V> write = Write.plain(Write.Kind.SET, claim.key, value, limit, weight);
-        return write(write, new Precondition<>(null, true, claim, 0), now);
+        count(Write.Kind.SET, WriteResult.STORED);
+        return null;
     }
 
     /** Allocates no {@link Write} for an overwrite or an insert. Takes the instance that the key must hold, or null. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.lapse.Cache;
 import dev.lapse.CacheFixture;
 import dev.lapse.Call;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -269,6 +270,18 @@ class LoadingTest extends CacheFixture {
         assertThat(weighings).hasValue(1);
         assertThat(cache.stats().loads()).isOne();
         assertThat(cache.stats().writes()).isOne();
+    }
+
+    @Test
+    void loadedValueIsWeighedOnceIfARemovalComesDuringTheWeighing() {
+        List<Cache<String, String>> self = new ArrayList<>();
+        self.add(cache(b -> b.maximumWeight(10, (key, value) -> {
+            self.get(0).remove(key);
+            return calls.incrementAndGet();
+        })));
+        assertThat(self.get(0).get("a", key -> "1")).isEqualTo("1");
+        assertThat(self.get(0).get("a")).isNull();
+        assertThat(calls).hasValue(1);
     }
 
     @Test
