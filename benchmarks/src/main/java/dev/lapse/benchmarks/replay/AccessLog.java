@@ -12,12 +12,15 @@ import java.util.stream.IntStream;
 final class AccessLog {
     static final LineFormat FORMAT = new LineFormat("an access log", AccessLog::split);
 
-    private static final Pattern VIRTUAL_HOST = Pattern.compile("[^: ]+:\\d+");
+    /** A virtual host is followed by the client's address, the dash that servers write for the ident, and the user. */
+    private static final String VIRTUAL_HOST = "(\\S*[^\\s,]) (?=(?!- )\\S+(?:, \\S+)*+ - [^\\[])";
+
+    private static final Pattern TIME = Pattern.compile("\\d\\S*:\\d\\d:\\d\\d.*");
 
     /** The request ends at the status rather than at the next quote, as some servers do not escape quotes. */
     private static final Pattern LINE = Pattern.compile(
-            "\\s*(?:(" + VIRTUAL_HOST
-                    + ") )?(\\S+) (\\S+) ([^\\[]+) \\[([^\\]]+)\\] \"(.*?)\" (\\d{3}|-) (\\d+|-)(\\s.*)?",
+            "\\s*(?:" + VIRTUAL_HOST
+                    + ")?((?:[^\\s,]++, ?)*+\\S+) (\\S+) ([^\\[]+) \\[([^\\]]+)\\] \"(.*?)\" (\\d{3}|-) (\\d+|-)(\\s.*)?",
             Pattern.DOTALL);
 
     private static final Pattern REQUEST = Pattern.compile("(\\S+) +(.*?)(?: +HTTP/\\S+)?");
@@ -29,8 +32,7 @@ final class AccessLog {
     /** Returns the columns of a log whose rows are like this row, followed by the parts of the request. */
     static List<Column> columns(Row row) {
         List<String> names = new ArrayList<>(NAMES);
-        // A client's address may have a port too, but is followed by a dash.
-        if (VIRTUAL_HOST.matcher(row.field(0)).matches() && !row.field(1).equals("-")) {
+        if (TIME.matcher(row.field(NAMES.indexOf("time") + 1)).matches()) {
             names.add(0, "vhost");
         }
         List<Column> columns = new ArrayList<>(Column.numbered(row.width(), names));

@@ -1,5 +1,6 @@
 package dev.lapse.benchmarks.replay;
 
+import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -36,12 +37,17 @@ record Column(int index, String name, @Nullable UnaryOperator<String> part) {
 
     /** Returns the number and the name, as far as the column has them. */
     String label() {
-        return part != null ? name : name.isEmpty() ? String.valueOf(index + 1) : (index + 1) + " (" + name + ")";
+        return part != null
+                ? name
+                : name.isEmpty() ? String.valueOf(index + 1) : (index + 1) + " (" + shorten(name) + ")";
     }
 
     /** Returns the start of the column's value in quotes, on one line. */
     String quoteValueIn(Row row) {
-        String value = valueIn(row).replaceAll("\\p{Cntrl}", " ");
-        return "'" + (value.length() > 36 ? value.substring(0, 33) + "..." : value) + "'";
+        return "'" + shorten(valueIn(row)) + "'";
+    }
+
+    private static String shorten(String text) {
+        return Ascii.truncate(text, 36, "...").replaceAll("\\p{Cntrl}", " ");
     }
 }

@@ -14,7 +14,7 @@ final class OptimalCache {
 
     private final TimedTrace timedTrace;
 
-    /** For each request, the next one for the same key. */
+    /** For each request, the next one for the same key, if that is a read. */
     private final int[] nextUse;
 
     OptimalCache(TimedTrace timedTrace) {
@@ -24,7 +24,7 @@ final class OptimalCache {
         Arrays.fill(upcoming, NEVER);
         for (int request = nextUse.length - 1; request >= 0; request--) {
             nextUse[request] = upcoming[timedTrace.requests[request]];
-            upcoming[timedTrace.requests[request]] = request;
+            upcoming[timedTrace.requests[request]] = timedTrace.isRead(request) ? request : NEVER;
         }
     }
 
@@ -38,7 +38,7 @@ final class OptimalCache {
             if (nextHits.remove(request)) {
                 hits++;
             } else {
-                deadlines[key] = timedTrace.timeOf(request) + timedTrace.ttlOf(request);
+                deadlines[key] = timedTrace.deadlineOf(request, timedTrace.timeOf(request));
             }
             if (isUsedAgainBefore(request, deadlines[key])) {
                 nextHits.add(nextUse[request]);
@@ -59,15 +59,20 @@ final class OptimalCache {
      * hits than the cheapest ones that fit into that budget.
      */
     long upperBoundOnHits(long maximumWeight) {
-        // A cached value has the weight of the request that stored it, which may be any earlier request for its key.
+        // A cached value has the weight and the deadline of the request that stored it, which may be any earlier
+        // request for its key.
         int[] leastWeights = new int[timedTrace.keyCount];
         Arrays.fill(leastWeights, Integer.MAX_VALUE);
+        long[] latestDeadlines = new long[timedTrace.keyCount];
         LongStream.Builder costs = LongStream.builder();
         for (int request = 0; request < nextUse.length; request++) {
             int key = timedTrace.requests[request];
-            leastWeights[key] = Math.min(leastWeights[key], timedTrace.weightOf(request));
-            if (leastWeights[key] <= maximumWeight
-                    && isUsedAgainBefore(request, timedTrace.timeOf(request) + timedTrace.ttlOf(request))) {
+            long deadline = timedTrace.deadlineOf(request, timedTrace.timeOf(request));
+            if (deadline > timedTrace.timeOf(request)) {
+                leastWeights[key] = Math.min(leastWeights[key], timedTrace.weightOf(request));
+            }
+            latestDeadlines[key] = timedTrace.isRead(request) ? Math.max(latestDeadlines[key], deadline) : deadline;
+            if (leastWeights[key] <= maximumWeight && isUsedAgainBefore(request, latestDeadlines[key])) {
                 costs.add((long) leastWeights[key] * (nextUse[request] - request));
             }
         }

@@ -19,6 +19,8 @@ interface ReplayCache {
 
     void set(Integer key, StoredValue value);
 
+    void remove(Integer key);
+
     /** Runs any pending expiry and eviction, and returns how many entries are left. */
     long cleanUpAndCount();
 
@@ -70,6 +72,11 @@ interface ReplayCache {
             }
 
             @Override
+            public void remove(Integer key) {
+                cache.remove(key);
+            }
+
+            @Override
             public long cleanUpAndCount() {
                 return cache.count();
             }
@@ -112,6 +119,11 @@ interface ReplayCache {
             @Override
             public void set(Integer key, StoredValue value) {
                 cache.put(key, value);
+            }
+
+            @Override
+            public void remove(Integer key) {
+                cache.invalidate(key);
             }
 
             @Override

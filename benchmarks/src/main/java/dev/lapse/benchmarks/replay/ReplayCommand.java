@@ -21,7 +21,6 @@ import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -30,7 +29,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "replay",
         description = "Replays a trace through Lapse (with LRU, and with adaptive eviction), Caffeine and the optimum: "
-                + "a get for each request and a set after each miss, on a simulated clock.")
+                + "its reads, writes and deletes, with a set after each miss, on a simulated clock.")
 public final class ReplayCommand extends ReportingCommand {
     private static final int CHART_SIZES = 8;
     private static final long MOST_ENTRIES = 1_000_000_000;
@@ -40,8 +39,9 @@ public final class ReplayCommand extends ReportingCommand {
     @Parameters(
             arity = "0..1",
             paramLabel = "TRACE",
-            description = "One key on each line, a delimited file or an access log, plain or compressed; - for standard"
-                    + " input. Default: 4,000,000 Zipf requests.")
+            description =
+                    "One key on each line, a delimited file, an access log or the output of Redis's MONITOR, plain or compressed; - for standard"
+                            + " input. Default: 4,000,000 Zipf requests.")
     @Nullable
     Path file;
 
@@ -71,20 +71,6 @@ public final class ReplayCommand extends ReportingCommand {
     @Option(names = "--threads", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     int threadCount = 4;
 
-    @Option(
-            names = "--ttl",
-            paramLabel = "MIX",
-            converter = MixConverter.class,
-            description = "One lifetime (500ms, 60s, 5m, 1h, 1d, none), or several with their shares of the keys. "
-                    + "Default: ${DEFAULT-VALUE}.")
-    TtlMix mix = new TtlMix(TtlMix.TWITTER);
-
-    @Option(
-            names = "--rate",
-            paramLabel = "N",
-            description = "Requests in a simulated second. Default: ${DEFAULT-VALUE}.")
-    int rate = 5300;
-
     @Option(names = "--rounds", paramLabel = "N", description = "Timed runs of each cache. Default: ${DEFAULT-VALUE}.")
     int rounds = 5;
 
@@ -97,13 +83,6 @@ public final class ReplayCommand extends ReportingCommand {
 
     private final HitRatioChart chart = new HitRatioChart();
     private int sizeWidth = 11;
-
-    static final class MixConverter implements ITypeConverter<TtlMix> {
-        @Override
-        public TtlMix convert(String text) {
-            return new TtlMix(text);
-        }
-    }
 
     /** One cache's results at one size. */
     private final class Result {
@@ -130,7 +109,7 @@ public final class ReplayCommand extends ReportingCommand {
                     ? requireNonNullElse(generated, GeneratedTrace.ZIPF).trace()
                     : TraceReader.read(file, traceOptions, progress, warning -> progress("warning: " + warning));
             progress.show(() -> "preparing the requests");
-            TimedTrace timedTrace = new TimedTrace(trace, mix, rate);
+            TimedTrace timedTrace = traceOptions.timed(trace, TtlMix.TWITTER);
             OptimalCache optimum = new OptimalCache(timedTrace);
             List<Long> maximums = sizes == null ? defaultSizes(trace.totalWeight()) : sizes;
             printHeading(trace, timedTrace, maximums);
@@ -139,7 +118,7 @@ public final class ReplayCommand extends ReportingCommand {
                 progress.show(() -> "size " + size + ": working out the most hits possible");
                 long hits = trace.weighted() ? optimum.upperBoundOnHits(size) : optimum.hits(size);
                 String name = trace.weighted() ? "Bound" : "Optimum";
-                double best = 100.0 * hits / timedTrace.keys.length;
+                double best = 100.0 * hits / timedTrace.trace.reads;
                 print("%," + sizeWidth + "d  %-8s %30.2f%%", size, name, best);
                 chart.add(name, size, best);
             }
@@ -156,7 +135,7 @@ public final class ReplayCommand extends ReportingCommand {
 
     private void checkOptions() {
         checkRange("--threads", threadCount, 1, 1024);
-        checkRange("--rate", rate, 1, 1_000_000_000);
+        checkRange("--rate", traceOptions.rate(), 1, 1_000_000_000);
         checkRange("--rounds", rounds, 1, 1000);
         if (traceOptions.weight == null && typedValues("--sizes").stream().anyMatch(SizeConverter::isInBytes)) {
             throw badInput(SizeConverter.BYTES_NEED_WEIGHT);
@@ -168,14 +147,9 @@ public final class ReplayCommand extends ReportingCommand {
             long most = traceOptions.weight == null ? MOST_ENTRIES : MOST_WEIGHT;
             sizes.forEach(size -> checkRange("--sizes", size, 1, most));
         }
-        if (file != null && generated != null) {
-            throw badInput("give either a trace or --generate, not both");
-        }
-        if (file == null && traceOptions.anyGiven()) {
-            throw badInput("the options for reading a trace need a file, or - for standard input");
-        }
-        if (traceOptions.wholeLine && traceOptions.asksForColumns()) {
-            throw badInput("--whole-line cannot go with --key, --weight or --delimiter");
+        String conflict = traceOptions.conflict(file != null, generated != null);
+        if (conflict != null) {
+            throw badInput(conflict);
         }
         checkChartFile(chartFile);
         if (chartFile != null && !ChartFiles.canSave(chartFile)) {
@@ -212,10 +186,17 @@ public final class ReplayCommand extends ReportingCommand {
                 trace.weighted() ? "sizes, as maximum weights" : "sizes",
                 maximums.stream().map(String::valueOf).collect(joining(" and ")));
         print(
-                "%s: %,d requests for %,d keys, over %,d simulated seconds",
-                trace.name, trace.requests.length, trace.distinctKeys, timedTrace.seconds());
+                "%s: %,d requests for %,d keys, over %,d %s",
+                trace.name,
+                trace.requests.length,
+                trace.distinctKeys,
+                timedTrace.seconds(),
+                trace.hasTimes() ? "seconds" : "simulated seconds");
+        if (trace.reads < trace.requests.length) {
+            print("the hit ratio is of the %,d reads; the others are writes and deletes", trace.reads);
+        }
         trace.description.forEach(line -> print("%s", line));
-        print("threads: %d; TTL: %s; %s%n", threadCount, mix, platform());
+        print("threads: %d; TTL: %s; %s%n", threadCount, timedTrace.describeTtls(), platform());
         sizeWidth = Math.max(
                 sizeWidth,
                 String.format(Locale.ROOT, "%,d", Collections.max(maximums)).length());
@@ -252,7 +233,7 @@ public final class ReplayCommand extends ReportingCommand {
             }
         }
         for (Result result : results) {
-            double hitRatio = 100.0 * result.withListener.hits.sum() / timedTrace.keys.length;
+            double hitRatio = 100.0 * result.withListener.hits.sum() / timedTrace.trace.reads;
             chart.add(
                     result == lru ? "Lapse, LRU" : result == adaptive ? "Lapse, adaptive" : result.name,
                     size,

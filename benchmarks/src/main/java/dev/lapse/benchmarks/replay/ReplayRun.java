@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One replay of a trace through one new cache: a get for each request, and a set after each miss. The threads take the
+ * One replay of a trace through one new cache: a get for each read, and a set for each write or miss. The threads take the
  * requests in short batches, in order, and the clock shows the time of the latest batch taken.
  */
 final class ReplayRun implements InstantSource {
@@ -28,7 +28,7 @@ final class ReplayRun implements InstantSource {
     private final TimedTrace timedTrace;
     private final AtomicLong taken = new AtomicLong();
     private final AtomicLong now = new AtomicLong();
-    private final LongAdder tooHeavy = new LongAdder();
+    private final LongAdder stored = new LongAdder();
     private final Semaphore notifications = new Semaphore(0);
 
     ReplayRun(TimedTrace timedTrace) {
@@ -58,8 +58,8 @@ final class ReplayRun implements InstantSource {
     void countRemovals(ReplayCache.Factory factory, long maximum, WorkerThreads threads)
             throws InterruptedException, ExecutionException {
         ReplayCache replayCache = create(factory, maximum, this::onRemoval);
-        threads.rate(thread -> replay(replayCache, maximum));
-        long gone = timedTrace.keys.length - hits.sum() - tooHeavy.sum() - replayCache.cleanUpAndCount();
+        threads.rate(thread -> thread == 0 || !timedTrace.needsOneThread() ? replay(replayCache, maximum) : 0);
+        long gone = stored.sum() - replayCache.cleanUpAndCount();
         if (gone > 0 && !notifications.tryAcquire(Math.toIntExact(gone), 1, TimeUnit.MINUTES)) {
             throw new IllegalStateException(
                     "of " + gone + " removals, " + notifications.availablePermits() + " were notified");
@@ -89,7 +89,7 @@ final class ReplayRun implements InstantSource {
         long replayed = 0;
         int batch = timedTrace.requestsPerBatch();
         for (long from = taken.getAndAdd(batch); from < timedTrace.keys.length; from = taken.getAndAdd(batch)) {
-            now.accumulateAndGet(timedTrace.timeOf(from), Math::max);
+            now.accumulateAndGet(timedTrace.timeOf((int) from), Math::max);
             int to = (int) Math.min(from + batch, timedTrace.keys.length);
             hits.add(replay(replayCache, maximum, (int) from, to));
             replayed += to - from;
@@ -99,23 +99,32 @@ final class ReplayRun implements InstantSource {
 
     private int replay(ReplayCache replayCache, long maximum, int from, int to) {
         int hit = 0;
+        int sets = 0;
         for (int request = from; request < to; request++) {
+            if (timedTrace.trace.hasTimes() && timedTrace.timeOf(request) > now.get()) {
+                now.accumulateAndGet(timedTrace.timeOf(request), Math::max);
+            }
             // Read before the get, so that a value with a deadline up to this time was expired for the whole get.
             long asked = now.get();
-            StoredValue value = replayCache.get(timedTrace.keys[request]);
-            if (value == null && timedTrace.weightOf(request) > maximum) {
-                // No cache could keep the value, so it is not counted as an eviction.
-                tooHeavy.increment();
-            } else if (value == null) {
-                long deadline = asked + timedTrace.ttlOf(request);
-                replayCache.set(timedTrace.keys[request], new StoredValue(deadline, timedTrace.weightOf(request)));
-            } else {
+            Integer key = timedTrace.keys[request];
+            StoredValue value = timedTrace.isRead(request) ? replayCache.get(key) : null;
+            if (value != null) {
                 hit++;
                 if (asked >= value.deadline()) {
                     late.increment();
                 }
+                continue;
+            }
+            long deadline = timedTrace.deadlineOf(request, asked);
+            // No cache could keep a value that is too heavy, so it is not counted as an eviction.
+            if (deadline > asked && timedTrace.weightOf(request) <= maximum) {
+                replayCache.set(key, new StoredValue(deadline, timedTrace.weightOf(request)));
+                sets++;
+            } else if (!timedTrace.isRead(request)) {
+                replayCache.remove(key);
             }
         }
+        stored.add(sets);
         return hit;
     }
 }

@@ -3,6 +3,7 @@ package dev.lapse.benchmarks.replay;
 import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.LineNumberReader;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,9 @@ record Sample(RowFormat format, List<Row> rows) {
     /** The earlier delimiter wins a tie: a file of semicolons may well have decimal commas, but rarely the reverse. */
     private static final List<DelimitedFormat> DELIMITED =
             List.of(DelimitedFormat.TAB, DelimitedFormat.SEMICOLON, DelimitedFormat.PIPE, DelimitedFormat.COMMA);
+
+    private static final Pattern JSON_START =
+            Pattern.compile("\\{\\s*\"[^\"]*\"\\s*:|\\[( *\\n| *[\\[{\"]| *[-\\d.]+ *,)");
 
     static Sample of(RowFormat format, String text) throws IOException {
         RowFormat.Rows source = format.rows(new LineNumberReader(new StringReader(text)));
@@ -50,9 +55,11 @@ record Sample(RowFormat format, List<Row> rows) {
         if (!lines.rows.isEmpty() && lines.rows.get(0).field(0).equalsIgnoreCase(keyName)) {
             return lines;
         }
-        Sample log = of(AccessLog.FORMAT, text);
-        if (log.share(row -> row.width() > 0) >= 0.5) {
-            return log;
+        for (RowFormat format : List.of(AccessLog.FORMAT, RedisMonitor.FORMAT)) {
+            Sample log = of(format, text);
+            if (log.fitsLog()) {
+                return log;
+            }
         }
         List<Sample> samples = new ArrayList<>();
         for (RowFormat format : DELIMITED) {
@@ -67,15 +74,21 @@ record Sample(RowFormat format, List<Row> rows) {
                 .orElse(of(DelimitedFormat.COMMA, text));
     }
 
+    /** For a sample of a log's format, tells whether that can read most lines. */
+    boolean fitsLog() {
+        return share(row -> row.width() > 0) >= 0.5;
+    }
+
     /** For a sample of whole lines, tells whether most lines hold the same delimiter. */
     boolean seemsToHaveColumns() {
         return Stream.concat(DELIMITED.stream().map(DelimitedFormat::delimiter), Stream.of(' '))
                 .anyMatch(delimiter -> share(row -> row.field(0).indexOf(delimiter) >= 0) >= MOST);
     }
 
-    /** For a sample of whole lines, tells whether most lines are JSON objects. */
+    /** For a sample of whole lines, tells whether they start an array or an object of JSON. */
     boolean seemsToBeJson() {
-        return share(row -> row.field(0).matches("\\{\\s*\".*\\},?")) >= MOST;
+        String start = rows.stream().limit(3).map(row -> row.field(0)).collect(joining("\n"));
+        return JSON_START.matcher(start).lookingAt();
     }
 
     /** Returns the most common value of a measure of the rows, and the larger value in a tie. */

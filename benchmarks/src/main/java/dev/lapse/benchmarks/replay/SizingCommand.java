@@ -52,45 +52,29 @@ public final class SizingCommand extends ReportingCommand {
             description = "The maximums of the cache that estimates. Default: 5%% of the keys or of their weight.")
     List<Long> sizes = List.of();
 
-    @Option(
-            names = "--ttl",
-            paramLabel = "MIX",
-            converter = ReplayCommand.MixConverter.class,
-            description = "As for replay. Default: ${DEFAULT-VALUE}.")
-    TtlMix mix = new TtlMix("none");
-
-    @Option(
-            names = "--rate",
-            paramLabel = "N",
-            description = "Requests in a simulated second. Default: ${DEFAULT-VALUE}.")
-    int rate = 5300;
-
     private volatile long now;
 
     @Override
     protected void run() {
-        checkRange("--rate", rate, 1, 1_000_000_000);
+        checkRange("--rate", traceOptions.rate(), 1, 1_000_000_000);
         if (traceOptions.weight == null && typedValues("--sizes").stream().anyMatch(SizeConverter::isInBytes)) {
             throw badInput(SizeConverter.BYTES_NEED_WEIGHT);
         }
         sizes.forEach(size -> checkRange("--sizes", size, 1, MOST));
-        if (file != null && generated != null) {
-            throw badInput("give either a trace or --generate, not both");
-        }
-        if (file == null && traceOptions.anyGiven()) {
-            throw badInput("the options for reading a trace need a file, or - for standard input");
-        }
-        if (traceOptions.wholeLine && traceOptions.asksForColumns()) {
-            throw badInput("--whole-line cannot go with --key, --weight or --delimiter");
+        String conflict = traceOptions.conflict(file != null, generated != null);
+        if (conflict != null) {
+            throw badInput(conflict);
         }
         try (Progress progress = new Progress(PROGRESS_INTERVAL, this::progress)) {
             Trace trace = file == null
                     ? Objects.requireNonNullElse(generated, GeneratedTrace.ZIPF).trace()
                     : TraceReader.read(file, traceOptions, progress, warning -> progress("warning: " + warning));
             List<Long> maximums = sizes.isEmpty() ? List.of(Math.max(1, trace.totalWeight() / 20)) : sizes;
-            print("%s: %,d requests for %,d keys; TTL: %s", trace.name, trace.requests.length, trace.distinctKeys, mix);
+            TimedTrace timedTrace = traceOptions.timed(trace, "none");
+            print(
+                    "%s: %,d requests for %,d keys; TTL: %s",
+                    trace.name, trace.requests.length, trace.distinctKeys, timedTrace.describeTtls());
             trace.description.forEach(line -> print("%s", line));
-            TimedTrace timedTrace = new TimedTrace(trace, mix, rate);
             for (Eviction eviction : Eviction.values()) {
                 compare(timedTrace, eviction, maximums, progress);
             }
@@ -150,11 +134,14 @@ public final class SizingCommand extends ReportingCommand {
         for (int request = 0; request < trace.keys.length; request++) {
             now = trace.timeOf(request);
             Integer key = trace.keys[request];
-            if (cache.get(key) != null) {
+            if (trace.isRead(request) && cache.get(key) != null) {
                 continue;
             }
-            if (trace.expires) {
-                cache.set(key, trace.weightOf(request), Duration.ofMillis(trace.ttlOf(request)));
+            long ttl = trace.deadlineOf(request, now) - now;
+            if (ttl <= 0) {
+                cache.remove(key);
+            } else if (trace.expires) {
+                cache.set(key, trace.weightOf(request), Duration.ofMillis(ttl));
             } else {
                 cache.set(key, trace.weightOf(request));
             }

@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A trace's columns, its header and the start of its data, as found from a sample that has at least one row. */
 final class Table {
+    /** A message shows no more columns than this. */
+    private static final int MOST_SHOWN = 14;
+
     final RowFormat format;
     final @Nullable Row header;
 
@@ -21,6 +24,7 @@ final class Table {
     final int width;
 
     private final List<Column> columns;
+    private final Sample data;
     private final Row example;
     private final boolean hasComments;
 
@@ -32,7 +36,7 @@ final class Table {
         width = sample.usual(Row::width);
         List<Row> rows = sample.rows();
         boolean wholeLines = format.equals(LineFormat.WHOLE_LINES);
-        boolean log = format.equals(AccessLog.FORMAT);
+        boolean log = isLog();
         // Keys may start with a hash too, so only a file that starts with a comment has comments.
         hasComments = !wholeLines && rows.get(0).startsWithHash() && sample.share(Row::startsWithHash) < 1;
         int usuallyFilled = sample.usual(Row::filled);
@@ -47,10 +51,32 @@ final class Table {
                     .orElse(options.header == null ? null : first);
         }
         firstLine = header != null ? header.line() : log ? 1 : first.line();
-        example = firstRow(rows, row -> row.line() >= firstLine && row.width() > 0 && !isHeader(row));
+        data = new Sample(
+                format,
+                rows.stream()
+                        .filter(row -> row.line() >= firstLine && row.width() > 0 && !isHeader(row) && !isComment(row))
+                        .toList());
+        boolean isMonitor = format.equals(RedisMonitor.FORMAT);
+        example = firstRow(rows, row -> data.rows().contains(row) && (!isMonitor || Op.of(row.field(2)) != null));
         headerIsShort = header != null && names(header).size() < usuallyFilled;
         List<String> names = header == null || headerIsShort ? List.of() : names(header);
-        columns = log ? AccessLog.columns(example) : Column.numbered(Math.max(width, names.size()), names);
+        columns = format.equals(AccessLog.FORMAT)
+                ? AccessLog.columns(example)
+                : Column.numbered(Math.max(width, names.size()), isMonitor ? RedisMonitor.NAMES : names);
+    }
+
+    /** Tells whether the format itself names the columns. */
+    boolean isLog() {
+        return format.equals(AccessLog.FORMAT) || format.equals(RedisMonitor.FORMAT);
+    }
+
+    /** Returns the first column, other than a given one, whose values nearly all pass a test. */
+    @Nullable
+    Column findByValues(Predicate<String> test, Column other) {
+        return columns.stream()
+                .filter(column -> !column.equals(other) && data.share(row -> test.test(column.valueIn(row))) >= 0.9)
+                .findFirst()
+                .orElse(null);
     }
 
     /** Tells whether the row is the header, or a copy of the header, as files that were joined have. */
@@ -78,21 +104,23 @@ final class Table {
         }
         if (found.isEmpty()) {
             throw new BadTraceException("has no column '" + choice + "' for " + option + ". " + showColumns()
-                    + (format.equals(AccessLog.FORMAT) ? "" : " (--delimiter splits the lines another way)"));
+                    + (isLog() ? "" : " (--delimiter splits the lines another way)"));
         }
         return found.get(0);
     }
 
     /** Returns a sentence that shows each column with a value. */
     String showColumns() {
+        String more = columns.size() > MOST_SHOWN ? ", and " + (columns.size() - MOST_SHOWN) + " more" : "";
         return columns.stream()
+                .limit(MOST_SHOWN)
                 .map(column -> column.label() + " = " + column.quoteValueIn(example))
-                .collect(joining(", ", "When " + describe() + ", line " + example.line() + " has: ", ""));
+                .collect(joining(", ", "When " + describe() + ", line " + example.line() + " has: ", more));
     }
 
     String describe() {
         String headerNote = header == null ? " with no header" : " with a header on line " + header.line();
-        return "read as " + format.description() + (format.equals(AccessLog.FORMAT) ? "" : headerNote);
+        return "read as " + format.description() + (isLog() ? "" : headerNote);
     }
 
     String describe(Column column) {
@@ -118,10 +146,9 @@ final class Table {
     private boolean namesAChosenColumn(Row row, TraceOptions options) {
         List<String> names = names(row);
         return (!isComment(row) || names.size() == width)
-                && Stream.of(options.key, options.weight)
-                        .anyMatch(choice -> choice != null
-                                && !Column.isNumber(choice)
-                                && names.stream().anyMatch(choice.strip()::equalsIgnoreCase));
+                && options.chosenColumns()
+                        .anyMatch(choice ->
+                                !Column.isNumber(choice) && names.stream().anyMatch(choice.strip()::equalsIgnoreCase));
     }
 
     /** A header has no numbers or times, and names a column that has numbers or times in most rows. */

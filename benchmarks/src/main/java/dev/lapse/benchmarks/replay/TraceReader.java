@@ -12,15 +12,17 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.commons.io.input.CloseShieldInputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a trace from a file or from standard input. {@link TraceText} decodes the bytes, {@link Sample} finds the
- * format from the first lines, {@link Table} finds the header and the columns, and this class takes a request from each
- * row.
+ * format from the first lines, {@link Table} finds the header and the columns, {@link ChosenColumns} picks among those,
+ * and this class takes a request from each row.
  */
 final class TraceReader {
     private static final Path STANDARD_INPUT = Path.of("-");
@@ -31,15 +33,18 @@ final class TraceReader {
     private final TraceText text;
     private final TraceOptions options;
     private final Table table;
-    private final Column keyColumn;
-    private final @Nullable Column weightColumn;
+    private final ChosenColumns columns;
 
     private final Map<String, Integer> keyNumbers = new HashMap<>();
     private final IntStream.Builder requests = IntStream.builder();
     private final IntStream.Builder weights = IntStream.builder();
+    private final List<Op> ops = new ArrayList<>();
+    private final LongStream.Builder times = LongStream.builder();
+    private final LongStream.Builder ttls = LongStream.builder();
 
     private final Warning titles = new Warning("rows left out as titles or comments");
     private final Warning badRows = new Warning("bad rows left out");
+    private final Warning otherOps = new Warning("rows left out as neither reads, writes nor deletes");
     private final Warning unevenRows = new Warning("rows with more or fewer columns than the others");
     private final Warning weightless = new Warning("requests of weight 0, whose values are never evicted");
 
@@ -70,13 +75,14 @@ final class TraceReader {
         this.text = text;
         this.options = options;
         table = new Table(sample(text, options), options);
-        if (options.key == null && !table.format.equals(LineFormat.WHOLE_LINES)) {
-            throw new BadTraceException(
-                    "seems to have columns. Choose the key's column with --key NAME or --key NUMBER,"
-                            + " or give --whole-line if each line is one key. " + table.showColumns());
+        try {
+            columns = new ChosenColumns(table, options);
+        } catch (BadTraceException unknown) {
+            if (table.header != null && options.key != null) {
+                text.checkDecoded(String.join("", table.header.fields()), table.header.line());
+            }
+            throw unknown;
         }
-        keyColumn = find("--key", options.key == null ? "1" : options.key);
-        weightColumn = options.weight == null ? null : find("--weight", options.weight);
     }
 
     /** Reads the trace. The exception's message is written for the user. */
@@ -93,7 +99,7 @@ final class TraceReader {
                 reader.readRows(line);
                 return reader.finish(name, warnings);
             } catch (IOException failure) {
-                throw failure instanceof BadTraceException ? failure : text.unreadable(failure);
+                throw text.unreadable(failure);
             }
         } catch (IOException failure) {
             throw new IOException((piped ? name : file) + ": " + failure.getMessage(), failure);
@@ -118,9 +124,12 @@ final class TraceReader {
         if (options.format != null) {
             sample = Sample.of(options.format, start);
         } else if (!options.wholeLine && sample.seemsToBeJson()) {
-            throw new BadTraceException("seems to be JSON. Pipe in its keys, as in jq -r .url FILE | ... replay -,"
-                    + " or give --whole-line if each line is one key");
-        } else if (!options.wholeLine && (options.asksForColumns() || sample.seemsToHaveColumns())) {
+            throw new BadTraceException("seems to be JSON. Pipe in its keys, as in jq -r .url FILE | ... replay -"
+                    + " (for an array, jq -r '.[].url'), or give --whole-line if each line is one key");
+        } else if (!options.wholeLine
+                && (options.asksForColumns()
+                        || sample.seemsToHaveColumns()
+                        || Sample.of(RedisMonitor.FORMAT, start).fitsLog())) {
             sample = Sample.ofBestFormat(
                     start, options.key == null || Column.isNumber(options.key) ? null : options.key);
         }
@@ -130,17 +139,6 @@ final class TraceReader {
             throw new BadTraceException("holds no keys; it is empty or blank");
         }
         return sample;
-    }
-
-    private Column find(String option, String choice) throws BadTraceException {
-        try {
-            return table.find(option, choice);
-        } catch (BadTraceException unknown) {
-            if (table.header != null) {
-                text.checkDecoded(String.join("", table.header.fields()), table.header.line());
-            }
-            throw unknown;
-        }
     }
 
     private void readRows(AtomicLong line) throws IOException {
@@ -165,16 +163,55 @@ final class TraceReader {
         }
     }
 
+    /** Adds nothing unless every value of the row can be read. */
     private void addRequest(Row row) throws BadTraceException {
-        String key = value(row, keyColumn, "key");
-        if (weightColumn != null) {
-            weights.add(weight(row, weightColumn));
+        Op op = columns.op == null ? Op.READ : opOf(value(row, columns.op, "operation"));
+        if (op == null) {
+            otherOps.add(row);
+            return;
+        }
+        String key = value(row, columns.key, "key");
+        long time = columns.time == null
+                ? 0
+                : parse(
+                        row,
+                        columns.time,
+                        Times::time,
+                        "a time such as 1798620059.6 or 2026-12-30T08:00:00Z (--rate does without times)");
+        long ttl = columns.ttl == null ? 0 : parse(row, columns.ttl, Times::ttl, "a TTL in seconds");
+        if (columns.weight != null) {
+            weights.add(op == Op.DELETE ? 0 : weight(row, columns.weight));
+        }
+        if (columns.op != null) {
+            ops.add(op);
+        }
+        if (columns.time != null) {
+            times.add(time);
+        }
+        if (columns.ttl != null) {
+            ttls.add(ttl);
         }
         requests.add(keyNumbers.computeIfAbsent(key, newKey -> keyNumbers.size()));
-        // The pattern of an access log has checked the line already.
-        if (row.width() != table.width && !table.format.equals(AccessLog.FORMAT)) {
+        // The pattern of a log has checked the line already.
+        if (row.width() != table.width && !table.isLog()) {
             unevenRows.add(row);
         }
+    }
+
+    /** An HTTP cache does not store the body of a PUT, but drops the URL. */
+    private @Nullable Op opOf(String word) {
+        Op op = Op.of(word);
+        return op != null && op != Op.READ && table.format.equals(AccessLog.FORMAT) ? Op.DELETE : op;
+    }
+
+    private long parse(Row row, Column column, Function<String, @Nullable Long> parser, String expected)
+            throws BadTraceException {
+        Long millis = parser.apply(column.valueIn(row));
+        if (millis == null) {
+            throw new BadTraceException("line " + row.line() + " has " + column.quoteValueIn(row) + " in column "
+                    + column.label() + ", which is not " + expected);
+        }
+        return millis;
     }
 
     private String value(Row row, Column column, String role) throws BadTraceException {
@@ -208,23 +245,27 @@ final class TraceReader {
     }
 
     private Trace finish(String name, Consumer<String> warnings) throws BadTraceException {
+        if (columns.op != null && (otherOps.count > 0 || !ops.isEmpty()) && !ops.contains(Op.READ)) {
+            throw new BadTraceException("holds no reads, such as get, in column " + columns.op.label() + "; --op "
+                    + TraceOptions.NO_COLUMN + " counts every row as a read");
+        }
         if (keyNumbers.isEmpty()) {
             throw new BadTraceException(
                     "holds no keys; it has " + (badRows.count > 0 ? "only bad rows" : "only a header"));
         }
-        List.of(titles, badRows, unevenRows, weightless).forEach(warning -> warning.report(warnings));
-        List<String> description = new ArrayList<>();
-        if (options.key != null) {
-            description.add(table.describe());
-            description.add("key: " + table.describe(keyColumn));
+        if (columns.op != null && columns.opIsGuessed && ops.stream().anyMatch(op -> op != Op.READ)) {
+            warnings.accept("column " + columns.op.label() + " looks like operations, and is replayed as such; choose"
+                    + " it with --op, or give --op " + TraceOptions.NO_COLUMN + " to count every row as a read");
         }
-        if (weightColumn != null) {
-            description.add("weight: " + table.describe(weightColumn));
-        }
+        List.of(titles, badRows, otherOps, unevenRows, weightless).forEach(warning -> warning.report(warnings));
         return new Trace(
-                name,
-                description,
-                requests.build().toArray(),
-                weightColumn == null ? null : weights.build().toArray());
+                        name,
+                        options.asksForColumns() || table.isLog() ? columns.describe() : List.of(),
+                        requests.build().toArray(),
+                        columns.weight == null ? null : weights.build().toArray(),
+                        columns.op == null ? null : ops.toArray(Op[]::new),
+                        columns.time == null ? null : times.build().toArray(),
+                        columns.ttl == null ? null : ttls.build().toArray())
+                .inOrderOfTime();
     }
 }

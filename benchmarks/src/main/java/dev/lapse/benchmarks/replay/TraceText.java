@@ -9,12 +9,15 @@ import static org.apache.commons.io.ByteOrderMark.UTF_8;
 import com.google.common.base.Throwables;
 import java.io.BufferedInputStream;
 import java.io.EOFException;
+import java.io.FilterReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.LineNumberReader;
+import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
+import java.util.Locale;
 import org.apache.commons.compress.compressors.CompressorException;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.apache.commons.io.IOUtils;
@@ -23,7 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a trace's bytes into text, and words the faults of compression and encoding. */
 final class TraceText {
-    private static final int SAMPLE_CHARACTERS = 1 << 16;
+    /** In characters. A log's lines have hundreds, or thousands if they hold values. */
+    static final int LONGEST_LINE = 500_000;
+
+    /** Enough to hold any first line, or to refuse it. */
+    private static final int SAMPLE_CHARACTERS = LONGEST_LINE + 1;
 
     /**
      * Stands for bytes that cannot be decoded. A decoder that threw instead could not tell the line, and would refuse
@@ -50,14 +57,43 @@ final class TraceText {
                     .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE, UTF_32LE, UTF_32BE)
                     .get();
             charset = plain.hasBOM() ? Charset.forName(plain.getBOMCharsetName()) : charsetWithoutMark;
-            reader = new LineNumberReader(new InputStreamReader(
+            reader = new LineNumberReader(new LineLimit(new InputStreamReader(
                     plain,
                     charset.newDecoder()
                             .onMalformedInput(CodingErrorAction.REPLACE)
                             .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                            .replaceWith(UNDECODABLE)));
+                            .replaceWith(UNDECODABLE))));
         } catch (IOException failure) {
             throw unreadable(1, failure);
+        }
+    }
+
+    /** Refuses a line before it can fill the heap. A {@link LineNumberReader} reads only through this one method. */
+    private static final class LineLimit extends FilterReader {
+        private long line = 1;
+        private int length;
+        private char last;
+
+        LineLimit(Reader text) {
+            super(text);
+        }
+
+        @Override
+        public int read(char[] buffer, int offset, int most) throws IOException {
+            int count = super.read(buffer, offset, most);
+            for (int index = offset; index < offset + count; last = buffer[index++]) {
+                if (buffer[index] == '\r' || buffer[index] == '\n') {
+                    line += last == '\r' && buffer[index] == '\n' ? 0 : 1;
+                    length = 0;
+                } else if (++length > LONGEST_LINE) {
+                    throw new BadTraceException(String.format(
+                            Locale.ROOT,
+                            "line %d is longer than the limit of %,d characters; a trace has one request on each line",
+                            line,
+                            LONGEST_LINE));
+                }
+            }
+            return count;
         }
     }
 
@@ -104,6 +140,9 @@ final class TraceText {
 
     private BadTraceException unreadable(long line, IOException failure) {
         Throwable cause = Throwables.getRootCause(failure);
+        if (cause instanceof BadTraceException worded) {
+            return worded;
+        }
         String detail = cause instanceof EOFException ? "it ends too soon" : cause.getMessage();
         return new BadTraceException("cannot read from line " + line + " on: "
                 + (compression == null

@@ -18,7 +18,7 @@ final class TtlMix {
     static final String TWITTER = "60s:39,5m:24,10m:12,1h:13,4h:9,1d:3";
 
     /** Longer than any replay. */
-    private static final Duration NONE = Duration.ofDays(365_000_000);
+    static final Duration NONE = Duration.ofDays(365_000_000);
 
     private static final Pattern PART = Pattern.compile("(?:none|([1-9]\\d{0,5})(ms|s|m|h|d))(?::([1-9]\\d{0,3}))?");
     private static final Map<String, Duration> UNITS = Map.of(

@@ -107,6 +107,11 @@ class TraceReaderTest {
                 arguments(LOG, "--key=5"),
                 arguments(LOG, "--key=host"),
                 arguments(LOG.replaceAll("(?m)^", "example.org:443 "), "--key=host"),
+                arguments(LOG.replaceAll("(?m)^", "example.org "), "--key=host"),
+                arguments(LOG.replaceAll("(?m)^", "example.org "), "--key=url"),
+                arguments(LOG.replaceAll("(?m)^", "_ "), "--key=2"),
+                arguments(LOG.replace("::1", "::1, 192.0.2.7"), "--key=url"),
+                arguments(LOG.replace("192.0.2.1", "192.0.2.1:4711"), "--key=host"),
                 arguments("a, b\nc, d\na, b", "--whole-line"),
                 arguments("New York\nOslo\nNew York", ""),
                 arguments("#a\nb\n#a", ""),
@@ -126,6 +131,13 @@ class TraceReaderTest {
                 arguments(CSV, "--weight=3", "--key NAME"),
                 arguments(LOG, "", "access log.*5 \\(request\\).*url = '/a\\?q=1', path = '/a'"),
                 arguments("{\"t\":1,\"key\":\"a\"}", "", "JSON"),
+                arguments("[\n  {\n    \"key\": \"a\"\n  }\n]", "", "JSON.*jq"),
+                arguments("[{\"key\":\"a\"},{\"key\":\"b\"}]", "--key=key", "JSON.*jq"),
+                arguments("[\"a\", \"b\"]", "", "JSON.*jq"),
+                arguments("{\n  \"key\": \"a\"\n}\n{\n  \"key\": \"b\"\n}", "", "JSON.*jq"),
+                arguments("1,a\nnoon,b", "--key=2 --time=1", "line 2 has 'noon' in column 1, which is not a time"),
+                arguments("a,5\nb,5m", "--key=1 --ttl-column=2", "line 2 has '5m' in column 2, which is not a TTL"),
+                arguments("set,a\nset,b", "--key=2", "no reads.*--op none"),
                 arguments(CSV, "--key=url", "no column 'url' for --key.*2 \\(key\\)"),
                 arguments("time key\n1 Jan a\n2 Jan b", "--key=key", "header has fewer columns"),
                 arguments(CSV, "--key=0", "no column '0'"),
@@ -159,9 +171,31 @@ class TraceReaderTest {
         assertThat(warnings).containsExactly("bad rows left out: 1, the first on line 5");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "--key=2"})
+    void lineOverTheLimitIsRefusedByItsNumber(String options) throws IOException {
+        String longest = "1," + "a".repeat(TraceText.LONGEST_LINE - 2);
+        assertThat(read("1,a\r\n" + longest + "\r\n", "--key=2").requests).containsExactly(0, 1);
+        assertThatIOException()
+                .isThrownBy(() -> read(longest + "a", options))
+                .withMessageContaining("line 1 is longer than the limit of 500,000 characters");
+        assertThatIOException()
+                .isThrownBy(() -> read("1,a\r\n".repeat(200_000) + longest + "a", "--key=2"))
+                .withMessageContaining("line 200001 is longer");
+    }
+
+    @Test
+    void messageAboutManyLongColumnsIsShort() {
+        String header = ("n".repeat(1000) + ",").repeat(300) + "\n";
+        assertThatIOException()
+                .isThrownBy(() -> read(header + "1,".repeat(300), ""))
+                .satisfies(refusal ->
+                        assertThat(refusal.getMessage()).contains("more").hasSizeLessThan(1500));
+    }
+
     @Test
     void responseWithNoBodyWeighsNothing() throws IOException {
-        Trace trace = read(LOG + "::1 - - [10/Oct/2026:13:55:39 -0700] \"-\" 408 -", "--key=url --weight=bytes");
+        Trace trace = read(LOG + "::1 - - [10/Oct/2026:13:55:39 -0700] \"GET /c\" 304 -", "--key=url --weight=bytes");
         assertThat(IntStream.range(0, 4).map(trace::weightOf)).containsExactly(10, 20, 10, 0);
         assertThat(warnings).singleElement().asString().contains("weight 0", "line 4");
     }
