@@ -1,5 +1,6 @@
 package dev.lapse.shortlinks;
 
+import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamReadException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -33,7 +34,10 @@ record NewLink(
         } catch (UnrecognizedPropertyException e) {
             problem = "; " + e.getPropertyName() + " is none of them";
         } catch (StreamReadException e) {
-            problem = "; " + e.getOriginalMessage();
+            // The parser's own message names its classes and settings.
+            JsonLocation at = e.getLocation();
+            problem = "; it has a syntax error or a repeated name"
+                    + (at == null ? "" : " near line " + at.getLineNr() + ", column " + at.getColumnNr());
         } catch (IOException wrongStructure) {
             // The body has the wrong structure, which the general message below covers.
         }

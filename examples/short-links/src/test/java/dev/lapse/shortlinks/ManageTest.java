@@ -122,6 +122,12 @@ class ManageTest extends ServiceFixture {
                         .startsWith("400")
                         .contains(cause));
 
+        List.of("{", "{\"url\": NaN}", "{/**/}", "{\"url\": \"/a\", \"url\": \"/b\"}")
+                .forEach(
+                        text -> assertThat(ada.send("POST", "/api/links", text).error())
+                                .matches(
+                                        ".*optionally code; it has a syntax error or a repeated name near line 1, column \\d+"));
+
         byte[] huge = (body("/a", later, "a") + " ".repeat(20_000)).getBytes(UTF_8);
         for (var body : List.of(
                 HttpRequest.BodyPublishers.ofByteArray(huge),
