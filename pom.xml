@@ -14,7 +14,7 @@
   <packaging>pom</packaging>
 
   <name>Lapse</name>
-  <description>A concurrent in-memory cache with per-entry TTL, an exact count and a hard bound.</description>
+  <description>The parent of Lapse's modules, with their shared build settings.</description>
 
   <!-- The published modules. The profiles java-22 and programs-and-tests add the others. -->
   <modules>
@@ -33,8 +33,11 @@
     <!-- A fixed time for every archive entry makes the jars reproducible. -->
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <guava.version>33.8.0-jre</guava.version>
+    <h2.version>2.5.252</h2.version>
     <jackson.version>2.23.0</jackson.version>
     <junit.version>5.14.5</junit.version>
+    <picocli.version>4.7.7</picocli.version>
+    <surefire.version>3.6.1</surefire.version>
     <!-- Surefire's settings for the short build. Many tests mostly wait, so two JVMs share them. -->
     <excludedGroups>long</excludedGroups>
     <forkCount>2</forkCount>
@@ -111,7 +114,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.6.1</version>
+          <version>${surefire.version}</version>
           <configuration>
             <useModulePath>false</useModulePath>
             <properties>
@@ -145,7 +148,7 @@
             </execution>
           </executions>
         </plugin>
-        <!-- For the libraries. Each sets api.package, the only package that its OSGi bundle exports. -->
+        <!-- For the libraries that are OSGi bundles. A bundle exports only its api.package. -->
         <plugin>
           <groupId>biz.aQute.bnd</groupId>
           <artifactId>bnd-maven-plugin</artifactId>
@@ -157,7 +160,9 @@
               Import-Package: ${osgi.imports}
               -noimportjava: true
               -noextraheaders: true
-              -removeheaders: Private-Package
+              # The pom's developer and addresses are empty until the owner sets them.
+              Bundle-Developers: unused
+              -removeheaders: Private-Package, Bundle-Developers, Bundle-DocURL, Bundle-SCM
               # Error Prone's packages are imported only if a library uses an annotation that is kept at run time.
               -fixupmessages: "Unused Import-Package instructions: .com.google.errorprone...."
             ]]></bnd>
@@ -213,6 +218,42 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>build</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireMavenVersion>
+                  <version>[3.6.3,)</version>
+                </requireMavenVersion>
+                <requireJavaVersion>
+                  <version>[17,)</version>
+                </requireJavaVersion>
+                <banDuplicatePomDependencyVersions/>
+                <banDynamicVersions/>
+                <requirePluginVersions/>
+                <requireUpperBoundDeps>
+                  <excludedScopes>
+                    <scope>test</scope>
+                    <scope>provided</scope>
+                  </excludedScopes>
+                  <excludes>
+                    <!-- Not needed at run time. -->
+                    <exclude>com.google.errorprone:error_prone_annotations</exclude>
+                  </excludes>
+                </requireUpperBoundDeps>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

@@ -14,7 +14,9 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <cache2k.version>2.6.1.Final</cache2k.version>
     <caffeine.version>3.3.1</caffeine.version>
+    <commons-rng.version>1.6</commons-rng.version>
     <jmh.version>1.37</jmh.version>
   </properties>
 
@@ -26,7 +28,6 @@
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-spring-boot-starter</artifactId>
-      <version>${project.version}</version>
       <exclusions>
         <exclusion>
           <groupId>org.springframework.boot</groupId>
@@ -41,12 +42,10 @@
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-jcache</artifactId>
-      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.lapse</groupId>
       <artifactId>lapse-redis</artifactId>
-      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.data</groupId>
@@ -79,12 +78,12 @@
     <dependency>
       <groupId>org.cache2k</groupId>
       <artifactId>cache2k-api</artifactId>
-      <version>2.6.1.Final</version>
+      <version>${cache2k.version}</version>
     </dependency>
     <dependency>
       <groupId>org.cache2k</groupId>
       <artifactId>cache2k-core</artifactId>
-      <version>2.6.1.Final</version>
+      <version>${cache2k.version}</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>
@@ -95,17 +94,17 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
+      <version>${picocli.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-rng-sampling</artifactId>
-      <version>1.6</version>
+      <version>${commons-rng.version}</version>
     </dependency>
     <dependency>
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-rng-simple</artifactId>
-      <version>1.6</version>
+      <version>${commons-rng.version}</version>
     </dependency>
     <dependency>
       <groupId>commons-io</groupId>
@@ -216,7 +215,6 @@
         <dependency>
           <groupId>dev.lapse</groupId>
           <artifactId>lapse-kernel-clock</artifactId>
-          <version>${project.version}</version>
           <scope>runtime</scope>
         </dependency>
       </dependencies>

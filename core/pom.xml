@@ -11,6 +11,7 @@
 
   <artifactId>lapse-core</artifactId>
   <name>Lapse core</name>
+  <description>A concurrent in-memory cache with per-entry TTL, an exact count and a hard bound.</description>
 
   <properties>
     <api.package>dev.lapse</api.package>

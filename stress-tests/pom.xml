@@ -108,7 +108,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.6.1</version>
+        <version>${surefire.version}</version>
         <configuration>
           <skip>${soak.skip}</skip>
           <argLine>-Xmx48m -XX:+ExitOnOutOfMemoryError</argLine>

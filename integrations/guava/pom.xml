@@ -12,6 +12,7 @@
 
   <artifactId>lapse-guava</artifactId>
   <name>Lapse behind Guava's cache interfaces</name>
+  <description>Builds Guava's Cache and LoadingCache on Lapse, so that a program moves by changing one import.</description>
 
   <properties>
     <api.package>dev.lapse.guava</api.package>

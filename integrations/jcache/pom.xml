@@ -12,6 +12,7 @@
 
   <artifactId>lapse-jcache</artifactId>
   <name>Lapse for JCache</name>
+  <description>A JCache (JSR 107) provider on Lapse, for Hibernate and other frameworks.</description>
 
   <properties>
     <api.package>dev.lapse.jcache</api.package>
@@ -74,7 +75,7 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
-      <version>2.5.252</version>
+      <version>${h2.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

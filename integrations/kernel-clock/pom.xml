@@ -12,6 +12,7 @@
 
   <artifactId>lapse-kernel-clock</artifactId>
   <name>Lapse kernel clock</name>
+  <description>A coarse clock on the Linux kernel's time, which spares most of Lapse's hits a reading of the wall clock.</description>
 
   <properties>
     <api.package>dev.lapse.kernelclock</api.package>

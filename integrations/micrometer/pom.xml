@@ -12,6 +12,7 @@
 
   <artifactId>lapse-micrometer</artifactId>
   <name>Lapse for Micrometer</name>
+  <description>Publishes the statistics of Lapse's caches as Micrometer meters.</description>
 
   <properties>
     <api.package>dev.lapse.micrometer</api.package>

@@ -12,6 +12,7 @@
 
   <artifactId>lapse-redis</artifactId>
   <name>Lapse in front of Redis</name>
+  <description>Keeps local copies of keys in Redis or Valkey, which the server invalidates.</description>
 
   <properties>
     <api.package>dev.lapse.redis</api.package>
@@ -41,14 +42,9 @@
     </resources>
     <plugins>
       <plugin>
-        <groupId>biz.aQute.bnd</groupId>
-        <artifactId>bnd-maven-plugin</artifactId>
-      </plugin>
-      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
-            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
             <manifestEntries>
               <Automatic-Module-Name>dev.lapse.redis</Automatic-Module-Name>
             </manifestEntries>

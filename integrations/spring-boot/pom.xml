@@ -12,14 +12,10 @@
 
   <artifactId>lapse-spring-boot-starter</artifactId>
   <name>Lapse for Spring Boot</name>
+  <description>Runs Spring's cache annotations on Lapse, alone or in front of Redis.</description>
 
   <properties>
     <api.package>dev.lapse.spring</api.package>
-    <osgi.actuator>io.micrometer.*;dev.lapse.micrometer;org.springframework.boot.actuate.*</osgi.actuator>
-    <osgi.data>org.springframework.transaction.*;org.springframework.data.*;org.springframework.dao.*</osgi.data>
-    <osgi.redis>dev.lapse.redis;io.lettuce.*;io.netty.*;reactor.*</osgi.redis>
-    <osgi.jpa>dev.lapse.jcache;javax.cache.*;jakarta.persistence.*;org.hibernate.*;org.springframework.orm.*</osgi.jpa>
-    <osgi.imports>${osgi.annotations},${osgi.actuator};${osgi.data};${osgi.jpa};${osgi.redis};resolution:=optional,*</osgi.imports>
     <boot.version>3.5.16</boot.version>
     <argLine>-Dboot.version=${boot.version} -XX:TieredStopAtLevel=1</argLine>
     <maven.compiler.parameters>true</maven.compiler.parameters>
@@ -157,14 +153,9 @@
     </resources>
     <plugins>
       <plugin>
-        <groupId>biz.aQute.bnd</groupId>
-        <artifactId>bnd-maven-plugin</artifactId>
-      </plugin>
-      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <archive>
-            <manifestFile>${project.build.outputDirectory}/META-INF/MANIFEST.MF</manifestFile>
             <manifestEntries>
               <Automatic-Module-Name>dev.lapse.spring</Automatic-Module-Name>
             </manifestEntries>
