@@ -10,8 +10,18 @@ permissions:
 
 jobs:
   check:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    name: ${{ matrix.part }} on ${{ matrix.runner }}
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [modules, stress, java-25]
+        runner: [ubuntu-24.04]
+        include:
+          # Arm reorders loads and stores that x86 never does.
+          - part: stress
+            runner: ubuntu-24.04-arm
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
         with:
@@ -21,7 +31,7 @@ jobs:
         with:
           distribution: temurin
           java-version: |
-            17
             25
+            17
           cache: maven
-      - run: .ci/run
+      - run: .ci/run ${{ matrix.part }}
