@@ -336,8 +336,8 @@ public final class CacheBuilder<K, V> {
     /**
      * Lets hits use a cheaper clock until the entry's deadline is near. Reading the wall clock is much of the cost of a
      * hit. Expiry stays exact to the millisecond as long as the coarse clock is never behind;
-     * {@link CoarseClock#ticking} can fall behind. Writes, counts, {@code getAll} and reads under an
-     * {@link #idleTimeout} still use the wall clock.
+     * {@link CoarseClock#ticking} can fall behind. Writes, counts and reads under an {@link #idleTimeout} still use the
+     * wall clock, and a {@code getAll} with a loader reads it once for all its hits.
      *
      * @param coarseClock a clock that is never behind the wall clock
      * @return this builder
