@@ -146,28 +146,32 @@
                       <property>librariesOnly</property>
                       <message>Release with -DlibrariesOnly, so that no program or test is published.</message>
                     </requireProperty>
-                    <reactorModuleConvergence/>
                     <requireReleaseVersion/>
                     <requireReleaseDeps/>
                     <requireProperty>
                       <property>project.properties(release.url)</property>
-                      <message>Set release.url in bom/pom.xml.</message>
+                      <regex>.+</regex>
+                      <regexMessage>Set release.url in bom/pom.xml.</regexMessage>
                     </requireProperty>
                     <requireProperty>
                       <property>project.properties(release.git)</property>
-                      <message>Set release.git in bom/pom.xml.</message>
+                      <regex>.+</regex>
+                      <regexMessage>Set release.git in bom/pom.xml.</regexMessage>
                     </requireProperty>
                     <requireProperty>
                       <property>project.properties(release.developer.id)</property>
-                      <message>Set release.developer.id in bom/pom.xml.</message>
+                      <regex>.+</regex>
+                      <regexMessage>Set release.developer.id in bom/pom.xml.</regexMessage>
                     </requireProperty>
                     <requireProperty>
                       <property>project.properties(release.developer.name)</property>
-                      <message>Set release.developer.name in bom/pom.xml.</message>
+                      <regex>.+</regex>
+                      <regexMessage>Set release.developer.name in bom/pom.xml.</regexMessage>
                     </requireProperty>
                     <requireProperty>
                       <property>project.properties(release.developer.email)</property>
-                      <message>Set release.developer.email in bom/pom.xml.</message>
+                      <regex>.+</regex>
+                      <regexMessage>Set release.developer.email in bom/pom.xml.</regexMessage>
                     </requireProperty>
                   </rules>
                 </configuration>
