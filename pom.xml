@@ -38,6 +38,8 @@
     <junit.version>5.14.5</junit.version>
     <picocli.version>4.7.7</picocli.version>
     <surefire.version>3.6.1</surefire.version>
+    <!-- The source and Javadoc jars are slow to build, so "mvn package" leaves them out. -->
+    <attachments.phase>verify</attachments.phase>
     <!-- Surefire's settings for the short build. Many tests mostly wait, so two JVMs share them. -->
     <excludedGroups>long</excludedGroups>
     <forkCount>2</forkCount>
@@ -180,7 +182,7 @@
           <version>3.4.0</version>
           <executions>
             <execution>
-              <phase>verify</phase>
+              <phase>${attachments.phase}</phase>
               <goals>
                 <goal>jar-no-fork</goal>
               </goals>
@@ -198,7 +200,7 @@
           </configuration>
           <executions>
             <execution>
-              <phase>verify</phase>
+              <phase>${attachments.phase}</phase>
               <goals>
                 <goal>jar</goal>
               </goals>
@@ -287,6 +289,13 @@
       <properties>
         <excludedGroups/>
         <forkCount>1</forkCount>
+      </properties>
+    </profile>
+    <!-- The rest of this profile is in bom/pom.xml. It signs in the phase verify, and only the jars that exist by then. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <attachments.phase>package</attachments.phase>
       </properties>
     </profile>
     <!-- Compares each library with its released jar. Run it through .ci/check-api, which builds those jars. -->
