@@ -17,8 +17,14 @@ enum Op {
     /** A write that takes effect only if the key is present. */
     REPLACE("replace cas touch expire pexpire expireat pexpireat persist"),
 
-    /** A write that keeps the key's deadline. */
-    UPDATE("update append prepend incr decr incrby decrby hset hmset hincrby lpush rpush sadd zadd zincrby"),
+    /** As {@link #REPLACE}, but it can only shorten the key's lifetime. */
+    SHORTEN("shorten"),
+
+    /** As {@link #REPLACE}, but it keeps the key's deadline. These are Memcached's; Redis's also create the key. */
+    CHANGE("change append prepend incr decr"),
+
+    /** A write that keeps the key's deadline, if the key is present. */
+    UPDATE("update incrby decrby hset hmset hincrby lpush rpush sadd zadd zincrby"),
 
     /** An HTTP cache drops a URL after a request that changes it. */
     DELETE("delete del unlink remove invalidate post patch purge");

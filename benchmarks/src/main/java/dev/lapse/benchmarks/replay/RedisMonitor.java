@@ -36,8 +36,8 @@ final class RedisMonitor implements RowFormat {
                 if (line == null) {
                     return null;
                 }
-                // Each capture starts with the server's answer to the command.
-                if (!line.field(0).matches("\\+?OK")) {
+                // A capture starts with the server's answer to the command, and may end with an error of redis-cli.
+                if (!line.field(0).matches("\\+?OK|Error: .*")) {
                     split(line.field(0)).forEach(fields -> pending.add(new Row(line.line(), fields)));
                 }
             }
@@ -57,10 +57,13 @@ final class RedisMonitor implements RowFormat {
             case "MGET", "DEL", "UNLINK" -> command.rowsForEvery(1, name);
             case "MSET" -> command.rowsForEvery(2, name);
             case "GETDEL" -> List.of(command.row("GET", 1, ""), command.row("DEL", 1, ""));
-            case "SETEX", "EXPIRE" -> List.of(command.row(name, 1, command.ttl("EX", 2)));
-            case "PSETEX", "PEXPIRE" -> List.of(command.row(name, 1, command.ttl("PX", 2)));
-            case "EXPIREAT" -> List.of(command.row(name, 1, command.ttl("EXAT", 2)));
-            case "PEXPIREAT" -> List.of(command.row(name, 1, command.ttl("PXAT", 2)));
+            case "SETEX" -> List.of(command.row(name, 1, command.ttl("EX", 2)));
+            case "PSETEX" -> List.of(command.row(name, 1, command.ttl("PX", 2)));
+            case "EXPIRE", "PEXPIRE", "EXPIREAT", "PEXPIREAT" ->
+                List.of(command.row(command.word(3).matches("NX|LT") ? "SHORTEN" : name, 1, command.ttl(name, 2)));
+            // These have another meaning in Memcached.
+            case "INCR", "DECR", "APPEND" -> List.of(command.row("UPDATE", 1, ""));
+            case "TOUCH" -> List.of(command.row("TOUCH in Redis", 1, ""));
             case "GETEX" ->
                 count == 2
                         ? List.of(command.row(name, 1, ""))
@@ -91,8 +94,8 @@ final class RedisMonitor implements RowFormat {
             for (int index = 3; index < words.size(); index++) {
                 switch (word(index)) {
                     case "NX" -> op = "SETNX";
-                    case "XX" -> op = "REPLACE";
-                    case "KEEPTTL" -> op = "UPDATE";
+                    case "XX" -> op = op.equals("UPDATE") ? "CHANGE" : "REPLACE";
+                    case "KEEPTTL" -> op = op.equals("REPLACE") ? "CHANGE" : "UPDATE";
                     case "EX", "PX", "EXAT", "PXAT" -> ttl = ttl(word(index), index + 1);
                     default -> {}
                 }
@@ -100,7 +103,7 @@ final class RedisMonitor implements RowFormat {
             return row(op, 1, ttl);
         }
 
-        /** Returns the seconds that an argument stands for, in the unit of an option of SET, or null if they are over. */
+        /** Returns the seconds that an argument stands for, or null if they are over. A command or option names the unit. */
         @Nullable
         String ttl(String unit, int index) {
             Long number = Longs.tryParse(argument(index));
@@ -119,7 +122,7 @@ final class RedisMonitor implements RowFormat {
                     line.group(1),
                     line.group(2),
                     ttl == null ? "DEL" : op,
-                    argument(keyIndex) + database,
+                    (argument(keyIndex).isBlank() ? "\"\"" : argument(keyIndex)) + database,
                     ttl == null ? "" : ttl);
         }
     }

@@ -1,6 +1,7 @@
 package dev.lapse.benchmarks.replay;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,8 @@ final class TimedTrace {
     private final int rate;
 
     /**
-     * In a trace with writes, the deadline that each request's key has after that request, by the writes and deletes so
-     * far. A miss stores its value with that deadline, and so stores none for a key that the trace shows to be absent.
+     * In a trace with writes, until when each request's key exists at its source, by the writes, deletes and TTLs so far.
+     * No value is stored for longer, so a miss stores none for a key that the trace shows to be absent.
      */
     private final long @Nullable [] deadlines;
 
@@ -48,21 +49,34 @@ final class TimedTrace {
     private long[] followWrites() {
         long[] byKey = new long[keyCount];
         Arrays.fill(byKey, UNKNOWN);
+        BitSet seen = new BitSet();
         long[] byRequest = new long[requests.length];
         for (int request = 0; request < requests.length; request++) {
+            int key = requests[request];
+            Op op = trace.opOf(request);
             long now = timeOf(request);
-            long old = byKey[requests[request]];
-            long renewed = now + ttlOf(request);
-            byRequest[request] = switch (trace.opOf(request)) {
-                case READ -> old;
-                case WRITE -> renewed;
-                case ADD, UPDATE -> old > now ? old : renewed;
-                case REPLACE -> old > now || old == UNKNOWN ? renewed : old;
-                case DELETE -> now;
-            };
-            byKey[requests[request]] = byRequest[request];
+            long ttl = trace.ttlOf(request);
+            byKey[key] = deadlineAfter(op, byKey[key], now + (ttl == Times.NO_TTL ? TtlMix.NONE.toMillis() : ttl), now);
+            // A cache's own log gives a read that found nothing a size of 0.
+            boolean hasNoValue = op == Op.READ
+                    ? weightOf(request) == 0
+                    : !seen.get(key) && (op == Op.REPLACE || op == Op.SHORTEN || op == Op.CHANGE);
+            byRequest[request] = hasNoValue ? now : byKey[key];
+            seen.set(key);
         }
         return byRequest;
+    }
+
+    private static long deadlineAfter(Op op, long old, long renewed, long now) {
+        return switch (op) {
+            case READ -> old;
+            case WRITE -> renewed;
+            case ADD, UPDATE -> old > now ? old : renewed;
+            case REPLACE -> old > now || old == UNKNOWN ? renewed : old;
+            case SHORTEN -> old == UNKNOWN ? renewed : Math.min(old, renewed);
+            case CHANGE -> old == UNKNOWN ? renewed : old;
+            case DELETE -> now;
+        };
     }
 
     boolean isRead(int request) {
@@ -71,10 +85,11 @@ final class TimedTrace {
 
     /** Returns the deadline of the value that a write or a miss stores at a time. If that has come, it stores none. */
     long deadlineOf(int request, long now) {
-        if (deadlines != null && deadlines[request] != UNKNOWN) {
-            return deadlines[request];
+        long ttl = trace.ttlOf(request) == Times.NO_TTL ? ttlByKey[requests[request]] : trace.ttlOf(request);
+        if (deadlines == null || deadlines[request] == UNKNOWN) {
+            return isRead(request) ? now + ttl : now;
         }
-        return isRead(request) ? now + ttlOf(request) : now;
+        return trace.hasTtls() ? deadlines[request] : Math.min(deadlines[request], now + ttl);
     }
 
     /** Tells whether the hit ratio depends on an order of requests that several threads would not keep. */
@@ -105,13 +120,5 @@ final class TimedTrace {
 
     int weightOf(int request) {
         return trace.weightOf(request);
-    }
-
-    /** A write that could have had a TTL, and has none, never expires. */
-    private long ttlOf(int request) {
-        if (trace.ttlOf(request) != Times.NO_TTL) {
-            return trace.ttlOf(request);
-        }
-        return trace.hasTtls() && !isRead(request) ? TtlMix.NONE.toMillis() : ttlByKey[requests[request]];
     }
 }

@@ -47,6 +47,12 @@ final class TraceOptions {
     String time;
 
     @Option(
+            names = "--time-unit",
+            paramLabel = "UNIT",
+            description = "s, ms, us or ns. Default: found for times since 1970, and otherwise s.")
+    Times.@Nullable Unit timeUnit;
+
+    @Option(
             names = "--rate",
             paramLabel = "N",
             description =

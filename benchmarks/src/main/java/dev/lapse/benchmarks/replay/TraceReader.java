@@ -7,9 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TraceReader {
     private static final Path STANDARD_INPUT = Path.of("-");
+    private static final int MOST_WORDS_SHOWN = 10;
 
     /** 512.0 and 5.12e2 are whole numbers, but 512.000 may be 512,000 with a point between the thousands. */
     private static final Pattern WEIGHT = Pattern.compile("\\+?\\d+(\\.00?|(\\.\\d+)?[eE]\\+?\\d\\d?)?");
@@ -34,6 +37,8 @@ final class TraceReader {
     private final TraceOptions options;
     private final Table table;
     private final ChosenColumns columns;
+    private final Times timeParser;
+    private final Set<String> otherWords = new LinkedHashSet<>();
 
     private final Map<String, Integer> keyNumbers = new HashMap<>();
     private final IntStream.Builder requests = IntStream.builder();
@@ -74,6 +79,7 @@ final class TraceReader {
     private TraceReader(TraceText text, TraceOptions options) throws IOException {
         this.text = text;
         this.options = options;
+        timeParser = new Times(options.timeUnit);
         table = new Table(sample(text, options), options);
         try {
             columns = new ChosenColumns(table, options);
@@ -165,7 +171,7 @@ final class TraceReader {
 
     /** Adds nothing unless every value of the row can be read. */
     private void addRequest(Row row) throws BadTraceException {
-        Op op = columns.op == null ? Op.READ : opOf(value(row, columns.op, "operation"));
+        Op op = columns.op == null ? Op.READ : opOf(row, columns.op);
         if (op == null) {
             otherOps.add(row);
             return;
@@ -176,11 +182,11 @@ final class TraceReader {
                 : parse(
                         row,
                         columns.time,
-                        Times::time,
-                        "a time such as 1798620059.6 or 2026-12-30T08:00:00Z (--rate does without times)");
+                        timeParser::time,
+                        "a time such as 1798620059.6 or 2026-12-30T08:00:00Z; see --time-unit and --rate");
         long ttl = columns.ttl == null ? 0 : parse(row, columns.ttl, Times::ttl, "a TTL in seconds");
         if (columns.weight != null) {
-            weights.add(op == Op.DELETE ? 0 : weight(row, columns.weight));
+            weights.add(op == Op.DELETE ? 0 : weight(row, columns.weight, op));
         }
         if (columns.op != null) {
             ops.add(op);
@@ -198,10 +204,16 @@ final class TraceReader {
         }
     }
 
-    /** An HTTP cache does not store the body of a PUT, but drops the URL. */
-    private @Nullable Op opOf(String word) {
-        Op op = Op.of(word);
-        return op != null && op != Op.READ && table.format.equals(AccessLog.FORMAT) ? Op.DELETE : op;
+    private @Nullable Op opOf(Row row, Column column) throws BadTraceException {
+        Op op = Op.of(value(row, column, "operation"));
+        if (op == null && otherWords.size() < MOST_WORDS_SHOWN) {
+            otherWords.add(column.quoteValueIn(row));
+        }
+        if (op == null || op == Op.READ || !table.format.equals(AccessLog.FORMAT)) {
+            return op;
+        }
+        // An HTTP cache does not store the body of a PUT. It drops the URL, if the status shows a success.
+        return row.field(column.index() + 1).matches("[23]..") ? Op.DELETE : null;
     }
 
     private long parse(Row row, Column column, Function<String, @Nullable Long> parser, String expected)
@@ -227,7 +239,7 @@ final class TraceReader {
         return value;
     }
 
-    private int weight(Row row, Column column) throws BadTraceException {
+    private int weight(Row row, Column column, Op op) throws BadTraceException {
         String value = value(row, column, "weight");
         // A server logs a dash for a response with no body.
         String number = value.equals("-") && table.format.equals(AccessLog.FORMAT) ? "0" : value;
@@ -238,7 +250,7 @@ final class TraceReader {
                     + "; a weight is a whole number from 0 to " + Integer.MAX_VALUE + ", with no unit or separators");
         }
 
-        if (weight == 0) {
+        if (weight == 0 && (op != Op.READ || columns.op == null || table.isLog())) {
             weightless.add(row);
         }
         return (int) weight;
@@ -258,6 +270,9 @@ final class TraceReader {
                     + " it with --op, or give --op " + TraceOptions.NO_COLUMN + " to count every row as a read");
         }
         List.of(titles, badRows, otherOps, unevenRows, weightless).forEach(warning -> warning.report(warnings));
+        if (!otherWords.isEmpty()) {
+            warnings.accept("the operations left out include " + String.join(", ", otherWords));
+        }
         return new Trace(
                         name,
                         options.asksForColumns() || table.isLog() ? columns.describe() : List.of(),

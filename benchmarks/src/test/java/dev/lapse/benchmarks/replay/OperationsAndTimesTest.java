@@ -64,6 +64,25 @@ class OperationsAndTimesTest {
                         25),
                 arguments("0,a,set,0\n999999,a,get,0", "--key=2 --time=1 --ttl-column=4", 100),
                 arguments("0,a,5\n4,a,5\n5,a,5\n9,a,5", "--key=2 --time=1 --ttl-column=3", 50),
+                arguments("0,a,set\n10,a,get\n11,a,get", "--key=2 --time=1 --ttl=5s", 50),
+                arguments("set,a\ndelete,a\nincr,a\nget,a", "--key=2", 0),
+                arguments("set,b,9\nget,a,0\nget,a,0", "--key=2 --weight=3", 0),
+                arguments("0,a\n900,a", "--key=2 --time=1 --time-unit=ms --ttl=1s", 50),
+                arguments("1E+00,a\n1.5,a", "--key=2 --time=1 --ttl=1s", 50),
+                arguments(
+                        monitor("1 SET a v EX 1", "1 TOUCH a", "1 EXPIRE a 9 NX", "3 GET a") + "Error: closed", "", 0),
+                arguments(monitor("1 DEL a", "1 SET a v XX KEEPTTL", "1 EXPIRE b 9", "2 MGET a b"), "", 0),
+                arguments(monitor("1 PING", "1 INCR a", "1 GET a", "1 GET a"), "--op=none", 50),
+                arguments(
+                        accessLog("00 GET /a", "01 POST /a").replace("200", "405") + accessLog("02 GET /a"),
+                        "--key=url",
+                        50),
+                arguments(
+                        accessLog("00 GET /a", "30 GET /a")
+                                .replace("2026:", "2026 ")
+                                .replace(" +0000", ""),
+                        "--key=url --ttl=10s",
+                        0),
                 arguments("1798620000000,a\n1798620000900,a", "--key=2 --time=1 --ttl=1s", 50),
                 arguments("2026-12-30 08:00:00,a\n2026-12-30T09:00:01+01:00,a", "--key=2 --time=1 --ttl=2s", 50),
                 arguments("2026-12-30T08:00:00Z,a\n2026-12-30T08:00:02.5Z,a", "--key=2 --time=1 --ttl=2s", 0),

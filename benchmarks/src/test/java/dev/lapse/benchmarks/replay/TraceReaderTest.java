@@ -136,6 +136,8 @@ class TraceReaderTest {
                 arguments("[\"a\", \"b\"]", "", "JSON.*jq"),
                 arguments("{\n  \"key\": \"a\"\n}\n{\n  \"key\": \"b\"\n}", "", "JSON.*jq"),
                 arguments("1,a\nnoon,b", "--key=2 --time=1", "line 2 has 'noon' in column 1, which is not a time"),
+                arguments("0,a\n300000000000,b", "--key=2 --time=1", "line 2.*--time-unit"),
+                arguments("20261230080000,a", "--key=2 --time=1", "line 1.*not a time"),
                 arguments("a,5\nb,5m", "--key=1 --ttl-column=2", "line 2 has '5m' in column 2, which is not a TTL"),
                 arguments("set,a\nset,b", "--key=2", "no reads.*--op none"),
                 arguments(CSV, "--key=url", "no column 'url' for --key.*2 \\(key\\)"),
