@@ -40,8 +40,8 @@ public final class ReplayCommand extends ReportingCommand {
             arity = "0..1",
             paramLabel = "TRACE",
             description =
-                    "One key on each line, a delimited file, an access log or the output of Redis's MONITOR, plain or compressed; - for standard"
-                            + " input. Default: 4,000,000 Zipf requests.")
+                    "One key on each line, a delimited file, an access log or the output of Redis's MONITOR, plain"
+                            + " or compressed; - for standard input. Default: 4,000,000 Zipf requests.")
     @Nullable
     Path file;
 

@@ -10,9 +10,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The placeholder of a blocking load that runs on its caller's thread, with no time limit and no lease. Most such loads store a value
- * before any other caller has asked for the key, and then need no {@link LoadRequest}, {@link Load} or {@link
- * LoaderCall}. Those are created once anything else happens, and the load goes on like any other.
+ * The placeholder of a blocking load that runs on its caller's thread, with no time limit and no lease. Most such loads
+ * store a value before any other caller has asked for the key, and then need no {@link LoadRequest}, {@link Load} or
+ * {@link LoaderCall}. Those are created once anything else happens, and the load goes on like any other.
  *
  * <p>Another thread first asks for the {@link #claimant} under the segment's lock, while the placeholder is in force.
  * Storing the value ends the placeholder under that lock, so the loading thread then knows whether anyone has asked.
