@@ -20,7 +20,6 @@ final class ChosenColumns {
     ChosenColumns(Table table, TraceOptions options) throws BadTraceException {
         this.table = table;
         boolean isMonitor = table.format.equals(RedisMonitor.FORMAT);
-        boolean isLog = table.format.equals(AccessLog.FORMAT);
         if (options.key == null && !isMonitor && !table.format.equals(LineFormat.WHOLE_LINES)) {
             throw new BadTraceException(
                     "seems to have columns. Choose the key's column with --key NAME or --key NUMBER,"
@@ -28,11 +27,12 @@ final class ChosenColumns {
         }
         key = table.find("--key", options.key != null ? options.key : isMonitor ? "key" : "1");
         weight = find("--weight", options.weight, null);
-        time = find("--time", options.time, (isMonitor || isLog) && options.rate == null ? "time" : null);
+        time = find("--time", options.time, table.isLog() && options.rate == null ? "time" : null);
         ttl = find("--ttl-column", options.ttlColumn, isMonitor && options.mix == null ? "ttl" : null);
         // The method says nothing about a key such as the client's address, which every request looks up.
-        boolean isUrl = isLog && key.index() == table.find("--key", "request").index();
-        opIsGuessed = options.op == null && !isMonitor && !isLog;
+        boolean isUrl = table.format.equals(AccessLog.FORMAT)
+                && key.index() == table.find("--key", "request").index();
+        opIsGuessed = options.op == null && !table.isLog();
         if (opIsGuessed) {
             op = table.findByValues(value -> Op.of(value) != null, key);
         } else {

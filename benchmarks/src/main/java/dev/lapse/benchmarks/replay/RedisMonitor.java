@@ -19,6 +19,9 @@ final class RedisMonitor implements RowFormat {
 
     private static final Pattern LINE = Pattern.compile("\\+?(\\d+\\.\\d+) \\[((\\d+) \\S+)\\] (\".*)", Pattern.DOTALL);
 
+    /** A capture starts with the server's answer to the command, and may end with an error of redis-cli. */
+    private static final Pattern NO_COMMAND = Pattern.compile("\\+?OK|Error: .*");
+
     private RedisMonitor() {}
 
     @Override
@@ -36,8 +39,7 @@ final class RedisMonitor implements RowFormat {
                 if (line == null) {
                     return null;
                 }
-                // A capture starts with the server's answer to the command, and may end with an error of redis-cli.
-                if (!line.field(0).matches("\\+?OK|Error: .*")) {
+                if (!NO_COMMAND.matcher(line.field(0)).matches()) {
                     split(line.field(0)).forEach(fields -> pending.add(new Row(line.line(), fields)));
                 }
             }

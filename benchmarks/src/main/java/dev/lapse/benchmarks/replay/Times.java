@@ -18,6 +18,9 @@ final class Times {
 
     private static final Pattern NUMBER = Pattern.compile("\\d{1,19}(\\.\\d{1,12})?([eE][-+]?\\d\\d?)?");
 
+    private static final Pattern NONE = Pattern.compile("-1|-|");
+    private static final Pattern SPACE_AFTER_DATE = Pattern.compile("(?<=-\\d\\d) ");
+
     private static final BigDecimal MOST_SECONDS = BigDecimal.TEN.pow(10);
 
     private static final DateTimeFormatter ACCESS_LOG = DateTimeFormatter.ofPattern(
@@ -77,7 +80,7 @@ final class Times {
         try {
             Instant time = text.contains("/")
                     ? ACCESS_LOG.parse(text, Instant::from)
-                    : ISO.parse(text.replaceFirst("(?<=-\\d\\d) ", "T").replace(',', '.'), Instant::from);
+                    : ISO.parse(SPACE_AFTER_DATE.matcher(text).replaceFirst("T").replace(',', '.'), Instant::from);
             return time.toEpochMilli();
         } catch (DateTimeException | ArithmeticException unreadable) {
             return null;
@@ -85,7 +88,7 @@ final class Times {
     }
 
     static @Nullable Long ttl(String text) {
-        if (text.matches("-1|-|")) {
+        if (NONE.matcher(text).matches()) {
             return NO_TTL;
         }
         if (!NUMBER.matcher(text).matches()) {

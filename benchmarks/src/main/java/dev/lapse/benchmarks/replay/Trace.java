@@ -57,6 +57,9 @@ final class Trace {
             return this;
         }
         long[] sorted = Arrays.stream(given).sorted().toArray();
+        if (Arrays.equals(sorted, given)) {
+            return this;
+        }
         // A request's rank by time is above its index, so that no number need be boxed to be sorted.
         int[] order = IntStream.range(0, given.length)
                 .mapToLong(request -> (long) Arrays.binarySearch(sorted, given[request]) << Integer.SIZE | request)

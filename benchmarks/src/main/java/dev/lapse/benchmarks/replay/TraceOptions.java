@@ -42,7 +42,7 @@ final class TraceOptions {
     @Option(
             names = "--time",
             paramLabel = "COLUMN",
-            description = "A column of times, in seconds or as dates. Default: that of an access log or of MONITOR.")
+            description = "A column of times, as numbers or dates. Default: that of an access log or of MONITOR.")
     @Nullable
     String time;
 
